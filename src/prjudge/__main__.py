@@ -1,0 +1,3 @@
+from prjudge.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,80 @@
+"""The flags that several commands share, and what they open."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+
+from prjudge.errors import PrjudgeError
+from prjudge.git.local import LocalRepository
+from prjudge.model.settings import ModelSettings
+from prjudge.render import escape
+from prjudge.subject import Subject, local_subject
+
+PROVIDERS = ("anthropic", "bedrock", "vertex", "openai", "gemini-cli")
+
+
+def add_change_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("the change", "A pull request, or BASE...HEAD in a local repository.")
+    group.add_argument("url", nargs="?", metavar="PR_URL", help="a pull request on GitHub or Gitea")
+    group.add_argument("--repo", metavar="DIR", help="the local repository (default: this folder)")
+    group.add_argument("--base", metavar="REF", help="the branch to merge into (default: the default branch)")
+    group.add_argument("--head", metavar="REF", help="the end of the change (default: HEAD)")
+    group.add_argument("--author", metavar="LOGIN", help="who wrote a local change, for CODEOWNERS")
+    add_policy_option(parser)
+
+
+def add_policy_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--policy", metavar="FILE|default|strict", help="use this in place of the repository's own policy"
+    )
+
+
+def add_model_options(parser: ArgumentParser, optional: bool = True) -> None:
+    """`optional` says that the command can work without a model."""
+    group = parser.add_argument_group("the model", "Keys and addresses come from the environment.")
+    choice = group.add_mutually_exclusive_group()
+    if optional:
+        choice.add_argument("--no-model", action="store_true", help="run the machine gates only")
+    choice.add_argument(
+        "--model-command", metavar="CMD", help="a program that reads the prompt and prints the answer"
+    )
+    choice.add_argument("--provider", choices=PROVIDERS, help="who serves the model (default: the policy's)")
+    group.add_argument("--model", metavar="ID", help="the model's id (default: the policy's)")
+    group.add_argument(
+        "--depth",
+        choices=("quick", "thorough"),
+        help="quick is the diff alone; thorough adds context and tools (default: the policy's)",
+    )
+
+
+def model_settings(options: Namespace, environ: Mapping[str, str]) -> ModelSettings:
+    disabled = getattr(options, "no_model", False)
+    return ModelSettings(
+        environ, disabled, options.model_command, options.provider, options.model, options.depth, progress
+    )
+
+
+def progress(message: str) -> None:
+    print(escape.line(message), file=sys.stderr, flush=True)
+
+
+def check_one_source(options: Namespace) -> None:
+    local = [f"--{name}" for name in ("repo", "base", "head", "author") if getattr(options, name) is not None]
+    if options.url and local:
+        raise PrjudgeError(f"{local[0]} is for a local change: give either it or a pull request's URL")
+    if empty := [name for name in ("repo", "base", "head", "policy", "url") if getattr(options, name) == ""]:
+        name = "PR_URL" if empty[0] == "url" else f"--{empty[0]}"
+        raise PrjudgeError(f"{name} is empty: give it a value, or leave it out")
+
+
+def open_subject(options: Namespace, environ: Mapping[str, str]) -> Subject:
+    """The change that `add_change_options` named."""
+    check_one_source(options)
+    if options.url:
+        from prjudge.forges.connect import connect_pull
+        from prjudge.pull_subject import pull_subject
+
+        forge, number = connect_pull(options.url, environ)
+        return pull_subject(forge, forge.pull(number), options.policy)
+    repository = LocalRepository(options.repo or ".", environ)
+    return local_subject(repository, options.base, options.head, options.policy, options.author)

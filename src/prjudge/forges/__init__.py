@@ -1,0 +1,220 @@
+"""What prjudge needs from GitHub or Gitea, in words of its own.
+
+Logins are spelled as the REST API spells them ("github-actions[bot]"), and times are ISO 8601 in UTC.
+Reads are retried and whole, or raise. A write is never sent twice unless the forge said that it was refused.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from prjudge.errors import PrjudgeError
+from prjudge.git.repository import Repository
+
+State = Literal["success", "pending", "error", "failure"]
+
+
+class ForgeError(PrjudgeError):
+    rule = "forge-failed"
+
+
+class NotFound(ForgeError):
+    """It does not exist, or the token cannot see it."""
+
+
+class Forbidden(ForgeError):
+    """The message names the missing permission."""
+
+
+class WriteUnknown(ForgeError):
+    """A timeout or a 5xx: the write may or may not have taken effect."""
+
+
+class Person(NamedTuple):
+    login: str
+    bot: bool = False
+
+
+class PullRequest(NamedTuple):
+    number: int
+    url: str
+    title: str
+    body: str
+    open: bool
+    draft: bool
+    author: Person
+    assignees: tuple[str, ...]
+    labels: tuple[str, ...]
+    base_ref: str
+    # Where the base branch stands now, which is not the merge base.
+    base_tip: str
+    head_ref: str
+    head: str
+    fork: bool
+    default_branch: str
+    default_tip: str
+    private: bool
+
+
+class PullSummary(NamedTuple):
+    number: int
+    url: str
+    base_ref: str
+    head: str
+    merged_at: str | None = None
+
+
+class Comment(NamedTuple):
+    id: int
+    url: str
+    author: Person
+    body: str
+    created_at: str
+    # True whenever an edit cannot be ruled out.
+    edited: bool
+
+
+class Review(NamedTuple):
+    """A submitted review. A dismissed one is "dismissed", whatever it said."""
+
+    id: int
+    author: Person
+    state: Literal["approved", "changes_requested", "commented", "dismissed"]
+    commit: str | None
+    submitted_at: str
+    body: str = ""
+
+
+class InlineComment(NamedTuple):
+    path: str
+    line: int
+    body: str
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    # The accounts of its author, co-authors and committer, as far as the forge knows them.
+    logins: tuple[str, ...]
+    message: str
+    committed_at: str
+
+
+class Move(NamedTuple):
+    kind: Literal["retarget", "force_push"]
+    at: str
+
+
+class Status(NamedTuple):
+    state: State
+    description: str
+    url: str | None = None
+
+
+class Check(NamedTuple):
+    name: str
+    # The forge's own word, such as success, failure or pending.
+    result: str
+
+
+class Issue(NamedTuple):
+    repo: str
+    number: int
+    url: str
+    title: str
+    body: str
+    # Its repository is private.
+    private: bool
+
+
+class Thread(NamedTuple):
+    """An unresolved review thread."""
+
+    path: str
+    line: int | None
+    comments: tuple[Comment, ...]
+
+
+class Forge(Protocol):
+    """One repository on one forge."""
+
+    kind: Literal["github", "gitea"]
+    # "owner/name"
+    repo: str
+    max_comment_characters: int
+
+    def me(self) -> str:
+        """The token's own login. Cached."""
+
+    def pull(self, number: int) -> PullRequest:
+        """Live state, never cached."""
+
+    def open_pulls(self, head: str | None = None) -> list[PullSummary]:
+        """All open pull requests, or those whose head is this commit, forks included."""
+
+    def merged_pulls(self) -> Iterator[PullSummary]:
+        """Newest first, read as far as the caller goes."""
+
+    def queued_pulls(self, branch: str, commit: str) -> list[PullSummary]:
+        """All that a merge queue's commit holds, each with its head as queued. Empty if that is unsure."""
+
+    def merge_base(self, tip: str, head: str) -> str:
+        """Cached. Raises if there is none, or if the forge shows several."""
+
+    def objects(self) -> Repository:
+        """One store for this forge's life, which brings any commit's trees and blobs when asked."""
+
+    def comments(self, number: int) -> list[Comment]:
+        """The conversation of a pull request or an issue, oldest first."""
+
+    def comment(self, comment_id: int) -> Comment: ...
+
+    def create_comment(self, number: int, body: str) -> Comment: ...
+
+    def update_comment(self, comment_id: int, body: str) -> Comment: ...
+
+    def delete_comment(self, comment_id: int) -> None: ...
+
+    def status(self, commit: str, context: str) -> Status | None:
+        """The newest status of that name."""
+
+    def set_status(self, commit: str, context: str, status: Status) -> None:
+        """Cuts the description to the forge's limit."""
+
+    def add_label(self, number: int, name: str) -> None:
+        """Creates the label if the repository lacks it, and raises unless the pull request then has it."""
+
+    def remove_label(self, number: int, name: str) -> None:
+        """Does nothing if it is not there."""
+
+    def reviews(self, number: int) -> list[Review]:
+        """Oldest first."""
+
+    def create_review(
+        self, number: int, commit: str, body: str, approve: bool, inline: Sequence[InlineComment] = ()
+    ) -> Review:
+        """An approval or a plain comment, tied to that commit."""
+
+    def dismiss_review(self, number: int, review_id: int, message: str) -> None: ...
+
+    def commits(self, number: int) -> list[Commit] | None:
+        """Oldest first. None if the forge cannot list them all."""
+
+    def moves(self, number: int) -> list[Move]:
+        """Every retarget and force-push, oldest first."""
+
+    def can_write(self, login: str) -> bool:
+        """By the repository's permissions, never by association. Cached."""
+
+    def in_team(self, team: str, login: str) -> bool | None:
+        """`team` is "@org/team". None if the token cannot tell. Cached."""
+
+    def issue(self, repo: str, number: int) -> Issue:
+        """An issue or pull request of any repository on this forge."""
+
+    def closing_issues(self, number: int) -> list[tuple[str, int]]:
+        """The (repo, number) of the issues that the forge itself links to the pull request."""
+
+    def threads(self, number: int) -> list[Thread]: ...
+
+    def checks(self, commit: str) -> list[Check]:
+        """Commit statuses and check runs."""

@@ -1,0 +1,1 @@
+"""The one reader: diffs, renames, modes and attributes, from git objects."""

@@ -1,0 +1,91 @@
+"""A repository on this machine: the only place that reads its refs."""
+
+import os
+from collections.abc import Mapping
+
+from prjudge.errors import GitError
+from prjudge.git.repository import Repository, run_git, to_path
+
+_DEFAULT_BRANCHES = (
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+    "refs/heads/main",
+    "refs/heads/master",
+    "refs/heads/trunk",
+)
+
+
+class LocalRepository(Repository):
+    def __init__(self, path: str, environ: Mapping[str, str]):
+        if not os.path.isdir(path):
+            raise GitError(f"{path} is not a folder: pass a git repository to --repo")
+        self.path = os.path.abspath(path)
+        # The user's own configuration stays for `safe.directory`. Nothing may fetch or graft.
+        self._ref_environment = {
+            **{k: v for k, v in environ.items() if not k.startswith("GIT_") or k.startswith("GIT_CONFIG")},
+            "GIT_ALLOW_PROTOCOL": "",
+            "GIT_GRAFT_FILE": os.devnull,
+            "GIT_NO_REPLACE_OBJECTS": "1",
+            "LC_ALL": "C",
+        }
+        places = [word for name in ("objects", "shallow", "index") for word in ("--git-path", name)]
+        try:
+            answer = self.ask("rev-parse", "--path-format=absolute", *places, "--show-object-format")
+        except GitError as error:
+            if "not a git repository" in str(error):
+                raise GitError(f"{path} is not a git repository: run this in one, or pass --repo") from None
+            raise
+        objects, shallow, self._index, hash_name = answer.split("\n")
+        super().__init__(environ, objects, hash_name)
+        self.shallow = os.path.exists(shallow)
+        if self.shallow:
+            self.environment["GIT_SHALLOW_FILE"] = shallow
+
+    def ask(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> str:
+        """Run git in the repository itself. Only for commands that read refs or configuration."""
+        return to_path(run_git(arguments, self._ref_environment, self.path, ok=ok)).removesuffix("\n")
+
+    def commits(self, *refs: str) -> list[str]:
+        """The commit id of each ref."""
+        names = "".join(f"{ref if ref.isprintable() else ''}^{{commit}}\n" for ref in refs).encode()
+        answer = run_git(["cat-file", "--batch-check"], self._ref_environment, self.path, names)
+        rows = [line.split() for line in answer.decode(errors="replace").splitlines()]
+        for ref, row in zip(refs, rows, strict=True):
+            if row[-1] in ("missing", "ambiguous"):
+                fix = "run `git fetch --unshallow`" if self.shallow else "check the name, or fetch it first"
+                raise GitError(f"{ref!r} names no commit in {self.path}: {fix}")
+        return [row[0] for row in rows]
+
+    def default_branch(self) -> str:
+        present = self.ask("for-each-ref", "--format=%(refname)", *_DEFAULT_BRANCHES).split("\n")
+        for ref in _DEFAULT_BRANCHES:
+            if ref in present:
+                return ref
+        raise GitError(f"{self.path} has no origin/HEAD, main or master: name the base with --base")
+
+    def merge_base(self, tip: str, head: str) -> str:
+        bases = self.run("merge-base", "--all", tip, head, ok=(0, 1)).decode().split()
+        pair = f"{tip[:12]} and {head[:12]}"
+        if len(bases) > 1:
+            raise GitError(f"{pair} have {len(bases)} merge bases: merge or rebase onto the base first")
+        if not bases and self.shallow:
+            raise GitError(f"this shallow clone lacks the merge base of {pair}: run `git fetch --unshallow`")
+        if not bases:
+            raise GitError(f"{pair} share no history: pass the branch that the change began from to --base")
+        return bases[0]
+
+    def has_uncommitted_edits(self) -> bool:
+        """Compared in the scratch directory, where no filter or file monitor is configured."""
+        top = self.ask("rev-parse", "--show-toplevel", ok=(0, 128))
+        head = self.ask("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
+        if not top or not head or not os.path.exists(self._index):
+            return False
+        import shutil
+
+        # A copy, since `git diff` refreshes the index that it reads.
+        index = shutil.copy2(self._index, self.folder)
+        compare = ("diff", "--name-only", "--no-renames", "--ignore-submodules", head, "--")
+        return bool(
+            self.run(*compare, ok=(0, 128), environment={"GIT_WORK_TREE": top, "GIT_INDEX_FILE": index})
+        )

@@ -1,0 +1,157 @@
+"""Read the facts of a change from git objects, whichever source brought them."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from prjudge.change import FOLDER, SUBMODULE, Change, ChangedFile, Side
+from prjudge.errors import GitError
+from prjudge.git.repository import Repository, from_path, to_path
+from prjudge.policy import Limits
+
+# However the limits are set, one change is never more than this in memory.
+MAX_TOTAL_BYTES = 256 * 2**20
+_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
+
+# Given the changed paths and `Change.folders`, the unchanged paths that gates need to see.
+Companions = Callable[[Sequence[str], Mapping[str, frozenset[str]]], Iterable[str]]
+
+
+def read_change(
+    repository: Repository, base: str, head: str, tip: str, limits: Limits, companions: Companions
+) -> Change:
+    """`base` is the merge base, and `tip` is where the base branch stands now."""
+    trees = repository.tree(base), repository.tree(head)
+    listed, _ = _parse_raw(repository.run(*_DIFF, "--no-renames", *trees))
+    # A rename is two rows here, and pairing them would mean reading them.
+    most_renames = min(sum(not file.old for file in listed), sum(not file.new for file in listed))
+    if not listed or len(listed) - most_renames >= limits.files:
+        return Change(base, head, tuple(listed), contents_read=not listed)
+
+    paths = [file.path for file in listed]
+    leading = {folder for path in paths for folder in _ancestors(path)}
+    entries = repository.folders(head, leading)
+    folders = {
+        folder: frozenset(name + "/" * (entry.mode == FOLDER) for name, entry in names.items())
+        for folder, names in entries.items()
+    }
+    beside = {
+        path: entry.id
+        for path in set(companions(paths, folders)).difference(paths)
+        if (entry := entries.get(path.rpartition("/")[0], {}).get(path.rpartition("/")[2]))
+    }
+    rules = repository.entries(base, [f"{folder}/.gitattributes".lstrip("/") for folder in leading])
+    wanted = [side.blob for file in listed for side in file.sides if side.mode != SUBMODULE]
+    rule_blobs = [entry.id for entry in rules.values() if entry.mode.startswith("100")]
+    contents = _read_blobs(repository, [*rule_blobs, *wanted, *beside.values()], limits.file_bytes)
+
+    files = _diff(repository, trees, listed, contents)
+    if len(files) >= limits.files:
+        return Change(base, head, tuple(listed), contents_read=False)
+    if unread := set(rule_blobs).difference(contents):
+        raise GitError(f"the base's .gitattributes ({min(unread)[:12]}) cannot be read: fetch it first")
+    marks_any = any(b"linguist-generated" in contents[blob] for blob in rule_blobs)
+    generated = (
+        _generated(repository, {p: e.id for p, e in rules.items() if e.id in rule_blobs}, paths)
+        if marks_any
+        else set()
+    )
+    old_paths = {file.old.path for file in files if file.old}
+    gone = old_paths.difference(repository.entries(tip, old_paths)) if tip != base else set()
+    marked = (
+        file._replace(
+            generated=generated.issuperset(file.paths),
+            gone_from_base=bool(file.old and file.old.path in gone),
+        )
+        for file in files
+    )
+    texts = {path: _text(contents.get(blob)) for path, blob in beside.items()}
+    return Change(base, head, tuple(sorted(marked, key=lambda file: file.path)), True, folders, texts)
+
+
+def _ancestors(path: str) -> Iterator[str]:
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def _read_blobs(repository: Repository, blobs: Sequence[str], max_bytes: int) -> dict[str, bytes]:
+    sizes, room, fitting = repository.sizes(blobs), MAX_TOTAL_BYTES, []
+    for blob in dict.fromkeys(blobs):
+        if blob in sizes and sizes[blob] <= min(max_bytes, room):
+            fitting.append(blob)
+            room -= sizes[blob]
+    return repository.blobs(fitting)
+
+
+def _diff(
+    repository: Repository, trees: tuple[str, str], listed: list[ChangedFile], contents: Mapping[str, bytes]
+) -> list[ChangedFile]:
+    """Pair renames and attach patches. Git is kept away from blobs that are missing or too large."""
+    unread = [file for file in listed if any(side.blob not in contents for side in file.sides)]
+    skip = (f":(exclude,literal){file.path}" for file in unread)
+    output = repository.run(*_DIFF, "--patch", "--unified=3", "--find-renames", "-l0", *trees, "--", *skip)
+    rows, patches = _parse_raw(output)
+    sections = iter((b"\n" + patches).split(b"\ndiff --git ")[1:])
+    files = []
+    for row in rows:
+        file, section = _with_contents(row, contents), next(sections)
+        if file.old and file.new and file.old.mode[:3] != file.new.mode[:3]:
+            next(sections)  # Git shows a file that becomes a link as a deletion and an addition.
+        elif all(side.text is not None for side in file.sides) and (start := section.find(b"\n@@ ")) >= 0:
+            # Git may cut the function name in a hunk's header in the middle of a character.
+            file = file._replace(
+                patch=section[start + 1 :].decode(errors="replace").removesuffix("\n") + "\n"
+            )
+        files.append(file)
+    # Skipping a path skips all below it, which matters when a folder took an unread file's place.
+    shown = {path for file in files for path in file.paths}
+    unread_paths = {file.path for file in unread}
+    return files + [
+        _with_contents(file, contents) if file.path in unread_paths else file
+        for file in listed
+        if file.path not in shown
+    ]
+
+
+def _parse_raw(output: bytes) -> tuple[list[ChangedFile], bytes]:
+    """The rows of `diff-tree -z --raw`, and the patch text that follows them."""
+    raw, _, patches = output.partition(b"\0\0")
+    fields = iter(raw.rstrip(b"\0").split(b"\0") if raw else ())
+    files = []
+    for header in fields:
+        old_mode, new_mode, old_blob, new_blob, status = header[1:].decode().split()
+        old_path = to_path(next(fields))
+        new_path = to_path(next(fields)) if status[0] == "R" else old_path
+        old = None if status == "A" else Side(old_path, old_mode, old_blob)
+        files.append(ChangedFile(old, None if status == "D" else Side(new_path, new_mode, new_blob)))
+    return files, patches
+
+
+def _with_contents(file: ChangedFile, contents: Mapping[str, bytes]) -> ChangedFile:
+    def filled(side: Side | None) -> Side | None:
+        if side is None:
+            return None
+        text = _text(contents.get(side.blob))
+        return side._replace(text=text, binary=contents.get(side.blob) if text is None else None)
+
+    return file._replace(old=filled(file.old), new=filled(file.new))
+
+
+def _text(content: bytes | None) -> str | None:
+    try:
+        return None if content is None or b"\0" in content else content.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _generated(repository: Repository, rules: Mapping[str, str], paths: Sequence[str]) -> set[str]:
+    """The paths that `git check-attr` calls generated, with an index of just the base's attribute files."""
+    index = {"GIT_INDEX_FILE": os.path.join(repository.folder, f"attributes-{os.urandom(8).hex()}")}
+    listing = from_path("".join(f"100644 {blob}\t{path}\0" for path, blob in rules.items()))
+    repository.run("update-index", "-z", "--index-info", stdin=listing, environment=index)
+    question = from_path("".join(f"{path}\0" for path in paths))
+    ask = ("check-attr", "--cached", "-z", "--stdin", "linguist-generated")
+    fields = repository.run(*ask, stdin=question, environment=index).split(b"\0")
+    os.remove(index["GIT_INDEX_FILE"])
+    answers = zip(fields[::3], fields[2::3], strict=False)
+    return {to_path(path) for path, value in answers if value in (b"set", b"true")}

@@ -1,0 +1,183 @@
+"""Git objects, read through a scratch git directory.
+
+No configuration, hook or attribute of the user's or of the repository's is in reach there, so nothing
+that they name can run or change what we see.
+"""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Self
+
+from prjudge.change import EXECUTABLE, REGULAR
+from prjudge.errors import GitError
+
+TIMEOUT_SECONDS = 120
+_SEALED = {
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+
+
+def run_git(
+    arguments: Iterable[str],
+    environment: Mapping[str, str],
+    folder: str | None = None,
+    stdin: bytes = b"",
+    ok: tuple[int, ...] = (0,),
+    timeout: float = TIMEOUT_SECONDS,
+) -> bytes:
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            input=stdin,
+            env=environment,
+            cwd=folder,
+            capture_output=True,
+            timeout=timeout,
+        )
+    except FileNotFoundError:
+        raise GitError("git is not on PATH: install git 2.34 or newer") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git did not finish in {timeout:g} s") from None
+    if done.returncode not in ok:
+        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(f"git failed: {complaint.removeprefix('fatal: ') or done.returncode}")
+    return done.stdout
+
+
+def to_path(name: bytes) -> str:
+    """Git's paths are bytes; those that are not UTF-8 survive the round trip."""
+    return name.decode(errors="surrogateescape")
+
+
+def from_path(path: str) -> bytes:
+    return path.encode(errors="surrogateescape")
+
+
+class Repository:
+    """A store of objects: another repository's if `objects` names its folder, else an empty one.
+
+    A forge's store overrides `tree`, `sizes`, `blobs` and `complete` to bring objects when asked.
+    """
+
+    def __init__(self, environ: Mapping[str, str], objects: str | None = None, hash_name: str = "sha1"):
+        self._scratch = tempfile.TemporaryDirectory(prefix="prjudge-")
+        self.folder = self._scratch.name
+        self._id_bytes = 32 if hash_name == "sha256" else 20
+        for name in ("objects", "refs"):
+            os.mkdir(os.path.join(self.folder, name))
+        config = f"[core]\nbare=true\nrepositoryformatversion=1\n[extensions]\nobjectformat={hash_name}\n"
+        for name, text in (("HEAD", "ref: refs/heads/none\n"), ("config", config)):
+            with open(os.path.join(self.folder, name), "w") as file:
+                file.write(text)
+        self.environment = {
+            **{name: environ[name] for name in ("PATH", "SYSTEMROOT", "GIT_EXEC_PATH") if name in environ},
+            **_SEALED,
+            "GIT_DIR": self.folder,
+            "GIT_OBJECT_DIRECTORY": objects or os.path.join(self.folder, "objects"),
+        }
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def run(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        ok: tuple[int, ...] = (0,),
+        timeout: float = TIMEOUT_SECONDS,
+        environment: Mapping[str, str] | None = None,
+    ) -> bytes:
+        """Run git on these objects. Name commits by id, since no ref is in reach."""
+        return run_git(
+            arguments, {**self.environment, **(environment or {})}, self.folder, stdin, ok, timeout
+        )
+
+    def tree(self, commit: str) -> str:
+        """What to pass to git for this commit's tree."""
+        return f"{commit}^{{tree}}"
+
+    def complete(self, merge_base: str) -> None:
+        """Make every blob of the merge base, and so of a head whose change was read, available to git."""
+
+    def sizes(self, blobs: Iterable[str]) -> dict[str, int]:
+        """The size of each blob that can be had."""
+        answer = self.run("cat-file", "--batch-check", stdin=_lines(blobs)).decode()
+        rows = (line.split() for line in answer.splitlines())
+        return {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
+
+    def blobs(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        """The content of each blob that can be had whole. Afterwards git can read them too."""
+        return self._contents(blobs)
+
+    def folders(self, commit: str, paths: Iterable[str]) -> dict[str, dict[str, Entry]]:
+        """The entries of each of these folders that the commit has. The root is ""."""
+        tree = self.tree(commit)
+        # `cat-file` reads a name a line, so a folder with a line break in its name is asked for alone.
+        names = {
+            path: f"{tree}:{path}" if path.isprintable() else self._resolve(f"{tree}:{path}")
+            for path in paths
+        }
+        found = self._contents(filter(None, names.values()), b"tree")
+        return {path: self._entries(found[name]) for path, name in names.items() if name in found}
+
+    def entries(self, commit: str, paths: Iterable[str]) -> dict[str, Entry]:
+        """The entry of each of these paths that the commit has."""
+        parts = {path: path.rpartition("/") for path in paths}
+        folders = self.folders(commit, {folder for folder, _, _ in parts.values()})
+        return {
+            path: entry
+            for path, (folder, _, name) in parts.items()
+            if (entry := folders.get(folder, {}).get(name))
+        }
+
+    def files(self, commit: str, paths: Iterable[str], max_bytes: int) -> dict[str, bytes | None]:
+        """Each of these paths that the commit has. None stands for a link, a folder or too large a file."""
+        entries = self.entries(commit, paths)
+        regular = [entry.id for entry in entries.values() if entry.mode in (REGULAR, EXECUTABLE)]
+        sizes = self.sizes(regular) if regular else {}
+        contents = self.blobs(blob for blob, size in sizes.items() if size <= max_bytes)
+        return {path: contents.get(entry.id) for path, entry in entries.items()}
+
+    def _resolve(self, name: str) -> str:
+        return self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1)).decode().strip()
+
+    def _contents(self, names: Iterable[str], kind: bytes = b"blob") -> dict[str, bytes]:
+        wanted = list(dict.fromkeys(names))
+        answer = self.run("cat-file", "--batch", stdin=_lines(wanted)) if wanted else b""
+        found, start = {}, 0
+        for name in wanted:
+            end = answer.index(b"\n", start)
+            header, start = answer[start:end].split(), end + 1
+            if header[-1].isdigit():
+                size = int(header[-1])
+                if header[1] == kind:
+                    found[name] = answer[start : start + size]
+                start += size + 1
+        return found
+
+    def _entries(self, tree: bytes) -> dict[str, Entry]:
+        entries, start = {}, 0
+        while start < len(tree):
+            end = tree.index(b"\0", start)
+            mode, _, name = tree[start:end].partition(b" ")
+            start = end + 1 + self._id_bytes
+            entries[to_path(name)] = Entry(mode.decode().lstrip("0"), tree[end + 1 : start].hex())
+        return entries
+
+
+def _lines(names: Iterable[str]) -> bytes:
+    return from_path("".join(f"{name}\n" for name in names))

@@ -1,0 +1,45 @@
+"""The one small interface behind which every model sits."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from prjudge.errors import PrjudgeError
+
+
+class ModelError(PrjudgeError):
+    """A failed, refused, cut, late, over-budget or invalid answer."""
+
+    rule = "model-failed"
+
+
+class NeedsSignIn(ModelError):
+    """The message says how to sign in."""
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    input_schema: Mapping[str, Any]
+
+
+class Toolbox(Protocol):
+    """One run's read-only view of the head, with its own limits on calls and bytes."""
+
+    tools: Sequence[Tool]
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> tuple[str, bool]:
+        """The text to hand back, and whether it is an error. Never raises for what the model asked."""
+
+    def export(self, folder: str) -> None:
+        """Write all that the tools may show into an empty folder, for a provider with tools of its own."""
+
+
+class Question(NamedTuple):
+    # The same for every change under one policy, so that it can be cached.
+    instructions: str
+    # The change and its context, already fenced and masked.
+    material: str
+    # The JSON Schema that the answer must meet.
+    schema: Mapping[str, Any]
+    new_toolbox: Callable[[], Toolbox] | None = None
+    max_output_tokens: int = 16_000

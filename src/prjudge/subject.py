@@ -1,0 +1,43 @@
+"""A change together with the policy and the objects that it is judged with."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from prjudge.change import Change
+from prjudge.gates import companion_paths
+from prjudge.git.local import LocalRepository
+from prjudge.git.reader import read_change
+from prjudge.git.repository import Repository
+from prjudge.policy import Policy
+from prjudge.policy.load import load_policy
+
+
+class Subject(NamedTuple):
+    repository: Repository
+    change: Change
+    policy: Policy
+    # The tip of the base branch, whose CODEOWNERS applies. None assumes that the author owns everything.
+    owners_commit: str | None = None
+    # Whether a login (second) is in an "@org/team" (first); None when that cannot be told.
+    in_team: Callable[[str, str], bool | None] = lambda team, login: None
+
+
+def subject_between(repository: Repository, base: str, head: str, tip: str, policy: Policy) -> Subject:
+    """The change from the merge base `base` to `head`, proposed for a branch that stands at `tip`."""
+    change = read_change(repository, base, head, tip, policy.limits, companion_paths)
+    return Subject(repository, change, policy, owners_commit=tip)
+
+
+def local_subject(
+    repository: LocalRepository,
+    base: str | None = None,
+    head: str | None = None,
+    policy_name: str | None = None,
+    author: str | None = None,
+) -> Subject:
+    """`base...head` in a local repository. The policy comes from `base` unless one is named."""
+    tip, head = repository.commits(base or repository.default_branch(), head or "HEAD")
+    policy = load_policy(policy_name, repository, tip)
+    subject = subject_between(repository, repository.merge_base(tip, head), head, tip, policy)
+    uncommitted = not subject.change.files and repository.has_uncommitted_edits()
+    return subject._replace(change=subject.change._replace(author=author, uncommitted=uncommitted))

@@ -1,0 +1,155 @@
+"""The frozen outcome of a judgement, and what it rests on."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+Route = Literal["human", "model", "inert"]
+Layer = Literal["machine", "inert", "model", "decision", "reviewer", "error"]
+Depth = Literal["quick", "thorough"]
+
+
+class Reason(NamedTuple):
+    """One objection. `message` is plain text and may quote the change, but never a secret."""
+
+    rule: str
+    path: str | None
+    message: str
+    line: int | None = None
+    # The policy's name for the area that objects, if one does.
+    area: str | None = None
+
+
+class Note(NamedTuple):
+    """Something that the reader should know, which does not bear on the verdict."""
+
+    kind: str
+    names: tuple[str, ...] = ()
+
+
+class Risk(NamedTuple):
+    category: str
+    severity: str
+    path: str | None
+    line: int | None
+    message: str
+
+
+class Findings(NamedTuple):
+    """One valid answer of the model."""
+
+    summary: str
+    business_logic_changed: bool
+    business_logic_evidence: str
+    confidence: float
+    defect_probability: float
+    risks: tuple[Risk, ...]
+
+
+class Usage(NamedTuple):
+    # Cached input counts as input.
+    input_tokens: int = 0
+    output_tokens: int = 0
+    # None when the model's price is not known.
+    cost_usd: float | None = 0
+
+    @staticmethod
+    def total(parts: Iterable["Usage"]) -> "Usage":
+        inputs, outputs, costs = zip(Usage(), *parts, strict=True)
+        return Usage(sum(inputs), sum(outputs), None if None in costs else round(sum(costs), 6))
+
+
+class Run(NamedTuple):
+    """One attempt to ask the model: findings, or why there are none."""
+
+    findings: Findings | None
+    error: str | None = None
+    usage: Usage = Usage()
+    seconds: float = 0
+
+
+class Examination(NamedTuple):
+    """What came of asking the model, or of looking up what it said before."""
+
+    model: str
+    prompt_hash: str
+    depth: Depth
+    runs: tuple[Run, ...] = ()
+    # Generated files that did not fit into the prompt.
+    left_out: tuple[str, ...] = ()
+    # The runs were paid for by an earlier judgement.
+    reused: bool = False
+    # Why the model was not asked. It ends the judgement in needs_human.
+    refusal: Reason | None = None
+
+
+class Bar(NamedTuple):
+    """What the findings must meet for this change."""
+
+    runs: int
+    confidence: float
+    defect_probability: float | None
+    business_logic_must_stay: bool
+    critical_areas: tuple[str, ...] = ()
+    author_owns_all: bool = True
+
+
+class PolicyStamp(NamedTuple):
+    source: str
+    commit: str | None
+    hash: str
+
+
+class Clearance(NamedTuple):
+    login: str
+    kind: Literal["approval", "override"]
+    reason: str = ""
+
+
+class Verdict(NamedTuple):
+    approved: bool
+    route: Route
+    layer: Layer
+    reasons: tuple[Reason, ...] = ()
+    base: str | None = None
+    head: str | None = None
+    paths: tuple[str, ...] = ()
+    files: int = 0
+    lines: int = 0
+    fingerprint: str | None = None
+    policy: PolicyStamp | None = None
+    language: str = "en"
+    bar: Bar | None = None
+    examination: Examination | None = None
+    notes: tuple[Note, ...] = ()
+    pull_request: str | None = None
+    cleared_by: tuple[Clearance, ...] = ()
+
+    @property
+    def word(self) -> str:
+        return "approve" if self.approved else "needs_human"
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.approved else 2 if self.layer == "error" else 1
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return self.examination.runs if self.examination else ()
+
+    @property
+    def usage(self) -> Usage:
+        """What this judgement spent."""
+        reused = self.examination and self.examination.reused
+        return Usage.total(() if reused else (run.usage for run in self.runs))
+
+    def noting(self, kind: str, names: tuple[str, ...]) -> "Verdict":
+        """With a note on these names, if there are any."""
+        return self._replace(notes=(*self.notes, Note(kind, names))) if names else self
+
+    def failed(self, rule: str, message: str) -> "Verdict":
+        """The same facts, with the news that the judgement could not be finished."""
+        reasons = (Reason(rule, None, message), *self.reasons)
+        return self._replace(approved=False, layer="error", reasons=reasons, cleared_by=())
+
+
+UNJUDGED = Verdict(approved=False, route="human", layer="error")
