@@ -1,0 +1,117 @@
+"""The files of a change's head, as far as a model may see them. Retrieval and the tools read through here."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from prjudge import credentials
+from prjudge.change import EXECUTABLE, REGULAR
+from prjudge.errors import PrjudgeError
+from prjudge.git.repository import to_path
+from prjudge.policy import Policy
+from prjudge.subject import Subject
+
+MAX_FILE_BYTES = 2**20
+_BATCH_BYTES = 4 * 2**20
+# A partial clone may lack a few blobs. Past this share, what is left is not the repository.
+_MOST_MISSING, _FEW = 0.1, 3
+
+
+class ContextError(PrjudgeError):
+    rule = "context-failed"
+
+
+class Blob(NamedTuple):
+    id: str
+    size: int
+
+
+def may_show(path: str, policy: Policy) -> bool:
+    return not credentials.is_credential_file(path) and not policy.model.hides(path)
+
+
+def shown_text(text: str) -> str:
+    """Masked whole, since a window into a private key would not be recognised as one."""
+    return credentials.mask(text.removeprefix("\ufeff").replace("\r\n", "\n"))
+
+
+def lines_of(text: str) -> list[str]:
+    """Split as git does, which knows no line break but "\\n"."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+class Head:
+    """Making one brings the repository's objects, which on a forge is a fetch."""
+
+    def __init__(self, subject: Subject):
+        self._repository, change = subject.repository, subject.change
+        try:
+            self._repository.complete(change.base)
+            listing = self._repository.run("ls-tree", "-r", "-l", "-z", self._repository.tree(change.head))
+        except PrjudgeError as error:
+            raise ContextError(f"the code outside the diff cannot be read: {error}") from error
+        # A rename does not bring a file out of hiding.
+        moved = {
+            file.path for file in change.files if file.old and not may_show(file.old.path, subject.policy)
+        }
+        self.files: dict[str, Blob] = {}
+        missing = 0
+        for row in listing.split(b"\0")[:-1]:
+            details, _, path = to_path(row).partition("\t")
+            mode, _, blob, size = details.split()
+            if mode not in (REGULAR, EXECUTABLE) or path in moved or not may_show(path, subject.policy):
+                continue
+            if size.isdigit():
+                self.files[path] = Blob(blob, int(size))
+            else:
+                missing += 1
+        if missing > max(_FEW, _MOST_MISSING * (missing + len(self.files))):
+            raise ContextError(
+                f"this clone lacks {missing} files of {change.head[:12]}, so the code outside the diff "
+                "cannot be read: check that commit out once, or clone without --filter"
+            )
+
+    def text(self, path: str) -> str | None:
+        """None unless it is a text file that may be shown."""
+        return next((text for _, text in self.texts([path])), None)
+
+    def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+        for path, content in self.unmasked(paths):
+            yield path, self.to_text(content)
+
+    @staticmethod
+    def to_text(content: bytes) -> str:
+        return shown_text(content.decode(errors="replace"))
+
+    def unmasked(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Each text file, in order and a few at a time. Only for choosing files: show `to_text` of them."""
+        batch, size = [], 0
+        for path in paths:
+            if (blob := self.files.get(path)) and blob.size <= MAX_FILE_BYTES:
+                batch.append(path)
+                size += blob.size
+            if size >= _BATCH_BYTES:
+                yield from self._read(batch)
+                batch, size = [], 0
+        yield from self._read(batch)
+
+    def _read(self, paths: list[str]) -> Iterator[tuple[str, bytes]]:
+        try:
+            contents = self._repository.blobs(self.files[path].id for path in paths) if paths else {}
+        except PrjudgeError as error:
+            raise ContextError(f"the code outside the diff cannot be read: {error}") from error
+        for path in paths:
+            content = contents.get(self.files[path].id)
+            if content is None:
+                raise ContextError(f"git lists {path} but cannot read it: run `git fsck`")
+            if b"\0" not in content:
+                yield path, content
+
+    def within(self, paths: Iterable[str], max_bytes: int) -> list[str]:
+        """The leading paths that can be read in so many bytes."""
+        fitting = []
+        for path in paths:
+            if (size := self.files[path].size) <= MAX_FILE_BYTES:
+                if (max_bytes := max_bytes - size) < 0:
+                    break
+                fitting.append(path)
+        return fitting
