@@ -8,8 +8,6 @@ from prjudge.errors import GitError
 from prjudge.git.repository import Repository, from_path, to_path
 from prjudge.policy import Limits
 
-# However the limits are set, one change is never more than this in memory.
-MAX_TOTAL_BYTES = 256 * 2**20
 _DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
 
 # Given the changed paths and `Change.folders`, the unchanged paths that gates need to see.
@@ -20,8 +18,7 @@ def read_change(
     repository: Repository, base: str, head: str, tip: str, limits: Limits, companions: Companions
 ) -> Change:
     """`base` is the merge base, and `tip` is where the base branch stands now."""
-    trees = repository.tree(base), repository.tree(head)
-    listed, _ = _parse_raw(repository.run(*_DIFF, "--no-renames", *trees))
+    listed = listed_files(repository, base, head)
     # A rename is two rows here, and pairing them would mean reading them.
     most_renames = min(sum(not file.old for file in listed), sum(not file.new for file in listed))
     if not listed or len(listed) - most_renames >= limits.files:
@@ -42,9 +39,9 @@ def read_change(
     rules = repository.entries(base, [f"{folder}/.gitattributes".lstrip("/") for folder in leading])
     wanted = [side.blob for file in listed for side in file.sides if side.mode != SUBMODULE]
     rule_blobs = [entry.id for entry in rules.values() if entry.mode.startswith("100")]
-    contents = _read_blobs(repository, [*rule_blobs, *wanted, *beside.values()], limits.file_bytes)
+    contents = repository.blobs_within([*rule_blobs, *wanted, *beside.values()], limits.file_bytes)
 
-    files = _diff(repository, trees, listed, contents)
+    files = _diff(repository, (repository.tree(base), repository.tree(head)), listed, contents)
     if len(files) >= limits.files:
         return Change(base, head, tuple(listed), contents_read=False)
     if unread := set(rule_blobs).difference(contents):
@@ -68,19 +65,15 @@ def read_change(
     return Change(base, head, tuple(sorted(marked, key=lambda file: file.path)), True, folders, texts)
 
 
+def listed_files(repository: Repository, base: str, head: str) -> list[ChangedFile]:
+    """Paths, modes and blob ids alone, with a rename as a deletion and an addition."""
+    return _parse_raw(repository.run(*_DIFF, "--no-renames", repository.tree(base), repository.tree(head)))[0]
+
+
 def _ancestors(path: str) -> Iterator[str]:
     while path:
         path = path.rpartition("/")[0]
         yield path
-
-
-def _read_blobs(repository: Repository, blobs: Sequence[str], max_bytes: int) -> dict[str, bytes]:
-    sizes, room, fitting = repository.sizes(blobs), MAX_TOTAL_BYTES, []
-    for blob in dict.fromkeys(blobs):
-        if blob in sizes and sizes[blob] <= min(max_bytes, room):
-            fitting.append(blob)
-            room -= sizes[blob]
-    return repository.blobs(fitting)
 
 
 def _diff(

@@ -7,13 +7,15 @@ that they name can run or change what we see.
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from prjudge.change import EXECUTABLE, REGULAR
 from prjudge.errors import GitError
 
 TIMEOUT_SECONDS = 120
+# However the limits are set, one read holds no more than this in memory.
+MAX_TOTAL_BYTES = 256 * 2**20
 _SEALED = {
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -123,6 +125,15 @@ class Repository:
         """The content of each blob that can be had whole. Afterwards git can read them too."""
         return self._contents(blobs)
 
+    def blobs_within(self, blobs: Sequence[str], max_bytes: int) -> dict[str, bytes]:
+        """Those that are small enough, the first ones first."""
+        sizes, room, fitting = self.sizes(blobs) if blobs else {}, MAX_TOTAL_BYTES, []
+        for blob in dict.fromkeys(blobs):
+            if blob in sizes and sizes[blob] <= min(max_bytes, room):
+                fitting.append(blob)
+                room -= sizes[blob]
+        return self.blobs(fitting)
+
     def folders(self, commit: str, paths: Iterable[str]) -> dict[str, dict[str, Entry]]:
         """The entries of each of these folders that the commit has. The root is ""."""
         tree = self.tree(commit)
@@ -148,8 +159,7 @@ class Repository:
         """Each of these paths that the commit has. None stands for a link, a folder or too large a file."""
         entries = self.entries(commit, paths)
         regular = [entry.id for entry in entries.values() if entry.mode in (REGULAR, EXECUTABLE)]
-        sizes = self.sizes(regular) if regular else {}
-        contents = self.blobs(blob for blob, size in sizes.items() if size <= max_bytes)
+        contents = self.blobs_within(regular, max_bytes)
         return {path: contents.get(entry.id) for path, entry in entries.items()}
 
     def _resolve(self, name: str) -> str:

@@ -1,5 +1,6 @@
 """Untrusted text stays text: in a terminal, a CI log, a comment or a spreadsheet."""
 
+import json
 import re
 
 from prjudge.credentials import mask
@@ -63,3 +64,17 @@ def cell(text: str) -> str:
     """A CSV cell that a spreadsheet does not run as a formula."""
     text = line(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else text
+
+
+def json_line(value: object) -> str:
+    """One line of JSON that holds no credential, and that no terminal or CI runner obeys."""
+    return json.dumps(masked(value), allow_nan=False).replace("##[", "##\\u005b")
+
+
+def masked(value: object) -> object:
+    """JSON data with the credentials in its strings masked."""
+    if isinstance(value, dict):
+        return {key: masked(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [masked(item) for item in value]
+    return mask(value) if isinstance(value, str) else value
