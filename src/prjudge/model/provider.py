@@ -4,16 +4,35 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from prjudge.errors import PrjudgeError
+from prjudge.verdict import Usage
 
 
 class ModelError(PrjudgeError):
     """A failed, refused, cut, late, over-budget or invalid answer."""
 
     rule = "model-failed"
+    # What was spent before it failed.
+    usage = Usage()
 
 
 class NeedsSignIn(ModelError):
     """The message says how to sign in."""
+
+
+class TimedOut(ModelError):
+    """The deadline passed."""
+
+
+class BrokenStream(ModelError):
+    """The reply broke off, or was not in the provider's format."""
+
+
+class EmptyAnswer(ModelError):
+    """The model finished without saying anything."""
+
+
+class OverBudget(ModelError):
+    """The next request could pass the spending cap, so it was not sent."""
 
 
 class Tool(NamedTuple):
@@ -43,3 +62,17 @@ class Question(NamedTuple):
     schema: Mapping[str, Any]
     new_toolbox: Callable[[], Toolbox] | None = None
     max_output_tokens: int = 16_000
+
+
+class Choice(NamedTuple):
+    """Who answers. Each module of providers/ has `answer(choice, question, meter) -> str`."""
+
+    provider: str
+    name: str
+    effort: str | None
+    environ: Mapping[str, str]
+    command: str = ""
+
+    def variable(self, *names: str) -> str | None:
+        """The first of these environment variables that is not blank."""
+        return next((value for name in names if (value := self.environ.get(name, "").strip())), None)

@@ -1,13 +1,23 @@
 """What a door knows about the model, and the way from there to a provider."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from prjudge.change import Change
+from prjudge.errors import PrjudgeError
 from prjudge.policy import Policy
-from prjudge.verdict import Depth
+from prjudge.verdict import Depth, Run, Usage
 
 if TYPE_CHECKING:
-    from prjudge.judge import Examiner
+    from prjudge.model.asking import Model
+    from prjudge.model.examiner import ModelExaminer
+    from prjudge.model.provider import Choice
+
+# Long-lived keys only: a session's token would sign what no later run can check.
+_MODEL_KEYS = ("ANTHROPIC_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "OPENAI_API_KEY", "GEMINI_API_KEY")
+# Local servers take any word as their key, and anyone could sign with that.
+_SHORTEST_SECRET = 8
 
 
 class ModelSettings(NamedTuple):
@@ -20,7 +30,86 @@ class ModelSettings(NamedTuple):
     name: str | None = None
     depth: Depth | None = None
     progress: Callable[[str], None] = lambda message: None
+    # These can only lower the policy's caps.
+    max_cost_usd: float | None = None
+    max_tokens: int | None = None
+    # Told of each run of a judgement as it ends, in the thread that asked.
+    on_run: Callable[[Run], None] = lambda run: None
 
-    def examiner(self, policy: Policy) -> "Examiner | None":
+    def model(self, policy: Policy) -> "Model | None":
+        """The way to ask any question. None if no model is set up."""
+        choice = self._choice(policy)
+        if choice is None:
+            return None
+        from prjudge.model.asking import Model
+
+        rules = policy.model._replace(depth=self.depth or policy.model.depth)
+        if self.max_cost_usd is not None:
+            rules = rules._replace(max_cost_usd=min(rules.max_cost_usd, self.max_cost_usd))
+        if self.max_tokens is not None:
+            rules = rules._replace(max_tokens=min(rules.max_tokens, self.max_tokens))
+        return Model(choice, rules, self.progress)
+
+    def examiner(self, policy: Policy) -> "ModelExaminer | None":
         """None if no model is set up."""
-        return None
+        model = self.model(policy)
+        if model is None:
+            return None
+        from prjudge.model.examiner import ModelExaminer
+
+        return ModelExaminer(model, policy.language, self.on_run)
+
+    def estimate(self, change: Change, policy: Policy, runs: int) -> Usage:
+        """What judging this change would probably spend. It needs no key, and reads nothing more."""
+        from prjudge.model.estimate import estimate
+
+        return estimate(
+            change, policy, self.name or policy.model.name, self.depth or policy.model.depth, runs
+        )
+
+    def how_to_set_up(self, policy: Policy) -> str:
+        """What to do when `model` gives None, as a clause."""
+        from prjudge.model.providers import PROVIDERS
+
+        variables = PROVIDERS[self.provider or policy.model.provider].set_up_by
+        return f"set {' or '.join((*variables, 'PRJUDGE_MODEL_COMMAND'))}"
+
+    def signing_secret(self) -> str | None:
+        """The model key in the environment, whichever provider the policy names."""
+        keys = (self.environ.get(name, "").strip() for name in _MODEL_KEYS)
+        return next((key for key in keys if len(key) >= _SHORTEST_SECRET), None)
+
+    def warm_up(self, policy: Policy) -> None:
+        """Start to import the provider's SDK, so that it overlaps with waits for git or the network."""
+        if model := self.model(policy):
+            model.warm_up()
+
+    def _choice(self, policy: Policy) -> "Choice | None":
+        if self.disabled:
+            return None
+        command = self.command
+        if command is None and not self.provider:
+            command = self.environ.get("PRJUDGE_MODEL_COMMAND", "").strip() or None
+
+        from prjudge.model.provider import Choice
+        from prjudge.model.providers import PROVIDERS
+
+        if command is not None:
+            # A command line may hold a key, so records name it by a hash.
+            name = self.name or f"command-{hashlib.sha256(ascii(command).encode()).hexdigest()[:8]}"
+            return Choice("command", name, None, self.environ, command)
+        provider = self.provider or policy.model.provider
+        if provider == "command" or provider not in PROVIDERS:
+            known = ", ".join(name for name in PROVIDERS if name != "command")
+            raise PrjudgeError(f"there is no provider {provider}: choose one of {known}")
+        name = _model_id(provider, self.name or policy.model.name)
+        choice = Choice(provider, name, policy.model.effort, self.environ)
+        needed = PROVIDERS[provider].set_up_by
+        return choice if not needed or choice.variable(*needed) else None
+
+
+def _model_id(provider: str, name: str) -> str:
+    """Lets a team change the provider and keep the default name."""
+    if name.startswith("claude-"):
+        return {"bedrock": f"global.anthropic.{name}", "gemini-cli": "auto"}.get(provider, name)
+    return name

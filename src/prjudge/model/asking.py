@@ -1,0 +1,135 @@
+"""Ask a provider a question, once or several times at once, under a deadline and a cap."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Generator
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple
+
+from prjudge.model import providers
+from prjudge.model.material import sendable
+from prjudge.model.meter import Cap, Meter
+from prjudge.model.prices import Price, price_of
+from prjudge.model.provider import Choice, ModelError, Question
+from prjudge.policy import ModelPolicy
+from prjudge.verdict import Usage
+
+PROGRESS_SECONDS = 15
+# Time for a stopped run to remove its temporary files.
+GRACE_SECONDS = 0.5
+_IMPORTING = threading.Lock()
+
+
+class Answer(NamedTuple):
+    # Valid under the question's schema, unless there is an error.
+    data: Any
+    usage: Usage
+    seconds: float
+    error: ModelError | None = None
+
+
+class Model(NamedTuple):
+    choice: Choice
+    # The policy's section, with the door's overrides.
+    rules: ModelPolicy
+    progress: Callable[[str], None]
+
+    @property
+    def name(self) -> str:
+        return self.choice.name
+
+    @property
+    def price(self) -> Price | None:
+        # A command reports no tokens to put a price on.
+        return None if self.choice.provider == "command" else price_of(self.name, self.rules.prices)
+
+    def warm_up(self) -> None:
+        def load() -> None:
+            # `ask` meets the same error, and reports it.
+            with contextlib.suppress(ModelError):
+                self._load()
+
+        threading.Thread(target=load, daemon=True).start()
+
+    def ask(self, question: Question, deadline_seconds: float | None = None) -> Answer:
+        """One valid answer, or a ModelError. The deadline is the policy's unless one is given."""
+        (answer,) = self.ask_together(question, 1, deadline_seconds)
+        if answer.error:
+            answer.error.usage = answer.usage
+            raise answer.error
+        return answer
+
+    def ask_together(
+        self,
+        question: Question,
+        runs: int,
+        deadline_seconds: float | None = None,
+        on_answer: Callable[[Answer], None] = lambda answer: None,
+    ) -> list[Answer]:
+        """An outcome for each run, as they finish. Runs share the cap equally, so none starves another."""
+        answers = []
+        seconds = self.rules.deadline_seconds if deadline_seconds is None else deadline_seconds
+        with contextlib.closing(self._run_all(question, runs, seconds)) as finishing:
+            for answer in finishing:
+                on_answer(answer)
+                answers.append(answer)
+        return answers
+
+    def _run_all(self, question: Question, runs: int, seconds: float) -> Generator[Answer, None, None]:
+        try:
+            attempt = self._load()
+        except ModelError as error:
+            yield from [Answer(None, Usage(), 0, error)] * runs
+            return
+        question = question._replace(
+            instructions=sendable(question.instructions), material=sendable(question.material)
+        )
+        price = self.price
+        cap = Cap(self.rules.max_cost_usd if price else self.rules.max_tokens, price, runs)
+        start = time.monotonic()
+        meters = [Meter(cap, seconds, self.progress) for _ in range(runs)]
+        finished: SimpleQueue[tuple[Meter, Answer]] = SimpleQueue()
+
+        def run(meter: Meter) -> None:
+            data, error = attempt(self.choice, question, meter)
+            finished.put((meter, Answer(data, meter.usage, round(time.monotonic() - start, 2), error)))
+
+        # Daemons, since a thread that is stuck in a system call must not keep the process alive.
+        threads = [threading.Thread(target=run, args=(meter,), daemon=True) for meter in meters]
+        self.progress(f"asking {self._title}" + (f", {runs} runs at once" if runs > 1 else ""))
+        waiting = list(meters)
+        try:
+            for thread in threads:
+                thread.start()
+            while waiting and (left := start + seconds - time.monotonic()) > 0:
+                try:
+                    meter, answer = finished.get(timeout=min(left, PROGRESS_SECONDS))
+                except Empty:
+                    if left > PROGRESS_SECONDS:
+                        elapsed = time.monotonic() - start
+                        self.progress(f"waiting for {self._title}: {elapsed:.0f} s of at most {seconds:g}")
+                else:
+                    waiting.remove(meter)
+                    yield answer
+        finally:
+            for meter in waiting:
+                meter.stop()
+            until = time.monotonic() + GRACE_SECONDS
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join(max(0, until - time.monotonic()))
+        yield from (Answer(None, meter.usage, seconds, meter.late()) for meter in waiting)
+
+    @property
+    def _title(self) -> str:
+        titles = {"command": "the model command", "gemini-cli": "Gemini CLI"}
+        return titles.get(self.choice.provider, self.name)
+
+    def _load(self) -> Callable[[Choice, Question, Meter], tuple[Any, ModelError | None]]:
+        # The SDKs have import cycles, which two threads must not enter at once.
+        with _IMPORTING:
+            answer = providers.load(self.choice.provider)
+            from prjudge.model.attempt import attempt
+
+        return partial(attempt, answer)

@@ -1,0 +1,53 @@
+"""The model gate: one question about a change, asked once or three times."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from prjudge.model.asking import Answer, Model
+from prjudge.model.material import question_about
+from prjudge.model.prompts import judge_instructions, read_data
+from prjudge.record import findings_from_json
+from prjudge.verdict import Examination, Reason, Run
+
+if TYPE_CHECKING:
+    from prjudge.subject import Subject
+
+
+class ModelExaminer:
+    def __init__(self, model: Model, language: str, on_run: Callable[[Run], None]):
+        self.model = model
+        self._on_run = on_run
+        self._instructions = judge_instructions(language, model.rules.house_rules)
+        self._schema: dict[str, Any] = json.loads(read_data("findings.schema.json"))
+
+    @property
+    def blank(self) -> Examination:
+        choice, rules = self.model.choice, self.model.rules
+        # Any server can call its model by any name.
+        server = choice.variable("OPENAI_BASE_URL") if choice.provider == "openai" else None
+        asked = (self._instructions, self._schema, rules.context_characters, rules.hidden_paths)
+        of_whom = (choice.provider, choice.effort, choice.command, server)
+        digest = hashlib.sha256(json.dumps((asked, of_whom)).encode()).hexdigest()
+        return Examination(self.model.name, digest, rules.depth)
+
+    def examine(self, subject: "Subject", runs: int) -> Examination:
+        question, material = question_about(subject, self.model.rules.depth, self._instructions, self._schema)
+        if material.hidden:
+            message = "the model may not see this file, so it cannot vouch for the change"
+            return self.blank._replace(refusal=Reason("hidden-path", material.hidden[0], message))
+        answers = self.model.ask_together(question, runs, on_answer=lambda one: self._on_run(_to_run(one)))
+        return self.blank._replace(runs=tuple(map(_to_run, answers)), left_out=material.left_out)
+
+
+def _to_run(answer: Answer) -> Run:
+    if answer.error:
+        return Run(None, str(answer.error), answer.usage, answer.seconds)
+    findings = findings_from_json(answer.data)
+    # Models write 0 or "" for "the whole change", and the schema lets 3.0 pass as a whole number.
+    risks = tuple(
+        risk._replace(path=risk.path or None, line=int(risk.line) if risk.line and risk.line > 0 else None)
+        for risk in findings.risks
+    )
+    return Run(findings._replace(risks=risks), None, answer.usage, answer.seconds)

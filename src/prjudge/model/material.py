@@ -1,0 +1,174 @@
+"""What a model is shown of a change: fenced as data, with credentials masked and hidden paths left out."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prjudge.change import SUBMODULE, SYMLINK, Change, ChangedFile, Side
+from prjudge.context.head import may_show
+from prjudge.credentials import mask
+from prjudge.gates.dependencies import lock_summary
+from prjudge.model.provider import Question
+from prjudge.policy import Policy
+from prjudge.render import escape
+from prjudge.verdict import Depth
+
+if TYPE_CHECKING:
+    from prjudge.context.retrieve import Snippet
+    from prjudge.subject import Subject
+
+
+class Material(NamedTuple):
+    text: str
+    # Generated files that did not fit.
+    left_out: tuple[str, ...] = ()
+    # Changed files that hold credentials or that the policy hides. The model is told only their number.
+    hidden: tuple[str, ...] = ()
+    # Changed files that are named without their content: binaries, submodules and what was not read.
+    unread: tuple[str, ...] = ()
+    snippets: "tuple[Snippet, ...]" = ()
+
+
+def question_about(
+    subject: "Subject", depth: Depth, instructions: str, schema: Mapping[str, Any]
+) -> tuple[Question, Material]:
+    """`thorough` adds context and tools, and raises if they cannot be had."""
+    if depth == "quick":
+        material = build_material(subject.change, subject.policy)
+        return Question(instructions, material.text, schema), material
+
+    from prjudge.context.retrieve import gather
+    from prjudge.context.tools import GitToolbox
+
+    material = build_material(subject.change, subject.policy, gather(subject))
+    return Question(instructions, material.text, schema, lambda: GitToolbox(subject)), material
+
+
+def build_material(change: Change, policy: Policy, snippets: "Sequence[Snippet]" = ()) -> Material:
+    """The diff is never cut. Generated files come last, each whole, while they fit the policy's limit."""
+    hidden = {file.path for file in change.files if not all(may_show(path, policy) for path in file.paths)}
+    shown = tuple(file for file in change.files if file.path not in hidden)
+    written, generated = [], []
+    for file in shown:
+        summary = lock_summary(file, change) if _readable(file) else None
+        if summary is not None:
+            lines = "".join(f"  {escape.line(line)}\n" for line in summary.splitlines())
+            written.append(f"{_heading(file, 'lock file, summarised')}\n{lines}")
+        elif file.generated:
+            generated.append(file)
+        else:
+            written.append(_file_diff(file))
+
+    room = policy.limits.diff_bytes - sum(map(_size, written))
+    fitting, left_out = [], []
+    # Smallest first, so that one bundle does not crowd out all the rest.
+    for file in sorted(generated, key=lambda file: len(file.patch)):
+        if len(file.patch) <= room and _size(diff := _file_diff(file)) <= room:
+            fitting.append(diff)
+            room -= _size(diff)
+        else:
+            left_out.append(file)
+
+    known: list[str] = []
+    if hidden:
+        known.append(f"changed files that the team keeps from you, and that are not shown: {len(hidden)}")
+    blocks = {
+        "facts": [f"- {fact}\n" for fact in known],
+        "diff": written,
+        "context": [_snippet(snippet) for snippet in snippets],
+        "generated": fitting,
+        "left out": [f"{_heading(file, f'{file.lines_changed} lines')}\n" for file in left_out],
+    }
+    return Material(
+        "\n".join(_enclose(name, "".join(parts)) for name, parts in blocks.items() if parts),
+        tuple(sorted(file.path for file in left_out)),
+        tuple(sorted(hidden)),
+        tuple(file.path for file in shown if not _readable(file)),
+        tuple(snippets),
+    )
+
+
+def fence(name: str, text: str) -> str:
+    """Untrusted text as a masked block, which nothing in it can close."""
+    return _enclose(escape.line(name), mask(text))
+
+
+def sendable(text: str) -> str:
+    """A path that is not UTF-8 leaves lone surrogates, which no request can carry."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _enclose(name: str, text: str) -> str:
+    # The tag depends on the text alone, so the same change always makes the same prompt.
+    text = sendable(text).removesuffix("\n")
+    digest = hashlib.sha256(text.encode())
+    while (tag := digest.hexdigest()[:10]) in text:
+        digest.update(b"again")
+    return f"<<<{tag} {name}\n{text}\n{tag}>>>\n"
+
+
+def _size(text: str) -> int:
+    return len(text.encode())
+
+
+def _readable(file: ChangedFile) -> bool:
+    return all(side.text is not None for side in file.sides)
+
+
+def _snippet(snippet: "Snippet") -> str:
+    heading = escape.line(f"{snippet.path}:{snippet.start}-{snippet.end} ({snippet.why})")
+    return f"=== {heading}\n{snippet.text.rstrip()}\n"
+
+
+def _heading(file: ChangedFile, *remarks: str) -> str:
+    notes = [f"renamed from {file.paths[1]}" if file.status == "renamed" else file.status]
+    if file.old and file.new and file.old.mode != file.new.mode:
+        notes.append(f"mode {file.old.mode} to {file.new.mode}")
+    elif kind := {SYMLINK: "symbolic link", SUBMODULE: "submodule", "100755": "executable"}.get(
+        file.sides[-1].mode
+    ):
+        notes.append(kind)
+    return escape.line(f"=== {file.path} ({', '.join((*notes, *remarks))})")
+
+
+def _file_diff(file: ChangedFile) -> str:
+    if not _readable(file):
+        binary = any(side.binary is not None for side in file.sides)
+        return f"{_heading(file, 'not text' if binary else 'content not read')}\n"
+    if not file.patch:
+        same = len({side.text for side in file.sides}) == 1
+        remark = "content not shown" if not same else "same content" if file.old and file.new else "empty"
+        return f"{_heading(file, remark)}\n"
+    body = "".join(f"{line}\n" for line in _numbered(file))
+    # What else could pass for the end of a line is spelled out, so that no line can pose as a heading.
+    body = re.sub(
+        "\r(?!\n)|[\x0b\x0c\x1c-\x1e\x85\u2028\u2029]", lambda found: f"⟨U+{ord(found[0]):04X}⟩", body
+    )
+    return f"{_heading(file)}\n{body}"
+
+
+def _numbered(file: ChangedFile) -> Iterator[str]:
+    """The patch, with each line taken from the masked file: a hunk alone may show the middle of a key."""
+    before, after = _masked_text(file.old), _masked_text(file.new)
+    old_lines, new_lines = before.split("\n"), after.split("\n")
+    old = new = 0
+    for line in file.patch.removesuffix("\n").split("\n"):
+        if header := line.startswith("@") and re.match(r"@@ -(\d+)\S* \+(\d+)\S* @@ ?(.*)", line):
+            old, new, enclosing = int(header[1]), int(header[2]), header[3]
+            # Git's guess at the enclosing definition is any earlier line, which may be part of a credential.
+            shown = before is (file.old and file.old.text) or enclosing in before
+            yield f"@@ {enclosing if shown else ''}".rstrip()
+        elif line.startswith("\\"):
+            yield line
+        elif line.startswith("-"):
+            yield f"-{old_lines[old - 1]}"
+            old += 1
+        else:
+            yield f"{new} {line[:1]}{new_lines[new - 1]}"
+            new += 1
+            old += not line.startswith("+")
+
+
+def _masked_text(side: Side | None) -> str:
+    return mask(side.text) if side and side.text else ""

@@ -1,0 +1,33 @@
+"""Any program that reads the prompt on standard input and prints the answer."""
+
+import shlex
+
+from prjudge.credentials import mask
+from prjudge.model.meter import Meter, most_input
+from prjudge.model.provider import Choice, ModelError, Question
+from prjudge.model.providers.program import instructions_with_schema, run_program
+
+# The command may be an agent that reads untrusted text, so it gets no way to write to the forge or to sign.
+# GITHUB_ also covers the files through which a step sets its outputs and the next step's environment.
+_WITHHELD = ("GITHUB_", "GH_", "GITEA_", "BACKLOG_", "ACTIONS_", "INPUT_", "PRJUDGE_")
+
+
+def answer(choice: Choice, question: Question, meter: Meter) -> str:
+    try:
+        arguments = shlex.split(choice.command)
+    except ValueError as error:
+        raise ModelError(f"the model command cannot be split ({error}): check its quotes") from None
+    if not arguments:
+        raise ModelError("the model command is empty: name a program, or leave --model-command out")
+    environment = {name: value for name, value in choice.environ.items() if not name.startswith(_WITHHELD)}
+    meter.reserve(most_input(question), question.max_output_tokens)
+    prompt = f"{instructions_with_schema(question)}\n\n{question.material}"
+    done = run_program(arguments, prompt, environment, meter)
+    if done.code:
+        ending = f"exited with {done.code}" if done.code > 0 else f"was killed by signal {-done.code}"
+        last_line = mask(done.stderr).strip().rpartition("\n")[2]
+        raise ModelError(f"the model command {ending}" + (f": {last_line}" if last_line else ""))
+    try:
+        return done.stdout.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ModelError("the model command's answer is not UTF-8") from None

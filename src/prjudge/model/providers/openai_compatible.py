@@ -1,0 +1,103 @@
+"""Any server of OpenAI's Chat Completions API: OpenAI's own, Gemini's, a gateway or a local one."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import openai
+
+# The client would import this on first use, in several threads at once.
+import openai.resources.chat
+
+from prjudge.model.meter import Meter
+from prjudge.model.prices import Tokens
+from prjudge.model.provider import Choice, ModelError, Question, Tool
+from prjudge.model.providers import http
+from prjudge.model.providers.conversation import Call, Result, converse, count, ended_early
+from prjudge.model.providers.program import instructions_with_schema
+
+# No server cuts a prompt to fewer tokens than this.
+SMALLEST_WINDOW = 2_000
+
+
+def answer(choice: Choice, question: Question, meter: Meter) -> str:
+    with openai.OpenAI(
+        # The SDK insists on a key, which a local server ignores.
+        api_key=http.key(choice, "OPENAI_API_KEY") or "none",
+        base_url=http.address(choice) or "https://api.openai.com/v1",
+        **http.client_options(openai),
+    ) as client:
+        meter.on_stop(client.close)
+        toolbox = question.new_toolbox() if question.new_toolbox else None
+        chat = Chat(client, choice, question, toolbox.tools if toolbox else ())
+        return converse(chat, question, toolbox, meter)
+
+
+class Chat:
+    def __init__(self, client: openai.OpenAI, choice: Choice, question: Question, tools: Sequence[Tool]):
+        self._create = client.chat.completions.with_raw_response.create
+        self._choice = choice
+        self._words = len(question.material.split())
+        # A local server makes a grammar of the schema, and does not show it to the model.
+        self._messages: list[dict[str, Any]] = [
+            {"role": "system", "content": instructions_with_schema(question)},
+            {"role": "user", "content": question.material},
+        ]
+        schema = {"name": "answer", "strict": True, "schema": question.schema}
+        self._fixed: dict[str, Any] = {
+            "model": choice.name,
+            "response_format": {"type": "json_schema", "json_schema": schema},
+        }
+        if choice.effort:
+            self._fixed["reasoning_effort"] = choice.effort
+        if tools:
+            self._fixed["tools"] = [
+                {"type": "function", "function": {"name": name, "description": text, "parameters": takes}}
+                for name, text, takes in tools
+            ]
+
+    def send(self, max_tokens: int, may_call_tools: bool, timeout: float) -> Any:
+        body = self._fixed | {"messages": self._messages, "max_completion_tokens": max_tokens}
+        if "tools" in body and not may_call_tools:
+            body["tool_choice"] = "none"
+        return http.request(openai, self._choice, self._create, timeout, **body)
+
+    def tokens(self, reply: Any) -> Tokens | None:
+        if not (usage := reply.get("usage")):
+            return None
+        # Discounts for cached input differ by server, so all input counts at the full price.
+        read, written = count(usage["prompt_tokens"]), count(usage["completion_tokens"])
+        # Some servers count thinking only in the total.
+        return Tokens(read, max(written, count(usage.get("total_tokens")) - read))
+
+    def read(self, reply: Any) -> str | list[Call]:
+        (choice,) = reply["choices"]
+        stop, message = choice["finish_reason"], choice["message"]
+        # Some local servers silently drop what does not fit, and the answer is then about another change.
+        if (tokens := self.tokens(reply)) and SMALLEST_WINDOW <= tokens.input < self._words / 2:
+            raise ModelError(
+                f"the server read {tokens.input:,} tokens of a prompt of {self._words:,} words: "
+                "raise its context size"
+            )
+        if message.get("refusal") or stop == "content_filter":
+            raise ModelError("the model refused to answer")
+        if stop not in ("stop", "tool_calls"):
+            raise ended_early(stop, cut=stop == "length")
+        if stop == "tool_calls" or message.get("tool_calls"):
+            # It may carry a signature of the model's thinking, which must go back unchanged.
+            self._messages.append({key: value for key, value in message.items() if value is not None})
+            return [
+                Call(call["id"], call["function"]["name"], _arguments(call["function"]["arguments"]))
+                for call in message["tool_calls"]
+            ]
+        return "".join([message["content"] or ""])
+
+    def add_results(self, results: Sequence[Result]) -> None:
+        self._messages += [{"role": "tool", "tool_call_id": one.id, "content": one.text} for one in results]
+
+
+def _arguments(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None

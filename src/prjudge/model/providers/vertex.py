@@ -1,0 +1,41 @@
+"""Claude on Google Cloud's Vertex AI."""
+
+from typing import Any
+
+import anthropic
+import google.auth
+from google.auth.exceptions import GoogleAuthError
+
+from prjudge.model.meter import Meter
+from prjudge.model.provider import Choice, ModelError, NeedsSignIn, Question
+from prjudge.model.providers import http
+from prjudge.model.providers.claude import answer_through
+
+_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+
+
+def answer(choice: Choice, question: Question, meter: Meter) -> str:
+    project = choice.variable("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
+    if not project:
+        raise ModelError("the vertex provider needs a project: set ANTHROPIC_VERTEX_PROJECT_ID")
+    try:
+        client = anthropic.AnthropicVertex(
+            project_id=project,
+            region=choice.variable("CLOUD_ML_REGION") or "global",
+            base_url=http.address(choice),
+            **_credentials(choice),
+            **http.client_options(anthropic),
+        )
+        return answer_through(client, choice, question, meter)
+    except GoogleAuthError as error:
+        raise NeedsSignIn(
+            f"Google gave no credentials ({error.args[0]}): check GOOGLE_APPLICATION_CREDENTIALS"
+        ) from None
+
+
+def _credentials(choice: Choice) -> dict[str, Any]:
+    """Always named, so that the SDK does not go looking for some."""
+    if token := http.key(choice, "CLOUDSDK_AUTH_ACCESS_TOKEN"):
+        return {"access_token": token}
+    path = choice.variable("GOOGLE_APPLICATION_CREDENTIALS")
+    return {"credentials": google.auth.load_credentials_from_file(path, _SCOPES)[0]}  # type: ignore[no-untyped-call]
