@@ -46,16 +46,19 @@ class LocalRepository(Repository):
         """Run git in the repository itself. Only for commands that read refs or configuration."""
         return to_path(run_git(arguments, self._ref_environment, self.path, ok=ok)).removesuffix("\n")
 
-    def commits(self, *refs: str) -> list[str]:
-        """The commit id of each ref."""
+    def resolve(self, *refs: str) -> list[str | None]:
+        """The commit id of each ref, or None where it names no commit."""
         names = "".join(f"{ref if ref.isprintable() else ''}^{{commit}}\n" for ref in refs).encode()
         answer = run_git(["cat-file", "--batch-check"], self._ref_environment, self.path, names)
         rows = [line.split() for line in answer.decode(errors="replace").splitlines()]
-        for ref, row in zip(refs, rows, strict=True):
-            if row[-1] in ("missing", "ambiguous"):
-                fix = "run `git fetch --unshallow`" if self.shallow else "check the name, or fetch it first"
-                raise GitError(f"{ref!r} names no commit in {self.path}: {fix}")
-        return [row[0] for row in rows]
+        return [None if row[-1] in ("missing", "ambiguous") else row[0] for row in rows]
+
+    def commits(self, *refs: str) -> list[str]:
+        found = self.resolve(*refs)
+        if None in found:
+            fix = "run `git fetch --unshallow`" if self.shallow else "check the name, or fetch it first"
+            raise GitError(f"{refs[found.index(None)]!r} names no commit in {self.path}: {fix}")
+        return [commit for commit in found if commit]
 
     def default_branch(self) -> str:
         present = self.ask("for-each-ref", "--format=%(refname)", *_DEFAULT_BRANCHES).split("\n")

@@ -78,3 +78,14 @@ def masked(value: object) -> object:
     if isinstance(value, list | tuple):
         return [masked(item) for item in value]
     return mask(value) if isinstance(value, str) else value
+
+
+def sarif(text: str) -> str:
+    """A SARIF message, where brackets would make a link."""
+    return re.sub(r"([\\\[\]])", r"\\\1", line(text))
+
+
+def shorten(text: str, characters: int) -> str:
+    """Masked first, since half a credential would no longer be recognised."""
+    text = mask(text)
+    return text if len(text) <= characters else f"{text[:characters]}…"

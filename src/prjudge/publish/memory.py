@@ -1,0 +1,87 @@
+"""The same change gets the same answer: reuse signed findings, and let no stop be rolled again."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from prjudge import __version__
+from prjudge.judge import Examiner
+from prjudge.publish.ledger import Ledger, Signer
+from prjudge.record import run_from_json, run_to_json
+from prjudge.render.escape import masked
+from prjudge.subject import Subject
+from prjudge.verdict import Examination, Reason, Verdict
+
+# A failure is no opinion on the change, so it does not stick.
+_STICKY = frozenset({"model-risk", "low-confidence", "defect-probability", "business-logic"})
+
+
+class Memory(NamedTuple):
+    repo: str
+    signer: Signer
+    # What this process has paid for, so that starting again costs nothing even without a key.
+    paid: dict[tuple[object, ...], Examination]
+
+    def recall(self, blank: Examination, fingerprint: str, policy: str, ledger: Ledger) -> Examination | None:
+        """What was said of this change before, or None if the model may be asked."""
+        about = self._about(blank, fingerprint, policy)
+        stopped, own = f"{policy}:{fingerprint}" in ledger.stops, self.paid.get(about)
+        stored = self.signer.find(about, ledger.findings)
+        if own and not stopped:
+            return own
+        # Racing runs may each have stored an answer. Any one's concern counts.
+        runs = tuple(run_from_json(run) for each in stored for run in each["runs"])
+        if runs:
+            return blank._replace(runs=runs, left_out=tuple(stored[-1]["left_out"]), reused=True)
+        message = "a model stopped this very change before, and asking again would be a second roll"
+        return blank._replace(refusal=Reason("stopped-before", None, message)) if stopped else None
+
+    def learn(self, verdict: Verdict) -> Ledger:
+        """What to add to the ledger after this verdict."""
+        examination = verdict.examination
+        if not (examination and verdict.policy and verdict.fingerprint):
+            return Ledger()
+        stopped = examination.refusal or any(reason.rule in _STICKY for reason in verdict.reasons)
+        stops = (f"{verdict.policy.hash}:{verdict.fingerprint}",) if stopped else ()
+        if examination.reused or examination.refusal or (verdict.layer == "error" and not stopped):
+            return Ledger(stops=stops)
+        runs = [run_to_json(run) for run in examination.runs if run.findings]
+        about = self._about(examination, verdict.fingerprint, verdict.policy.hash)
+        findings = self.signer.sign(about, masked({"runs": runs, "left_out": examination.left_out}))
+        return Ledger(stops=stops, findings=findings)
+
+    def keep(self, examination: Examination, fingerprint: str, policy: str) -> None:
+        self.paid[self._about(examination, fingerprint, policy)] = examination
+
+    def _about(self, asked: Examination, fingerprint: str, policy: str) -> tuple[object, ...]:
+        return (
+            "findings",
+            self.repo,
+            fingerprint,
+            policy,
+            asked.model,
+            asked.prompt_hash,
+            asked.depth,
+            __version__,
+        )
+
+
+class Remembering(NamedTuple):
+    """An examiner that asks only what was not asked before."""
+
+    examiner: Examiner
+    memory: Memory
+    read_ledger: Callable[[], Ledger]
+    before_asking: Callable[[], None]
+
+    @property
+    def blank(self) -> Examination:
+        return self.examiner.blank
+
+    def examine(self, subject: Subject, runs: int) -> Examination:
+        fingerprint, policy = subject.change.fingerprint, subject.policy.stamp.hash
+        if known := self.memory.recall(self.blank, fingerprint, policy, self.read_ledger()):
+            return known
+        self.before_asking()
+        examination = self.examiner.examine(subject, runs)
+        self.memory.keep(examination, fingerprint, policy)
+        return examination

@@ -1,0 +1,139 @@
+"""Gather what people said on a pull request, as the facts that `clearing` decides on."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from prjudge.clearing import Override, Reviewer, Voices, guarded_areas, parse_override
+from prjudge.forges import Comment, Commit, Forge, Move, NotFound, Person, PullRequest, Review
+from prjudge.git.replay import same_change
+from prjudge.policy import Policy
+from prjudge.policy.owners import is_among
+from prjudge.publish.ledger import Ledger, Signer
+from prjudge.verdict import Verdict
+
+
+def last_words(reviews: Sequence[Review]) -> list[Review]:
+    """Each person's standing approval or request for changes. A plain comment changes neither."""
+    last = {review.author.login.lower(): review for review in reviews if review.state != "commented"}
+    return [review for review in last.values() if review.state != "dismissed"]
+
+
+def override_comments(comments: Sequence[Comment]) -> list[Comment]:
+    return [comment for comment in comments if parse_override(comment.body)]
+
+
+class Listener:
+    """Asks the forge only for what the reviews and comments at hand make necessary."""
+
+    def __init__(
+        self,
+        forge: Forge,
+        pull: PullRequest,
+        verdict: Verdict,
+        policy: Policy,
+        signer: Signer,
+        ledger: Ledger,
+    ):
+        self._forge, self._pull, self._verdict, self._policy = forge, pull, verdict, policy
+        self._signer, self._ledger = signer, ledger
+        # Signed notes to add to the ledger.
+        self.noted: tuple[str, ...] = ()
+        self.unresolved_teams: set[str] = set()
+
+    def voices(self, reviews: Sequence[Review], comments: Sequence[Comment]) -> Voices:
+        overrides = [self._override(comment) for comment in override_comments(comments)]
+        words = [review for review in last_words(reviews) if not self._is_machine(review.author)]
+        if not any(review.state == "approved" for review in words):
+            return Voices(overrides=overrides)
+        reviewers = [self._reviewer(review) for review in words]
+        return Voices(reviewers, overrides, commits_complete=self._commits is not None)
+
+    def _override(self, comment: Comment) -> Override:
+        commit, reason = parse_override(comment.body) or ("", "")
+        login = comment.author.login
+        named = not self._is_machine(comment.author) and self._among(login, self._policy.clearing.overriders)
+        allowed = named and self._forge.can_write(login)
+        retargeted = allowed and self._moved_since("retarget", comment.created_at)
+        return Override(login, commit, reason, allowed, comment.edited, retargeted)
+
+    def _reviewer(self, review: Review) -> Reviewer:
+        pull, login, approves = self._pull, review.author.login, review.state == "approved"
+        openers = (pull.author.login, *(pull.assignees if pull.author.bot else ()))
+        opener = login.lower() in map(str.lower, openers)
+        if opener or not self._forge.can_write(login):
+            return Reviewer(login, approves, can_write=opener, opener=opener)
+        areas = guarded_areas(self._verdict, self._policy)
+        within = frozenset(area.name for area in areas if self._among(login, area.reviewers))
+        about = ("approval", self._forge.repo, pull.number, review.id, login, review.submitted_at)
+        noted = self._signer.find(about, self._ledger.approvals)
+        approved = tuple(noted[0]) if noted else self._approved_change(review) if approves else None
+        current = bool(approved and self._is_this_change(*approved))
+        current = current and not self._moved_since("retarget", review.submitted_at)
+        # Whoever rebases a change after approving it becomes its committer, and has changed nothing.
+        only_rebased = bool(noted) and current
+        contributor = any(
+            self._changed_content(commit)
+            for commit in self._commits or ()
+            for name in (*commit.authors, None if only_rebased else commit.committer)
+            if name and name.lower() == login.lower()
+        )
+        if approved and not noted and not contributor and self._commits is not None:
+            self.noted += self._signer.sign(about, approved)
+        return Reviewer(login, approves, True, contributor=contributor, current=current, areas=within)
+
+    def _approved_change(self, review: Review) -> tuple[str | None, str] | None:
+        """The merge base and head that the review was given for, as far as the forge can be believed."""
+        # GitHub may move a review to the new head on a force-push. Gitea leaves it.
+        moved = self._forge.kind == "github" and self._moved_since("force_push", review.submitted_at)
+        if moved or not review.commit:
+            return None
+        if review.commit == self._pull.head:
+            return self._verdict.base, review.commit
+        try:
+            return self._forge.merge_base(self._pull.base_tip, review.commit), review.commit
+        except NotFound:
+            return None
+
+    def _is_this_change(self, base: str | None, head: str) -> bool:
+        now = self._verdict.base
+        if not (base and now):
+            return (base, head) == (now, self._pull.head)
+        return self._same((base, head), (now, self._pull.head))
+
+    def _changed_content(self, commit: Commit) -> bool:
+        """False for an empty commit, and for a clean merge of the base such as "Update branch" makes."""
+        own = {each.id for each in self._commits or ()}
+        if len(commit.parents) == 1:
+            return not self._same((commit.parents[0],) * 2, (commit.parents[0], commit.id))
+        if len(commit.parents) != 2 or commit.parents[1] in own:
+            return True
+        branch, base = commit.parents
+        return not self._same((self._forge.merge_base(base, branch), branch), (base, commit.id))
+
+    def _same(self, first: tuple[str, str], second: tuple[str, str]) -> bool:
+        try:
+            return same_change(self._forge.objects(), first, second, self._policy.limits.file_bytes)
+        except NotFound:
+            return False  # The forge no longer has the commit that was approved.
+
+    def _among(self, login: str, names: Sequence[str]) -> bool:
+        member, unresolved = is_among(login, names, self._policy, self._forge.in_team)
+        self.unresolved_teams.update(unresolved)
+        return member
+
+    def _is_machine(self, person: Person) -> bool:
+        return person.bot or person.login.lower() == self._forge.me().lower()
+
+    def _moved_since(self, kind: str, time: str) -> bool:
+        # Times are to the second, so a tie counts as later.
+        return any(move.kind == kind and move.at >= time for move in self._moves)
+
+    @cached_property
+    def _moves(self) -> list[Move]:
+        return self._forge.moves(self._pull.number)
+
+    @cached_property
+    def _commits(self) -> list[Commit] | None:
+        commits = self._forge.commits(self._pull.number)
+        # A list that does not end in this head is some other change's.
+        return commits if commits and any(commit.id == self._pull.head for commit in commits) else None

@@ -1,0 +1,57 @@
+"""A verdict for a terminal or a CI log."""
+
+from prjudge.render import escape
+from prjudge.render.wording import RULES, by_rule, headline, place, say
+from prjudge.verdict import Verdict
+
+MAX_PER_RULE = 20
+_COLOURS = {"green": "1;32", "yellow": "1;33", "red": "1;31", "bold": "1", "dim": "2"}
+
+
+def to_text(verdict: Verdict, colour: bool = False) -> str:
+    def paint(style: str, text: str) -> str:
+        return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
+
+    # A policy's language is for its comments. The terminal speaks as `--help` does.
+    title = escape.line(headline(verdict._replace(language="en")))
+    parts = [paint(("green", "yellow", "red")[verdict.exit_code], title)]
+    for rule, reasons in by_rule(verdict.reasons).items():
+        lines = [paint("bold", rule)]
+        for reason in reasons[:MAX_PER_RULE]:
+            where = place(reason.path, reason.line)
+            lines.append(escape.line(f"  {where}: {reason.message}" if where else f"  {reason.message}"))
+        if len(reasons) > MAX_PER_RULE:
+            lines.append(f"  and {len(reasons) - MAX_PER_RULE} more: --format json lists them all")
+        if not verdict.approved:
+            lines.append(paint("dim", f"  next: {RULES['en'][rule][1]}"))
+        parts.append("\n".join(lines))
+    notes = [f"note: {say('en', note.kind, *note.names[:MAX_PER_RULE])}" for note in verdict.notes]
+    parts += ["\n".join(map(escape.line, lines)) for lines in (_findings(verdict), notes) if lines]
+    if verdict.base and verdict.head:
+        parts.append(paint("dim", escape.line(_footer(verdict))))
+    return "\n\n".join(parts)
+
+
+def _findings(verdict: Verdict) -> list[str]:
+    lines = []
+    for number, findings in enumerate((run.findings for run in verdict.runs), 1):
+        if findings:
+            numbers = say("en", "numbers", findings.confidence, findings.defect_probability)
+            lines.append(f"run {number}: {findings.summary} ({numbers})")
+            lines += [
+                f"  suggestion: {place(risk.path, risk.line) or 'overall'}: {risk.message}"
+                for risk in findings.risks
+                if risk.severity == "suggestion"
+            ]
+    return lines
+
+
+def _footer(verdict: Verdict) -> str:
+    facts = [f"{verdict.base:.12}...{verdict.head:.12}", f"{verdict.files} file{'s' * (verdict.files != 1)}"]
+    if verdict.policy:
+        facts.append(f"policy {verdict.policy.source}")
+    if (examination := verdict.examination) and examination.runs:
+        usage = verdict.usage
+        spent = f"${usage.cost_usd:.4f}" if usage.cost_usd else ""
+        facts += [examination.model, "stored findings" if examination.reused else spent]
+    return ", ".join(filter(None, facts))
