@@ -4,36 +4,195 @@ version: 1
 # The language of comments and reviews: en or ja.
 language: en
 
-# A change to one of these areas goes to a person. `words` match whole words of a path in any case or
-# naming style, `paths` and `exclude` are globs, and `reviewers` limits who may clear the stop.
+# A change to one of these areas goes to a person. An area is made of:
+#   words      whole words of a path, in any case or naming style, singular or plural
+#   folders    globs of folders; like words, they spare prose docs and translations
+#   paths      globs of files or folders, as in .gitignore; they spare nothing
+#   contents   kinds of file that are known by what they hold
+#   exclude    globs to leave out
+#   reviewers  who may clear the stop; with none, anyone with write permission
 protected:
   auth:
     reason: it decides who may sign in or do what
-    words: [auth, authn, authz, authentication, authorization, oauth, login, password]
+    words: [
+      auth, authn, authz, authentication, authenticate, authenticator, basicauth, reauth,
+      authorization, authorisation, authorize, authorise, authorizer,
+      login, logout, sign in, password, passwd, passkey, credential, webauthn, totp, mfa, 2fa, two factor,
+      oauth, oidc, openid, saml, sso, ldap, scim, kerberos, jwt, jwks, csrf,
+      access token, refresh token, api token, api key,
+      permission, rbac, abac, acl, access control, security config, security configuration,
+      allauth, nextauth, omniauth, keycloak, 認証, 認可,
+    ]
+    paths:
+      - "**/policies/**/*.{py,rb,js,mjs,cjs,jsx,ts,mts,tsx,go,java,kt,scala,swift,rs,c,h,cc,cpp,cs,php,ex,dart,lua,sql,hcl,json,yml,yaml}"
+      - "**/abilities/**/*.{py,rb,js,mjs,cjs,jsx,ts,mts,tsx,go,java,kt,scala,swift,rs,c,h,cc,cpp,cs,php,ex,dart,lua}"
+      - ability.rb
+      - sessions_controller.rb
+      - "**/initializers/{devise,doorkeeper,session_store}.rb"
+      - "*.rego"
+      - "*.cedar"
+      - firestore.rules
+      - storage.rules
+      - .htaccess
+      - .htpasswd
+      - authorized_keys
   personal-data:
     reason: it handles personal data
-    words: [pii, personal data, gdpr]
+    words: [
+      pii, personal data, personal info, personal information, personally identifiable,
+      gdpr, ccpa, hipaa, dsar, kyc, ssn, 個人情報,
+    ]
   migrations:
     reason: it changes the database's schema or data, which is hard to undo
-    words: [migration, migrations]
-    paths: ["**/db/migrate/**"]
+    words: [migration, alembic, flyway, liquibase]
+    folders: [migrate, post_migrate, "**/db/changelog"]
+    paths:
+      - "**/schema{,s}/**/*.sql"
+      - "**/ddl/**/*.sql"
+      - "**/drizzle/**/*.sql"
+      - "*schema.sql"
+      - structure.sql
+      - "*.up.sql"
+      - "*.down.sql"
+      - "V[0-9]*__*.sql"
+      - "**/db/*schema.rb"
+      - "*.prisma"
   payments:
     reason: it moves money
-    words: [payment, payments, billing]
+    words: [
+      payment, billing, payout, refund, chargeback, credit card, in app purchase,
+      stripe, paypal, braintree, adyen, 決済, 課金,
+    ]
   infrastructure:
     reason: it changes how the product is deployed or run
-    words: [terraform, k8s, kubernetes, helm, dockerfile]
-    paths: ["**/*.tf", "**/compose.{yml,yaml}", "**/docker-compose*.{yml,yaml}", "**/deploy/**"]
+    words: [
+      terraform, terragrunt, pulumi, cloudformation, ansible, k8s, kubernetes, kustomize, kustomization,
+      helm, helmfile, dockerfile, containerfile, docker compose,
+    ]
+    folders: [deploy, .deploy, /deployment, /deployments, /infra, /infrastructure, /docker, .ebextensions]
+    contents: [kubernetes, helm-chart, cloudformation]
+    paths:
+      - "*.tf"
+      - "*.tf.json"
+      - "*.tfvars{,.json}"
+      - .terraform.lock.hcl
+      - "*.pkr.hcl"
+      - "*.nomad{,.hcl}"
+      - "*.bicep{,param}"
+      - "compose{,.*,-*}.{yml,yaml}"
+      - docker-bake.*
+      - docker-entrypoint*
+      - Chart.yaml
+      - "**/chart{,s}/**/values*.{yml,yaml}"
+      - "serverless.{yml,yaml}"
+      - cdk.json
+      - samconfig.toml
+      - fly.toml
+      - /render.yaml
+      - vercel.json
+      - netlify.toml
+      - "wrangler.{toml,json,jsonc}"
+      - Procfile
+      - Vagrantfile
+      - Caddyfile
+      - "nginx*.conf"
+      - "**/config/deploy{,.*}.{rb,yml}"
   ci:
     reason: it runs in CI, with CI's secrets
-    paths: [".github/workflows/**", ".github/actions/**"]
+    words: [ci, cicd, jenkinsfile]
+    folders: [
+      .github/actions, .github/scripts, .gitea/actions, .forgejo/actions, .circleci, .buildkite, /.woodpecker,
+      .semaphore, .teamcity, .tekton, .azure-pipelines, .azuredevops, .jenkins, .harness, .builds,
+    ]
+    paths:
+      - .github/workflows/
+      - .gitea/workflows/
+      - .forgejo/workflows/
+      - "/action.{yml,yaml}"
+      - .travis.yml
+      - .drone.*
+      - .woodpecker.*
+      - .cirrus.*
+      - "*appveyor.{yml,yaml}"
+      - "*azure-pipelines*.{yml,yaml}"
+      - bitbucket-pipelines.yml
+      - "*buildkite*.{yml,yaml}"
+      - "*cloudbuild*.{yml,yaml,json}"
+      - "buildspec*.{yml,yaml}"
+      - "bitrise.{yml,yaml}"
+      - codemagic.yaml
+      - "codefresh.{yml,yaml}"
+      - ".goreleaser.{yml,yaml}"
+      - Fastfile
+      - "*mergify.yml"
+      - .github/settings.yml
+  build-scripts:
+    reason: it is a manifest that is a program, so what it installs or runs cannot be read from it
+    paths:
+      - setup.py
+      - "Package{,@swift-*}.swift"
+      - "*.gradle"
+      - "*.gradle.kts"
+      - "*.gemspec"
+      - build.rs
+      - build.zig
+      - Makefile.PL
+      - Build.PL
+      - WORKSPACE.bazel
 
-# Areas where the model runs three times and must be surer. They have the shape of protected areas.
+# Areas where the model runs three times and must be surer, and where nothing is inert.
+# They have words, folders, paths and exclude, as protected areas do.
 critical: {}
 
-# Files that steer tools always go to a person. The policy, the workflow that runs prjudge, CODEOWNERS
-# and .gitattributes do too, whatever a policy says.
-steering: ["**/.gitmodules", "**/AGENTS.md", "**/CLAUDE.md", "**/.claude/**"]
+# Files that steer tools go to a person, even for an edit to a comment. The policy, the workflow that runs
+# prjudge, CODEOWNERS and .gitattributes do too, whatever a policy says.
+steering:
+  - .gitmodules
+  - .lfsconfig
+  - "AGENTS{,.*}.md"
+  - AGENT.md
+  - "CLAUDE{,.local}.md"
+  - GEMINI.md
+  - QWEN.md
+  - WARP.md
+  - SKILL.md
+  - "*.instructions.md"
+  - "*.agent.md"
+  - "*.chatmode.md"
+  - "*.mdc"
+  - copilot-instructions.md
+  - copilot-setup-steps.yml
+  - "**/.github/{agents,chatmodes,copilot,hooks,instructions,prompts,skills}/"
+  - .mcp.json
+  - /mcp.json
+  - "**/.vscode/mcp.json"
+  - .agent/
+  - .agents/
+  - .aiassistant/
+  - .aider*
+  - .aiexclude
+  - .amazonq/
+  - .augment*
+  - .claude*
+  - .cline*
+  - .codex/
+  - .coderabbit.*
+  - .continue/
+  - .cursor*
+  - .devin/
+  - .gemini*
+  - .goose*
+  - .junie/
+  - .kilocode*
+  - .kiro/
+  - .opencode/
+  - "opencode.json{,c}"
+  - .openhands/
+  - .qwen/
+  - ".roo{,modes,rules*,ignore}"
+  - /.rules
+  - .trae/
+  - .windsurf*
 
 # Images and fonts at these paths go on to the model, if their bytes are what their names say.
 assets: []
@@ -73,14 +232,15 @@ model:
   # anthropic, bedrock, vertex, openai or gemini-cli. Keys and addresses come from the environment.
   provider: anthropic
   name: claude-sonnet-5-5
+  # low, medium, high, xhigh or max. null sends none, for a model that rejects the setting.
   effort: medium
   # quick shows the model the diff alone. thorough adds context and read-only tools.
   depth: thorough
   # The deadline and the caps hold for one judgement, all its runs together.
   deadline_seconds: 300
-  max_cost_usd: 3.00
+  max_cost_usd: 8.00
   # The cap for a model with no known price.
-  max_tokens: 1500000
+  max_tokens: 4000000
   context_characters: 48000
   # What your reviewers look for, in prose.
   house_rules: ""
@@ -100,6 +260,9 @@ review:
   inline: false
   # Whether a review that used a private ticket may be shown on a public repository.
   tickets_in_public: false
+
+# Defaults to do without: see docs/policy.md.
+drop: {}
 
 # Your own cases for `prjudge policy test`.
 examples: []

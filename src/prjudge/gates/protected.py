@@ -1,14 +1,68 @@
 """Areas where any real change needs a person."""
 
-from prjudge.change import Change
-from prjudge.policy import Policy
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from prjudge.change import Change, ChangedFile, Side
+from prjudge.gates.contents import KINDS, is_translation
+from prjudge.policy import Area, Match, Policy
 from prjudge.verdict import Reason
 
 
+class Touch(NamedTuple):
+    area: Area
+    path: str
+    match: Match
+
+
 def protected_areas(change: Change, policy: Policy) -> list[Reason]:
-    return [
-        Reason("protected-path", path, f"{area.name}: {area.reason}", area=area.name)
-        for path in change.paths
-        for area in policy.protected
-        if area.covers(path)
-    ]
+    reasons: list[Reason] = []
+    for file in change.files:
+        touches = list(touched(policy.protected, file, change))
+        if touches and not (change.contents_read and _is_cosmetic(file, policy)):
+            reasons += map(objection, touches)
+    return reasons
+
+
+def objection(touch: Touch) -> Reason:
+    area, path, match = touch
+    return Reason("protected-path", path, f"{area.name}: {area.reason} ({why(match)})", area=area.name)
+
+
+def touched(areas: Sequence[Area], file: ChangedFile, change: Change) -> Iterator[Touch]:
+    """Each area that holds the file, before or after the change."""
+    for area in areas:
+        for side in reversed(file.sides):
+            if match := _match(area, side, change):
+                yield Touch(area, side.path, match)
+                break
+
+
+def why(match: Match) -> str:
+    if match.key == "contents":
+        return KINDS[match.item][0]
+    phrases = {"words": 'the path has the word "{}"', "folders": "it lies in {}", "paths": "it matches {}"}
+    # A long list of suffixes would bury the reason.
+    head, brace, rest = match.item.partition("{")
+    return phrases[match.key].format(f"{head}{{...}}" if brace and len(rest) > 40 else match.item)
+
+
+def _match(area: Area, side: Side, change: Change) -> Match | None:
+    match = area.match(side.path)
+    if not match or match.key != "paths":
+        kind = next((kind for kind in area.contents if KINDS[kind][1](side, change)), None)
+        if kind and not area.excludes(side.path):
+            match = match or Match("contents", kind)
+        if match and _is_for_people(side.path, change):
+            return None
+    return match
+
+
+def _is_for_people(path: str, change: Change) -> bool:
+    return is_translation(path)
+
+
+def _is_cosmetic(file: ChangedFile, policy: Policy) -> bool:
+    if file.status != "modified" or len({side.mode for side in file.sides}) > 1:
+        return False
+    return False

@@ -6,19 +6,41 @@ from typing import Any, Literal, NamedTuple
 from prjudge.policy.paths import matching_glob, matching_word
 from prjudge.verdict import Depth, PolicyStamp
 
+POLICY_PATHS = (".github/prjudge.yml", ".github/prjudge.yaml")
+
+
+class Match(NamedTuple):
+    """The entry of an area that covers a file: the name of its list, and the item."""
+
+    key: str
+    item: str
+
 
 class Area(NamedTuple):
     name: str
-    reason: str
+    reason: str = "the policy asks for a person here"
     words: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    # Kinds of file that are known by what they hold: see gates/contents.py.
+    contents: tuple[str, ...] = ()
 
-    def match(self, path: str) -> str | None:
-        """The glob or word that puts this path in the area."""
-        found = matching_glob(self.paths, path) or matching_word(self.words, path)
-        return None if found and matching_glob(self.exclude, path) else found
+    def match(self, path: str) -> Match | None:
+        """What puts this path in the area. `paths` come first, since only they cover prose too."""
+        if glob := matching_glob(self.paths, path):
+            found = Match("paths", glob)
+        elif "/" in path and (glob := matching_glob(self.folders, path.rpartition("/")[0] + "/")):
+            found = Match("folders", glob)
+        elif word := matching_word(self.words, path):
+            found = Match("words", word)
+        else:
+            return None
+        return None if self.excludes(path) else found
+
+    def excludes(self, path: str) -> bool:
+        return matching_glob(self.exclude, path) is not None
 
     def covers(self, path: str) -> bool:
         return self.match(path) is not None
@@ -42,7 +64,7 @@ class Thresholds(NamedTuple):
 class ModelPolicy(NamedTuple):
     provider: str
     name: str
-    effort: str
+    effort: str | None
     depth: Depth
     deadline_seconds: float
     max_cost_usd: float

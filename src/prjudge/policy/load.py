@@ -2,80 +2,70 @@
 
 import hashlib
 import json
-import os
-from functools import cache
 from typing import Any
-
-import yaml
 
 from prjudge.errors import PolicyError
 from prjudge.git.repository import Repository
-from prjudge.policy import Area, Clearing, Limits, ModelPolicy, Policy, ReviewPolicy, Thresholds
+from prjudge.policy import POLICY_PATHS, Area, Clearing, Limits, ModelPolicy, Policy, ReviewPolicy, Thresholds
+from prjudge.policy.bundled import BUNDLED, bundled, bundled_path, laid_over_bundled
 from prjudge.verdict import PolicyStamp
 
-POLICY_PATHS = (".github/prjudge.yml", ".github/prjudge.yaml")
-BUNDLED = ("default", "strict")
-MAX_POLICY_BYTES = 2**20
+__all__ = ["BUNDLED", "POLICY_PATHS", "bundled_path", "load_policy", "named_policy", "parse_policy"]
+
+MAX_POLICY_BYTES = 256 * 2**10
+TWO_POLICIES = f"both {' and '.join(POLICY_PATHS)} exist: keep one"
 
 
 def load_policy(name: str | None, repository: Repository, commit: str) -> Policy:
     """The bundled policy or file that `name` gives, or else the one that the commit holds."""
     if name:
         return named_policy(name)
-    for path, content in repository.files(commit, POLICY_PATHS, MAX_POLICY_BYTES).items():
+    found = repository.files(commit, POLICY_PATHS, MAX_POLICY_BYTES)
+    if len(found) > 1:
+        raise PolicyError(TWO_POLICIES)
+    for path, content in found.items():
         if content is None:
-            raise PolicyError(f"{path} must be a regular file of at most 1 MiB")
+            raise PolicyError(f"{path} must be a regular file of at most 256 KiB")
         return parse_policy(content, path, commit)
     return named_policy("default")
 
 
 def named_policy(name: str) -> Policy:
     if name in BUNDLED:
-        return _build(_bundled(name), name, None)
+        return build_policy(bundled(name), name)
+    return parse_policy(read_policy_file(name), name)
+
+
+def read_policy_file(path: str) -> bytes:
     try:
-        with open(name, "rb") as file:
-            return parse_policy(file.read(), name)
+        with open(path, "rb") as file:
+            content = file.read(MAX_POLICY_BYTES + 1)
     except OSError as error:
-        raise PolicyError(f"{name}: {error.strerror}: --policy takes a file, default or strict") from None
+        raise PolicyError(f"{path}: {error.strerror}: --policy takes a file, default or strict") from None
+    if len(content) > MAX_POLICY_BYTES:
+        raise PolicyError(f"{path} is over 256 KiB, which is too large for a policy")
+    return content
 
 
 def parse_policy(content: bytes, source: str, commit: str | None = None) -> Policy:
-    own = yaml.safe_load(content) or {}
-    return _build(_overlay(_bundled(own.pop("extends", "default")), own), source, commit)
+    """Raises PolicyError with the file, the line and the fix."""
+    if all(line.lstrip()[:1] in (b"", b"#") for line in content.splitlines()) and content.isascii():
+        return build_policy(bundled("default"), source, commit)
+    from prjudge.policy.document import Document
+    from prjudge.policy.validate import validated
+
+    return build_policy(laid_over_bundled(validated(Document(content, source))), source, commit)
 
 
-def bundled_path(name: str) -> str:
-    """The wheel holds policies/ inside the package, and a checkout at its root."""
-    package = os.path.dirname(os.path.dirname(__file__))
-    inside = os.path.join(package, "policies", name)
-    return inside if os.path.exists(inside) else os.path.join(package, "..", "..", "policies", name)
-
-
-@cache
-def _bundled(name: str) -> dict[str, Any]:
-    with open(bundled_path(f"{name}.yml"), "rb") as file:
-        data: dict[str, Any] = yaml.load(file, yaml.CSafeLoader)
-    return _overlay(_bundled(data.pop("extends")), data) if "extends" in data else data
-
-
-def _overlay(below: Any, above: Any) -> Any:
-    if isinstance(below, dict) and isinstance(above, dict):
-        return below | {key: _overlay(below.get(key), value) for key, value in above.items()}
-    if isinstance(below, list) and isinstance(above, list):
-        return below + [item for item in above if item not in below]
-    return above
-
-
-def _build(data: dict[str, Any], source: str, commit: str | None) -> Policy:
+def build_policy(data: dict[str, Any], source: str, commit: str | None = None) -> Policy:
     def frozen(section: dict[str, Any]) -> dict[str, Any]:
         return {key: tuple(value) if isinstance(value, list) else value for key, value in section.items()}
 
     def areas(kind: str) -> tuple[Area, ...]:
         return tuple(Area(name, **frozen(area)) for name, area in data[kind].items())
 
-    digest = hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
     fields: dict[str, Any] = frozen(data) | {
-        "stamp": PolicyStamp(source, commit, digest),
+        "stamp": PolicyStamp(source, commit, _hash(data)),
         "protected": areas("protected"),
         "critical": areas("critical"),
         "teams": frozen(data["teams"]),
@@ -86,3 +76,16 @@ def _build(data: dict[str, Any], source: str, commit: str | None) -> Policy:
         "review": ReviewPolicy(**data["review"]),
     }
     return Policy(**{name: fields[name] for name in Policy._fields})
+
+
+def _hash(data: dict[str, Any]) -> str:
+    """Of the rules in effect, so that comments, layout, order and examples do not change it."""
+
+    def canonical(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: canonical(item) for key, item in value.items() if item != []}
+        if isinstance(value, list):
+            return sorted(set(value))
+        return float(value) if type(value) is int else value
+
+    return hashlib.sha256(json.dumps(canonical(data | {"examples": []}), sort_keys=True).encode()).hexdigest()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from prjudge.change import Change
+from prjudge.change import FOLDER, SYMLINK, Change
 from prjudge.git.repository import Repository
 from prjudge.policy import Policy
 
@@ -41,19 +41,31 @@ def ownership(
     repository: Repository, commit: str | None, change: Change, policy: Policy, in_team: InTeam
 ) -> Ownership:
     """Whether the author owns every file that has an owner. With no commit, that is assumed."""
-    found = repository.files(commit, CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES) if commit else {}
-    content = next(iter(found.values()), None)
+    content = _codeowners(repository, commit) if commit else b""
     if not content:
-        return Ownership(True)
-    from codeowners import CodeOwners
+        # Owners that cannot be read are not taken to include the author.
+        return Ownership(content is not None)
+    from prjudge.policy.codeowners import CodeOwners
 
-    rules = CodeOwners(content.decode("utf-8-sig", errors="replace"))
-    groups = {tuple(name for _, name in rules.of(path)) for path in change.paths} - {()}
+    rules = CodeOwners(content)
+    groups = sorted({rules.of(path) for path in change.paths} - {()})
     if not change.author:
         return Ownership(not groups)
     answers = [is_among(change.author, group, policy, in_team) for group in groups]
     unresolved = sorted({team for _, teams in answers for team in teams})
     return Ownership(all(owned for owned, _ in answers), tuple(unresolved))
+
+
+def _codeowners(repository: Repository, commit: str) -> bytes | None:
+    """The first of the three files, empty if GitHub would use none, and None if it cannot be read."""
+    entries = repository.entries(commit, CODEOWNERS_PATHS).values()
+    entry = next((entry for entry in entries if entry.mode != FOLDER), None)
+    if entry is None:
+        return b""
+    size = None if entry.mode == SYMLINK else repository.sizes([entry.id]).get(entry.id)
+    if size is None:
+        return None
+    return b"" if size > MAX_CODEOWNERS_BYTES else repository.blobs([entry.id]).get(entry.id)
 
 
 def _plain(name: str) -> str:

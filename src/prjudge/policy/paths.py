@@ -5,35 +5,162 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+MAX_ALTERNATIVES = 256
+# The longest run of tokens that can spell one word, as K, 8 and s do.
+_MAX_JOINED = 4
+
 
 def matching_glob(globs: Sequence[str], path: str) -> str | None:
-    """The first glob that matches the whole path."""
-    lowered = path.lower()
+    """The first glob that covers the path.
+
+    As in .gitignore, a name without a slash matches at any depth, and a folder covers all below it.
+    """
+    folded = _folded(path)
     # Compiling a glob is slow, and most are ruled out by a plain substring.
-    return next((glob for glob in globs if _literal(glob) in lowered and _compiled(glob).match(path)), None)
+    for literal, glob in _with_literals(tuple(globs)):
+        if literal in folded and _covers(glob, folded):
+            return glob
+    return None
 
 
 def matching_word(words: Sequence[str], path: str) -> str | None:
-    """The first word or phrase that stands whole in the path, in any naming style."""
-    spaced = _spaced(path)
-    return next((word for word in words if _spaced(word) in spaced), None)
+    """A word or phrase that stands whole in the path, in any naming style, singular or plural."""
+    if not words:
+        return None
+    joined, inside = _spellings(tuple(words))
+    terms, spaced = _terms(path)
+    if found := terms.intersection(joined):
+        return joined[min(found)]
+    return next((word for spelling, word in inside if spelling in spaced), None)
+
+
+def glob_fault(glob: str) -> str | None:
+    """Why this glob would not do what its writer expects."""
+    bare = re.sub(r"\\[][{}*?!,\\]", "x", glob)
+    parts = bare.removeprefix("./").strip("/").split("/")
+    faults = (
+        (glob != glob.strip() or not glob.isprintable(), "has a stray space or control character"),
+        (bare.startswith("!"), "starts with !, which negates nothing here: use an area's `exclude`"),
+        ("\\" in bare, "has a backslash: separate folders with /"),
+        (
+            bare.startswith("^") or bare.endswith("$") or "|" in bare or re.search(r"\w/\.[*+]$|\.\+", bare),
+            "looks like a regular expression: use *, ** and {a,b}",
+        ),
+        (bare.count("{") != bare.count("}"), "has an unbalanced { or }"),
+        (bare.count("[") != bare.count("]"), "has an unbalanced [ or ]"),
+        (re.search(r", |^[^{]*,", bare), "has a comma outside {a,b}, or a space after one: list each glob"),
+        (
+            {"", ".", ".."}.intersection(parts),
+            "has an empty, . or .. part: write it from the repository's root",
+        ),
+        (any(re.search(r"[^*]\*\*+[^*]", part) for part in parts), "has ** inside a name: write a/**/b"),
+        (len(re.findall(r"\*+", bare)) > 6, "has more than 6 wildcards: split it up"),
+    )
+    if fault := next((message for found, message in faults if found), None):
+        return fault
+    if "{" in bare:
+        from bracex import ExpansionLimitException
+
+        try:
+            _alternatives(glob)
+        except ExpansionLimitException:
+            return f"has more than {MAX_ALTERNATIVES} alternatives: split it up"
+    return None
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    import unicodedata
+
+    # macOS stores accents and Japanese voicing marks apart from their letters.
+    return unicodedata.normalize("NFC", text).lower()
+
+
+@lru_cache(maxsize=256)
+def _with_literals(globs: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(max(_literals(glob), key=len, default=""), glob) for glob in globs]
 
 
 @cache
-def _literal(glob: str) -> str:
-    """The longest run that every matching path must hold."""
-    plain = re.sub(r"[\[{].*[\]}]|\\.", "*", glob)
-    return max(re.findall(r"[A-Za-z0-9._-]+", plain), key=len, default="").lower()
+def _literals(glob: str) -> list[str]:
+    """Text that every path under the glob holds."""
+    return re.findall(r"[^*?/]+", re.sub(r"[\[{].*[\]}]|\\.|^\./", "*", _folded(glob)))
+
+
+def _covers(glob: str, folded: str) -> bool:
+    return all(literal in folded for literal in _literals(glob)) and any(
+        all(literal in folded for literal in _literals(alternative)) and _compiled(alternative).match(folded)
+        for alternative in _alternatives(glob)
+    )
+
+
+@cache
+def _alternatives(glob: str) -> list[str]:
+    if "{" not in glob:
+        return [glob]
+    import bracex
+
+    return bracex.expand(glob, keep_escapes=True, limit=MAX_ALTERNATIVES)
 
 
 @cache
 def _compiled(glob: str) -> Any:
     from wcmatch import glob as wc
 
-    return wc.compile(glob, flags=wc.GLOBSTAR | wc.DOTGLOB | wc.BRACE | wc.IGNORECASE | wc.FORCEUNIX)
+    body = _folded(glob).removeprefix("./").strip("/")
+    body = re.sub(r"(?<![^/])\*\*+(?=[^/*])", "**/*", body)
+    if "/" not in glob.rstrip("/"):
+        body = f"**/{body}"
+    # Brackets are a range, or part of a name such as app/[id]/page.tsx.
+    readings = {body, re.sub(r"(?<!\\)([][])", r"\\\1", body)}
+    ends = ("/**",) if glob.endswith("/") else ("", "/**")
+    patterns = [reading + end for reading in readings for end in ends]
+    return wc.compile(patterns, flags=wc.GLOBSTAR | wc.DOTGLOB | wc.FORCEUNIX)
+
+
+def _tokens(name: str) -> list[str]:
+    return [token.lower() for token in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+", name)]
+
+
+@lru_cache(maxsize=256)
+def _spellings(words: tuple[str, ...]) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    """Each word's forms: those to look up among a path's terms, and those to find in its spaced text."""
+    joined, inside = {}, []
+    for word in words:
+        if not word.isascii():
+            # Japanese and Chinese put nothing between words.
+            inside.append((_folded(word), word))
+            continue
+        spaced = " ".join(_tokens(word))
+        for form in (spaced, _plural(spaced)):
+            joined[form.replace(" ", "")] = word
+            if not word.isalnum() or not (word.islower() or word.isupper()):
+                inside.append((f" {form} ", word))
+    return joined, inside
+
+
+def _plural(word: str) -> str:
+    if len(word) < 3:
+        return word
+    if word.endswith("y") and word[-2] not in "aeou":
+        return f"{word[:-1]}ies"
+    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+@lru_cache(maxsize=1024)
+def _terms(path: str) -> tuple[frozenset[str], str]:
+    """The words of a path, and its text with spaces between them."""
+    names = [_name_terms(name) for name in re.findall("[A-Za-z0-9]+", path)]
+    spaced = f" {' '.join(text for _, text in names)} "
+    terms = frozenset(term for found, _ in names for term in found)
+    return terms, spaced if path.isascii() else f"{spaced}/{_folded(path)}"
 
 
 @lru_cache(maxsize=4096)
-def _spaced(name: str) -> str:
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\x00-\x7f]+", name)
-    return f" {' '.join(words).lower()} "
+def _name_terms(name: str) -> tuple[list[str], str]:
+    """Tokens with nothing between them also count together: OAuth, PayPal, k8s."""
+    is_hash = len(name) > 6 and not name.strip("0123456789abcdef")
+    tokens = [name] if is_hash else _tokens(name)
+    runs = (tokens[at : at + size] for at in range(len(tokens)) for size in range(1, _MAX_JOINED + 1))
+    return ["".join(run) for run in runs], " ".join(tokens)

@@ -1,0 +1,45 @@
+"""Stops that concern how much a change holds, and where it would land."""
+
+from prjudge.change import Change, ChangedFile
+from prjudge.gates.dependencies import is_summarised
+from prjudge.policy import Policy
+from prjudge.verdict import Reason
+
+
+def too_large(change: Change, policy: Policy) -> list[Reason]:
+    limits = policy.limits
+    if not change.contents_read or len(change.files) >= limits.files:
+        message = f"it touches {len(change.files):,} paths, and {limits.files:,} files or more need a person"
+        return [Reason("too-large", None, message)]
+    size = sum(len(file.patch.encode()) for file in change.files if _is_read_whole(file, change))
+    if size > limits.diff_bytes:
+        message = f"the diff is {size:,} bytes without generated and lock files, over {limits.diff_bytes:,}"
+        return [Reason("too-large", None, message)]
+    return []
+
+
+def lines_to_read(change: Change) -> int:
+    """The size of the change as the model meets it."""
+    return sum(file.lines_changed for file in change.files if not is_summarised(file, change))
+
+
+def empty_change(change: Change, policy: Policy) -> list[Reason]:
+    if change.files:
+        return []
+    hint = "; the work tree has uncommitted edits, so commit them first" if change.uncommitted else ""
+    return [Reason("empty-change", None, f"no file differs between the merge base and the head{hint}")]
+
+
+def moved_on_base(change: Change, policy: Policy) -> list[Reason]:
+    message = (
+        "the base branch has moved or deleted this file, and git would merge the edit into its new place"
+    )
+    return [
+        Reason("moved-on-base", file.old.path, message)
+        for file in change.files
+        if file.gone_from_base and file.old and file.new
+    ]
+
+
+def _is_read_whole(file: ChangedFile, change: Change) -> bool:
+    return not file.generated and not is_summarised(file, change)

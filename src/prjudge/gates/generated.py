@@ -1,0 +1,27 @@
+"""Generated files that change with nothing to explain them."""
+
+from prjudge.change import Change, ChangedFile
+from prjudge.gates.dependencies import is_summarised
+from prjudge.gates.protected import touched
+from prjudge.policy import Policy
+from prjudge.verdict import Reason
+
+
+def generated_only(change: Change, policy: Policy) -> list[Reason]:
+    # A lock file reaches the model as a summary, whether or not it is marked generated.
+    output = {file.path for file in change.files if file.generated and not is_summarised(file, change)}
+    others = (file for file in change.files if file.path not in output)
+    if not output or not all(_is_inert_edit(file, change) for file in others):
+        return []
+    message = "it is generated, and nothing else in the change could have produced the edit"
+    return [Reason("generated-only", path, message) for path in sorted(output)]
+
+
+def needs_no_model(file: ChangedFile, change: Change, policy: Policy) -> bool:
+    """Generated files and protected or critical areas are never inert."""
+    guarded = touched(policy.protected + policy.critical, file, change)
+    return not file.generated and not any(guarded) and _is_inert_edit(file, change)
+
+
+def _is_inert_edit(file: ChangedFile, change: Change) -> bool:
+    return False

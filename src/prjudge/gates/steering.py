@@ -1,0 +1,61 @@
+"""Files that steer tools, and files that the model may not see. No edit to one is too small for a person."""
+
+from prjudge.change import Change, ChangedFile, Side
+from prjudge.credentials import may_hold_secrets
+from prjudge.policy import POLICY_PATHS, Policy
+from prjudge.policy.paths import matching_glob
+from prjudge.verdict import Reason
+
+_FORGE_FOLDERS = (".github", ".gitea", ".forgejo")
+
+
+def steering_files(change: Change, policy: Policy) -> list[Reason]:
+    reasons = []
+    for file in change.files:
+        for side in reversed(file.sides):
+            if message := fixed_role(side, policy) or _listed_role(side.path, policy):
+                reasons.append(Reason("steering-file", side.path, message))
+                break
+    return reasons
+
+
+def hidden_paths(change: Change, policy: Policy) -> list[Reason]:
+    return [reason for file in change.files if (reason := why_hidden(file, policy))]
+
+
+def why_hidden(file: ChangedFile, policy: Policy) -> Reason | None:
+    """The objection to a changed file whose diff the model may not see."""
+    for side in reversed(file.sides):
+        if policy.model.hides(side.path):
+            return Reason("hidden-path", side.path, "the policy keeps this file from the model")
+        if may_hold_secrets(side.path, side.text or ""):
+            return Reason("hidden-path", side.path, "it may hold secrets, so it is kept from the model")
+    return None
+
+
+def fixed_role(side: Side, policy: Policy) -> str | None:
+    """What this file steers, if it is one that no policy can unprotect."""
+    path = side.path.lower()
+    name = path.rpartition("/")[2]
+    # A policy named by --policy may lie in the repository too.
+    if path in POLICY_PATHS or ("." in name and f"/{policy.stamp.source}".endswith(f"/{side.path}")):
+        return "it is the policy that prjudge judges by"
+    if name == "codeowners":
+        return "it decides who owns and reviews each file"
+    if name == ".gitattributes":
+        return "it tells git how to treat files, and which are generated"
+    if _can_run_an_action(path) and ("prjudge" in path or "prjudge" in (side.text or "").lower()):
+        return "it runs prjudge"
+    return None
+
+
+def _can_run_an_action(path: str) -> bool:
+    top, _, rest = path.partition("/")
+    is_workflow = rest.startswith("workflows/") and rest.endswith((".yml", ".yaml"))
+    in_forge_folder = top in _FORGE_FOLDERS and (is_workflow or rest.startswith("actions/"))
+    return in_forge_folder or path.rpartition("/")[2] in ("action.yml", "action.yaml")
+
+
+def _listed_role(path: str, policy: Policy) -> str | None:
+    glob = matching_glob(policy.steering, path)
+    return glob and f"it steers a coding agent or another tool (it matches {glob})"

@@ -1,0 +1,189 @@
+"""Everything that can be wrong with a policy, each with its line and its fix."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from jsonschema import Draft7Validator, ValidationError
+
+from prjudge.policy.bundled import bundled, bundled_path
+from prjudge.policy.document import Document, InvalidPolicy, Place, Problem
+from prjudge.policy.paths import glob_fault
+
+_TYPES = {
+    "object": "a mapping of keys to values",
+    "array": "a list, such as [a, b]",
+    "string": "text in quotes",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+}
+# Anywhere else, null is an empty section.
+_NULL_TURNS_OFF = (("thresholds", "defect_probability"), ("model", "effort"))
+_BOUNDS = {
+    "minimum": "be at least {:,}",
+    "exclusiveMinimum": "be more than {:,}",
+    "maximum": "be at most {:,}",
+    "maxLength": "have at most {:,} characters",
+}
+
+
+@cache
+def schema() -> dict[str, Any]:
+    with open(bundled_path("policy.schema.json"), "rb") as file:
+        loaded: dict[str, Any] = json.load(file)
+    return loaded
+
+
+def validated(document: Document) -> dict[str, Any]:
+    """The document's data without its empty sections, or InvalidPolicy."""
+    data = document.data
+    if isinstance(data, dict) and type(data.get("version")) is int and data["version"] > 1:
+        message = f"this prjudge reads version 1 of the policy, not {data['version']}: upgrade prjudge"
+        raise InvalidPolicy(document.source, [document.problem(("version",), message)])
+    errors = Draft7Validator(schema()).iter_errors(data)
+    problems = [problem for error in errors for problem in _described(error, document)]
+    if not problems:
+        problems = [document.problem(place, message) for place, message in _faults(data or {}, document)]
+    if problems:
+        raise InvalidPolicy(document.source, problems)
+    return _without_empty(data or {})
+
+
+def globs_in(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
+    """Each glob that a policy's own text gives, and its place."""
+    areas = [(kind, name) for kind in ("protected", "critical") for name in data.get(kind) or ()]
+    lists = [(*area, key) for area in areas for key in ("folders", "paths", "exclude")]
+    for place in [*lists, ("steering",), ("assets",), ("model", "hidden_paths")]:
+        yield from (((*place, at), glob) for at, glob in enumerate(entry_at(data, place) or ()))
+
+
+def entry_at(data: Any, place: Iterable[str | int]) -> Any:
+    for key in place:
+        data = (data or {}).get(key)
+    return data
+
+
+def dotted(place: Place) -> str:
+    return ".".join(key for key in place if isinstance(key, str)) or "the policy"
+
+
+def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_empty(value) if isinstance(value, dict) else value
+        for key, value in data.items()
+        if value is not None or any(key == name for _, name in _NULL_TURNS_OFF)
+    }
+
+
+def _described(error: ValidationError, document: Document) -> Iterator[Problem]:
+    place, rule, value = tuple(error.absolute_path), error.validator, error.instance
+    part: Any = error.schema
+    if rule == "additionalProperties":
+        unknown = (key for key in dict(value) if key not in part["properties"])
+        yield from (document.problem((*place, key), _unknown_key(key, place, part)) for key in unknown)
+        return
+    name = f"each item of {dotted(place)}" if place and isinstance(place[-1], int) else dotted(place)
+    if "propertyNames" in error.absolute_schema_path:
+        name, place = f"each key of {name}", (*place, str(value))
+    shown = "empty" if value in (None, "", []) else _shown(value)
+    if rule == "required":
+        message = f"{name} needs {' and '.join(f'`{key}`' for key in part['required'])}"
+    elif rule == "enum":
+        message = f"{name} must be {_listed(part['enum'])}, not {shown}"
+    elif rule in _BOUNDS:
+        message = f"{name} must {_BOUNDS[str(rule)].format(error.validator_value)}, not {shown}"
+    elif "title" in part and place and (isinstance(value, str) or value is None):
+        message = f"{name} must be {part['title']}, not {shown}"
+    elif rule == "type":
+        wanted = part["type"] if isinstance(part["type"], str) else part["type"][0]
+        message = f"{name} must be {_TYPES[wanted]}, not {shown}"
+    else:
+        message = f"{name} must not be empty"
+    yield document.problem(place, message)
+
+
+def _shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def _listed(choices: Iterable[Any]) -> str:
+    *others, last = ("null" if choice is None else str(choice) for choice in choices)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
+def _nearest(name: str, known: Iterable[str], cutoff: float = 0) -> str | None:
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(name.lower()[:100], list(known), 1, cutoff)), None)
+
+
+def _unknown_key(key: str, place: Place, part: Mapping[str, Any]) -> str:
+    start = f"unknown key `{key[:60]}`" + (f" in {dotted(place)}" if place else "")
+    if near := _nearest(key, part["properties"], 0.75):
+        return f"{start}: did you mean `{near}`?"
+    # The right key at the wrong indentation is the next most likely slip.
+    for section, body in [("", schema()), *schema()["properties"].items()]:
+        if key in body.get("properties", ()) and section != "drop":
+            return f"{start}: it belongs {f'under `{section}`' if section else 'at the top level'}"
+    if key in schema()["definitions"]["protectedArea"]["properties"]:
+        return f"{start}: it belongs under the name of an area in `protected`"
+    near = _nearest(key, part["properties"])
+    return f"{start}: the nearest is `{near}`, and the keys here are {', '.join(part['properties'])}"
+
+
+def _faults(data: Mapping[str, Any], document: Document) -> Iterator[tuple[Place, str]]:
+    """What the schema cannot see."""
+    for place, glob in globs_in(data):
+        if fault := glob_fault(glob):
+            yield place, f"the glob {_shown(glob)} {fault}"
+    for place in document.blank.intersection(_NULL_TURNS_OFF):
+        yield place, f"{dotted(place)} is empty: give it a value, or write null to turn it off"
+    yield from _drop_faults(data)
+    yield from _area_faults(data)
+    for at, example in enumerate(data.get("examples") or ()):
+        has_text = "before" in example or "after" in example
+        if ("path" in example) == ("paths" in example):
+            yield ("examples", at), "an example needs either `path` or `paths`"
+        elif has_text and "paths" in example:
+            yield ("examples", at), "an example with `before` or `after` takes one `path`"
+        elif example["expect"] == "inert" and not has_text:
+            yield ("examples", at), "a path alone is never inert: give the example `before` and `after`"
+
+
+def _area_faults(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
+    dropped = entry_at(data, ("drop", "protected")) or {}
+    for kind in ("protected", "critical"):
+        kept = [name for name in bundled("default")[kind] if dropped.get(name) != "all"]
+        for name, area in (data.get(kind) or {}).items():
+            selects = any((area or {}).get(key) for key in ("words", "folders", "paths", "contents"))
+            if name not in kept and not selects:
+                near = _nearest(name, kept, 0.6)
+                fix = "give it `paths` or `words`" + (f", or did you mean `{near}`?" if near else "")
+                yield (kind, name), f"the area `{name}` would match nothing: {fix}"
+            elif name in kept and area is not None and any(value == [] for value in area.values()):
+                empty = next(key for key, value in area.items() if value == [])
+                if bundled("default")[kind][name].get(empty):
+                    yield (kind, name, empty), "lists add to the defaults, so [] removes nothing: use `drop`"
+
+
+def _drop_faults(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
+    defaults = bundled("default")
+    lists: list[Place] = [("steering",)]
+    for name, entries in (entry_at(data, ("drop", "protected")) or {}).items():
+        if name not in defaults["protected"]:
+            known = _listed(defaults["protected"])
+            yield ("drop", "protected", name), f"`{name}` is not a default area: drop {known}"
+        elif entries != "all":
+            lists += [("protected", name, key) for key in entries]
+    for place in lists:
+        known = entry_at(defaults, place) or ()
+        for at, item in enumerate(entry_at(data, ("drop", *place)) or ()):
+            if item not in known:
+                near = _nearest(item, known)
+                fix = f": the nearest is {json.dumps(near, ensure_ascii=False)}" if near else ""
+                if any(name in item.lower() for name in ("prjudge", "codeowners", ".gitattributes")):
+                    fix = ": no policy can unprotect it"
+                yield ("drop", *place, at), f"{_shown(item)} is not in the default {dotted(place)}{fix}"

@@ -1,0 +1,45 @@
+"""What a valid policy may still get wrong in this repository."""
+
+import os
+from collections.abc import Iterator
+
+from prjudge.decision import out_of_reach, set_bar
+from prjudge.policy.paths import matching_glob
+from prjudge.policy.validate import dotted, globs_in
+from prjudge.policy_tools.draft import Draft
+
+_MISPLACED = [
+    f"{folder}{dot}prjudge.{suffix}"
+    for folder, dot in (("", ""), ("", "."), (".github/", "."), (".gitea/", ""))
+    for suffix in ("yml", "yaml")
+]
+
+
+def warnings(draft: Draft) -> Iterator[str]:
+    if draft.name == "default":
+        for path in _MISPLACED:
+            if os.path.exists(draft.root / path):
+                yield f"{path}: this file is not read: move it to .github/prjudge.yml"
+    yield from _idle_globs(draft)
+    if draft.owners:
+        path, owners = draft.owners
+        yield from (f"{path}:{line}: GitHub skips this line: {fault}" for line, fault in owners.skipped)
+        if out_of_reach(set_bar((), 0, False, draft.policy)):
+            yield f"{draft.name}: confidence plus non_owner_extra is over 1, so only owners can be approved"
+
+
+def _idle_globs(draft: Draft) -> Iterator[str]:
+    globs = list(globs_in(draft.document.data or {}))
+    files = draft.files() if globs else None
+    if not files:
+        return
+    folders = {path[: path.rfind("/") + 1] for path in files} - {""}
+    for place, glob in globs:
+        candidates = folders if place[-2] == "folders" else files
+        if not any(matching_glob((glob,), path) for path in candidates):
+            deeper = f"**/{glob.removeprefix('./').lstrip('/')}"
+            hint = (
+                f", but {deeper} does" if any(matching_glob((deeper,), path) for path in candidates) else ""
+            )
+            line = draft.document.problem(place, "").line
+            yield f"{draft.name}:{line}: {glob} in {dotted(place)} matches no file in the repository{hint}"

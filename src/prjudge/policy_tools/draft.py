@@ -1,0 +1,111 @@
+"""The policy as it stands in the work tree, and the files around it."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from prjudge.change import REGULAR, SYMLINK, Change, ChangedFile, Side
+from prjudge.errors import GitError, PolicyError, PrjudgeError
+from prjudge.git.local import LocalRepository
+from prjudge.git.reader import _text as to_text
+from prjudge.policy import POLICY_PATHS
+from prjudge.policy.bundled import BUNDLED, bundled_path
+from prjudge.policy.codeowners import CodeOwners
+from prjudge.policy.document import Document, Place
+from prjudge.policy.load import TWO_POLICIES, named_policy, parse_policy, read_policy_file
+from prjudge.policy.owners import CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES
+from prjudge.policy.validate import entry_at
+
+
+class Draft:
+    def __init__(self, folder: str, policy_name: str | None, environ: Mapping[str, str]):
+        if not os.path.isdir(folder):
+            raise PrjudgeError(f"{folder} is not a folder: pass the repository to --repo")
+        self.folder = Path(folder).resolve()
+        self.root = next(
+            (up for up in (self.folder, *self.folder.parents) if (up / ".git").exists()), self.folder
+        )
+        self._environ = environ
+        own = [path for path in POLICY_PATHS if os.path.lexists(self.root / path)]
+        if len(own) > 1 and not policy_name:
+            raise PolicyError(TWO_POLICIES)
+        self.name = policy_name or next(iter(own), "default")
+        if self.name in BUNDLED:
+            self._content, self.policy = b"", named_policy(self.name)
+            return
+        if not policy_name and (self.root / self.name).is_symlink():
+            raise PolicyError(f"{self.name} must be a regular file, not a link")
+        self._content = read_policy_file(policy_name or str(self.root / self.name))
+        self.policy = parse_policy(self._content, self.name)
+
+    @cached_property
+    def document(self) -> Document:
+        return Document(self._content, self.name)
+
+    @cached_property
+    def _defaults(self) -> Document:
+        return Document(Path(bundled_path("default.yml")).read_bytes(), "policies/default.yml")
+
+    def origin(self, place: Place, item: str) -> str:
+        """The file and line that put this item in the list at `place`."""
+        document = self.document if item in (entry_at(self.document.data, place) or ()) else self._defaults
+        at = entry_at(document.data, place).index(item)
+        return f"{document.source}:{document.problem((*place, at), '').line}"
+
+    @cached_property
+    def owners(self) -> tuple[str, CodeOwners] | None:
+        """The CODEOWNERS file that GitHub would pick, and its rules."""
+        path = next((path for path in CODEOWNERS_PATHS if (self.root / path).is_file()), None)
+        if path is None:
+            return None
+        if (self.root / path).stat().st_size <= MAX_CODEOWNERS_BYTES:
+            return path, CodeOwners((self.root / path).read_bytes())
+        ignored = CodeOwners(b"")
+        ignored.skipped.append((1, "the file is 3 MB or more, so every line is ignored"))
+        return path, ignored
+
+    def files(self) -> list[str] | None:
+        """Every path that is tracked or could be. None outside a repository."""
+        try:
+            with LocalRepository(str(self.root), self._environ) as repository:
+                listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+                return repository.ask("-c", "core.fsmonitor=false", *listing).split("\0")[:-1]
+        except GitError:
+            return None
+
+    def files_at(self, typed: str) -> list[str]:
+        """A path as typed in the current folder, spelled from the root. A folder gives the files in it."""
+        full = Path(os.path.normpath(self.folder / typed))
+        full = full.parent.resolve() / full.name if os.path.isabs(typed) else full
+        if not full.is_relative_to(self.root):
+            raise PrjudgeError(
+                f"{typed} is outside {self.root}: give a path in the repository, or pass --repo"
+            )
+        path = full.relative_to(self.root).as_posix()
+        if os.path.islink(full) or not (typed.endswith("/") or os.path.isdir(full)):
+            return [path]
+        inside = [file for file in self.files() or () if path == "." or file.startswith(f"{path}/")]
+        return sorted(inside) or [f"{path}/*".removeprefix("./")]
+
+    def touching(self, path: str) -> Change:
+        """A change that holds this one file, with its text and neighbours if it exists."""
+        full, parts = self.root / path, path.split("/")
+        side = Side(path, SYMLINK if os.path.islink(full) else REGULAR, "", "")
+        if side.mode == REGULAR and os.path.isfile(full):
+            side = side._replace(text=None)
+            if full.stat().st_size <= self.policy.limits.file_bytes:
+                side = side_with(side, full.read_bytes())
+        folders = {
+            folder: frozenset(entry.name + "/" * entry.is_dir() for entry in os.scandir(self.root / folder))
+            for folder in ("/".join(parts[:depth]) for depth in range(len(parts)))
+            if os.path.isdir(self.root / folder)
+        }
+        folder = "/".join(parts[:-1])
+        folders[folder] = folders.get(folder, frozenset()) | {parts[-1]}
+        return Change("", "", (ChangedFile(side, side),), folders=folders)
+
+
+def side_with(side: Side, content: bytes) -> Side:
+    text = to_text(content)
+    return side._replace(text=text, binary=content if text is None else None)

@@ -1,0 +1,90 @@
+"""Where an ordinary edit to a file would go, and which lines of the policy send it there."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from prjudge.change import Change
+from prjudge.gates.dependencies.formats import format_of
+from prjudge.gates.inert import is_prose_doc
+from prjudge.gates.opaque import special_modes, unreadable_files
+from prjudge.gates.protected import objection, touched, why
+from prjudge.gates.steering import fixed_role, steering_files, why_hidden
+from prjudge.policy.paths import matching_glob
+from prjudge.policy_tools.draft import Draft
+from prjudge.verdict import Route
+
+
+class Cause(NamedTuple):
+    # A rule's id, or what else bears on the file: critical, excluded, asset, owners or note.
+    rule: str
+    message: str
+    # FILE:LINE, or None for what no policy decides.
+    origin: str | None = None
+    area: str | None = None
+
+
+class Explanation(NamedTuple):
+    path: str
+    route: Route
+    causes: list[Cause]
+
+
+def explain(draft: Draft, path: str) -> Explanation:
+    change = draft.touching(path)
+    stops = list(_stops(draft, change))
+    notes = [] if stops else list(_on_the_way_to_the_model(draft, change))
+    if stops and all(cause.rule == "protected-path" for cause in stops):
+        notes.append(
+            Cause("note", "an edit to comments or layout alone goes to the model, if the file parses")
+        )
+    if draft.owners and (rule := draft.owners[1].rule_for(path)):
+        notes.append(Cause("owners", " ".join(rule.owners) or "nobody", f"{draft.owners[0]}:{rule.line}"))
+    return Explanation(path, "human" if stops else "model", stops + notes)
+
+
+def _stops(draft: Draft, change: Change) -> Iterator[Cause]:
+    policy, file = draft.policy, change.files[0]
+
+    def origin(globs: tuple[str, ...], *place: str) -> str | None:
+        glob = matching_glob(globs, file.path)
+        return glob and draft.origin(place, glob)
+
+    for reason in steering_files(change, policy):
+        if fixed_role(file.sides[0], policy):
+            yield Cause(reason.rule, f"{reason.message}, and no policy can unprotect it")
+        else:
+            yield Cause(reason.rule, reason.message, origin(policy.steering, "steering"))
+    if hidden := why_hidden(file, policy):
+        yield Cause(hidden.rule, hidden.message, origin(policy.model.hidden_paths, "model", "hidden_paths"))
+    for touch in touched(policy.protected, file, change):
+        area, _, match = touch
+        who = f"; only {', '.join(area.reviewers)} may clear it" if area.reviewers else ""
+        place = draft.origin(("protected", area.name, match.key), match.item)
+        yield Cause("protected-path", objection(touch).message + who, place, area.name)
+    for reason in special_modes(change, policy) + unreadable_files(change, policy):
+        yield Cause(reason.rule, reason.message)
+    if (found := format_of(file.path)) and not found.reader:
+        yield Cause("dependency-unreadable", "it lists dependencies in a format that prjudge cannot read")
+
+
+def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
+    policy, file = draft.policy, change.files[0]
+    critical = list(touched(policy.critical, file, change))
+    for area, _, match in critical:
+        message = f"{area.name}: three runs and a higher bar, and nothing is inert ({why(match)})"
+        yield Cause(
+            "critical", message, draft.origin(("critical", area.name, match.key), match.item), area.name
+        )
+    for area in policy.protected:
+        glob = matching_glob(area.exclude, file.path)
+        if glob and any(touched([area._replace(exclude=())], file, change)):
+            place = draft.origin(("protected", area.name, "exclude"), glob)
+            yield Cause("excluded", f"the area {area.name} leaves out {glob}", place)
+    if glob := matching_glob(policy.assets, file.path):
+        yield Cause("asset", "an image or font here goes on to the model", draft.origin(("assets",), glob))
+    if format_of(file.path):
+        yield Cause("note", "a new dependency, a major bump or a new source needs a person")
+    elif file.path.lower().endswith((".graphql", ".graphqls", ".gql", ".proto")):
+        yield Cause("note", "a change that breaks clients needs a person")
+    elif not critical and is_prose_doc(file.path, change):
+        yield Cause("note", "an edit to prose alone is inert")
