@@ -1,0 +1,91 @@
+"""Ask the model about a change: what a full review and a short one have in common."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from string import Template
+from typing import Any, NamedTuple
+
+from prjudge.context.head import may_show
+from prjudge.credentials import mask
+from prjudge.errors import PrjudgeError
+from prjudge.gates.extent import too_large
+from prjudge.model.asking import Model
+from prjudge.model.material import Material, question_about
+from prjudge.model.prompts import LANGUAGES, material_guide
+from prjudge.model.provider import NeedsSignIn
+from prjudge.model.settings import ModelSettings
+from prjudge.policy import Policy
+from prjudge.subject import Subject
+from prjudge.verdict import Note, Usage
+
+# Thinking counts against this too, and a review is far longer than a verdict's findings.
+MAX_OUTPUT_TOKENS = 32_000
+
+
+class Unreviewable(PrjudgeError):
+    """The change is empty or too large, which only its author can mend."""
+
+
+class Reply(NamedTuple):
+    answer: Mapping[str, Any]
+    usage: Usage
+    # The changed files whose lines the model saw, and the other places that it was given.
+    files: tuple[str, ...]
+    context: tuple[str, ...]
+    gaps: tuple[Note, ...]
+
+
+def required_model(settings: ModelSettings, policy: Policy) -> Model:
+    if model := settings.model(policy):
+        return model
+    raise NeedsSignIn(f"a review needs a model: {settings.how_to_set_up(policy)}")
+
+
+def check_reviewable(subject: Subject) -> None:
+    change = subject.change
+    if not change.files:
+        fix = "commit your edits first" if change.uncommitted else "check the base and the head"
+        raise Unreviewable(f"{change.base[:12]}...{change.head[:12]} has no changes to review: {fix}")
+    if reasons := too_large(change, subject.policy):
+        raise Unreviewable(
+            f"too large to review ({reasons[0].message}): split it, or raise the policy's limits"
+        )
+    if not any(all(may_show(path, subject.policy) for path in file.paths) for file in change.files):
+        raise Unreviewable("every changed file is kept from the model, so a person must read the change")
+
+
+def prompt(name: str) -> str:
+    return (files(__package__) / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def instructions(name: str, language: str, policy: Policy, task: str = "") -> str:
+    words = {"material": material_guide(), "language": LANGUAGES[language], "task": task}
+    rules = mask(policy.model.house_rules.strip())
+    parts = (name, "house-rules") if rules else (name,)
+    return "\n\n".join(Template(prompt(part)).substitute(words, rules=rules) for part in parts)
+
+
+def ask(
+    model: Model,
+    subject: Subject,
+    instructions: str,
+    schema: Mapping[str, Any],
+    preface: str = "",
+    deadline_seconds: float | None = None,
+) -> Reply:
+    """`preface` is fenced material that goes ahead of the change."""
+    question, material = question_about(subject, model.rules.depth, instructions, schema)
+    question = question._replace(material=preface + question.material, max_output_tokens=MAX_OUTPUT_TOKENS)
+    answer = model.ask(question, deadline_seconds)
+    unseen = {*material.hidden, *material.unread, *material.left_out}
+    seen = tuple(file.path for file in subject.change.files if file.path not in unseen)
+    context = tuple(f"{snippet.path}:{snippet.start}-{snippet.end}" for snippet in material.snippets)
+    return Reply(answer.data, answer.usage, seen, context, _gaps(material, model))
+
+
+def _gaps(material: Material, model: Model) -> tuple[Note, ...]:
+    gaps = [Note("gap-quick")] if model.rules.depth == "quick" else []
+    if material.hidden:
+        gaps.append(Note("gap-hidden", (str(len(material.hidden)),)))
+    named = {"gap-not-text": material.unread, "gap-left-out": material.left_out}
+    return (*gaps, *(Note(kind, paths) for kind, paths in named.items() if paths))

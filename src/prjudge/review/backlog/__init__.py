@@ -1,0 +1,1 @@
+"""Backlog tickets, read-only."""

@@ -1,0 +1,54 @@
+"""The issues and Backlog tickets that a description refers to."""
+
+import re
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+
+from prjudge.review.backlog.space import ticket_address
+
+_URL = r"(?i:https?)://[A-Za-z0-9._~:/?#@!$&+,;=%\\-]+"
+_REPO = r"[A-Za-z0-9_][\w.-]{0,99}/[\w-][\w.-]{0,99}|[A-Za-z0-9_][\w.-]{0,99}/\.[\w-][\w.-]{0,98}"
+_NUMBER = r"([1-9][0-9]{0,8})(?![\w-])"
+
+
+def visible(body: str) -> str:
+    """Without HTML comments, which hold a template's examples and which no reviewer sees."""
+    pieces, start = [], 0
+    while (opening := body.find("<!--", start)) >= 0 and (closing := body.find("-->", opening)) >= 0:
+        pieces.append(body[start:opening])
+        start = closing + len("-->")
+    return "".join((*pieces, body[start:]))
+
+
+def ticket_addresses(body: str) -> list[tuple[str, str]]:
+    """The host and key of every URL that has the form of a Backlog ticket's, on whatever host."""
+    return list(dict.fromkeys(filter(None, map(ticket_address, _urls(visible(body))))))
+
+
+def issue_references(body: str, repo: str, site: str) -> list[tuple[str, int]]:
+    """The (repo, number) of `#1`, `owner/name#1` and URLs on `site`, outside code as on the forge itself."""
+    found: list[tuple[str, int]] = []
+    for text in _linkable(visible(body)):
+        for url in _urls(text):
+            if link := re.match(rf"(?ai){re.escape(site)}/({_REPO})/(?:issues|pulls?)/{_NUMBER}", url):
+                found.append((link[1], int(link[2])))
+        short = re.findall(rf"(?a)(?<![\w/.&#-])(?:({_REPO})?#|GH-){_NUMBER}", re.sub(_URL, " ", text))
+        found += [(other or repo, int(number)) for other, number in short]
+    return list(dict.fromkeys(found))
+
+
+def _urls(text: str) -> list[str]:
+    return [url.rstrip(".,;:!?_~") for url in re.findall(_URL, text)]
+
+
+def _linkable(body: str) -> Iterator[str]:
+    """Plain text, and the target of each link in place of its words."""
+    for block in MarkdownIt().parse(body):
+        in_link = False
+        for token in block.children or ():
+            if token.type in ("link_open", "link_close"):
+                in_link = token.type == "link_open"
+                yield str(token.attrGet("href") or "")
+            elif token.type == "text" and not in_link:
+                yield token.content

@@ -1,0 +1,121 @@
+"""Review a pull request, and post the review only when that is allowed."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from prjudge.errors import PrjudgeError
+from prjudge.forges import Forbidden, Forge, PullRequest
+from prjudge.model.settings import ModelSettings
+from prjudge.policy import Policy
+from prjudge.publish.guard import Closed, Marker, Moved, confirm_unmoved, find_posted
+from prjudge.pull_subject import pull_policy, pull_subject
+from prjudge.review.asking import check_reviewable, required_model
+from prjudge.review.backlog.tickets import Backlog
+from prjudge.review.full import make_review
+from prjudge.review.markdown import to_markdown
+from prjudge.review.posting import MESSAGES, post_review
+from prjudge.review.result import Brief, Outcome
+from prjudge.review.sources import PullReader
+from prjudge.review.words import Words
+
+# Each start pays for the model again.
+MAX_STARTS = 3
+_PRIVATE = "the repository is public, and review.tickets_in_public is not set in its policy"
+
+
+class Mode(NamedTuple):
+    """Settled before anything is read."""
+
+    preview: bool = False
+    post_partial: bool = False
+    # None leaves these to the policy.
+    inline: bool | None = None
+    language: str | None = None
+    # What is returned goes to the repository's CI log, so whoever can see the repository can read it.
+    logged: bool = False
+
+
+def in_ci(environ: Mapping[str, str]) -> bool:
+    return any(environ.get(name, "").lower() not in ("", "0", "false") for name in ("CI", "GITHUB_ACTIONS"))
+
+
+def add_review(
+    forge: Forge, number: int, settings: ModelSettings, policy: Policy | str | None = None
+) -> Outcome:
+    """For the Action. A failure is an outcome too, and all of it is fit for the repository's log."""
+    try:
+        return review_pull(forge, number, settings, Mode(logged=True), policy)
+    except PrjudgeError as error:
+        return Outcome("failed", f"no review: {error}")
+
+
+def review_pull(
+    forge: Forge,
+    number: int,
+    settings: ModelSettings,
+    mode: Mode,
+    policy: Policy | str | None = None,
+    backlog: Backlog | None = None,
+) -> Outcome:
+    backlog = backlog or Backlog(settings.environ)
+    for _ in range(MAX_STARTS):
+        try:
+            return _review_once(forge, forge.pull(number), settings, mode, policy, backlog)
+        except Moved:
+            settings.progress("the pull request changed meanwhile, so that review is dropped")
+    return Outcome("moved", f"not posted: the pull request changed during each of {MAX_STARTS} reviews")
+
+
+def _review_once(
+    forge: Forge,
+    pull: PullRequest,
+    settings: ModelSettings,
+    mode: Mode,
+    policy: Policy | str | None,
+    backlog: Backlog,
+) -> Outcome:
+    if not pull.open and not mode.preview:
+        return Outcome("closed", "not reviewed: the pull request is closed; a preview would still print one")
+    marker = Marker("review", forge.repo, pull.number, forge.merge_base(pull.base_tip, pull.head), pull.head)
+    comments = forge.comments(pull.number)
+    outcome = Outcome("preview", "a preview posts nothing", base=marker.base, head=marker.head)
+    if not mode.preview and (posted := find_posted(forge, marker, comments)):
+        return outcome._replace(status="exists", message=MESSAGES["exists"], url=posted[0].url)
+
+    policy = policy if isinstance(policy, Policy) else pull_policy(forge, pull, policy)
+    model = required_model(settings, policy)
+    model.warm_up()
+    settings.progress("reading the change and its requirements")
+    subject = pull_subject(forge, pull, policy)
+    check_reviewable(subject)
+    may_show = pull.private or policy.review.tickets_in_public or not mode.logged
+    brief = PullReader(forge, pull, subject, backlog, may_show).brief(comments)
+    if any(gap.kind == "gap-public" for gap in brief.gaps) and not (mode.preview or mode.post_partial):
+        return outcome._replace(status="private", message=f"not reviewed: it links a ticket, but {_PRIVATE}")
+
+    review = make_review(model, subject, brief, (pull.base_ref, pull.head_ref), mode.language, pull.url)
+    shown = outcome._replace(review=review, markdown=to_markdown(review))
+    if mode.preview:
+        return shown
+    settings.progress("checking that the review may be posted")
+    try:
+        now = confirm_unmoved(forge, pull, marker.base)
+    except Closed:
+        return shown._replace(status="closed", message="not posted: the pull request was closed meanwhile")
+    if brief.private and not (now.private or policy.review.tickets_in_public):
+        refused = outcome if mode.logged else shown
+        return refused._replace(status="private", message=f"not posted: it used a ticket, but {_PRIVATE}")
+    if brief.partial and not mode.post_partial:
+        return shown._replace(status="partial", message=_why_partial(brief))
+    inline = policy.review.inline if mode.inline is None else mode.inline
+    try:
+        status, message, url = post_review(forge, pull, marker, review, subject.change if inline else None)
+    except Forbidden as error:
+        return shown._replace(status="forbidden", message=f"not posted: {error}")
+    return shown._replace(status=status, message=message, url=url)
+
+
+def _why_partial(brief: Brief) -> str:
+    kinds = ("gap-ticket", "gap-issue", "gap-outsider", "gap-too-many", "gap-cut")
+    gaps = "; ".join(Words("en")(gap.kind, ", ".join(gap.names)) for gap in brief.gaps if gap.kind in kinds)
+    return f"not posted, since its requirements were not all read (--post-partial posts it anyway). {gaps}"

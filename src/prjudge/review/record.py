@@ -1,0 +1,60 @@
+"""A review as the JSON that other programs read."""
+
+from typing import Any
+
+from prjudge import __version__
+from prjudge.review.result import LABELS, Finding, Outcome, Requirement, Review, source_title
+
+SCHEMA = 1
+
+
+def to_record(outcome: Outcome) -> dict[str, Any]:
+    """`findings` and `requirements` are null when no review was made, or it may not be shown."""
+    return {
+        "schema": SCHEMA,
+        "kind": "review",
+        "version": __version__,
+        "base": outcome.base,
+        "head": outcome.head,
+        "outcome": {"status": outcome.status, "message": outcome.message, "url": outcome.url},
+        "findings": None,
+        "requirements": None,
+        **(_review(outcome.review) if outcome.review else {}),
+    }
+
+
+def _review(review: Review) -> dict[str, Any]:
+    assessment, scope = review.assessment, review.scope
+    return {
+        "pull_request": scope.pull_request,
+        "model": review.model,
+        "depth": review.depth,
+        "language": review.language,
+        "prompt_hash": review.prompt_hash,
+        "usage": review.usage._asdict(),
+        "counts": {label: len(assessment.labelled(label)) for label in LABELS},
+        "findings": list(map(_finding, assessment.findings)),
+        "requirements": list(map(_requirement, assessment.requirements)),
+        "perspectives": [view._asdict() for view in assessment.perspectives],
+        "summary": assessment.summary,
+        "unverified": assessment.unverified,
+        "remaining_risk": assessment.remaining_risk,
+        "files": scope.files,
+        "sources": list(map(source_title, scope.sources)),
+        "gaps": [gap._asdict() for gap in scope.gaps],
+        "corrections": [correction._asdict() for correction in assessment.corrections],
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    fields = finding._asdict()
+    path, line = fields.pop("place") or (None, None)
+    return fields | {"blocking": finding.blocking, "path": path, "line": line}
+
+
+def _requirement(row: Requirement) -> dict[str, Any]:
+    return row._asdict() | {
+        "sources": list(map(source_title, row.sources)),
+        "code": [place._asdict() for place in row.code],
+        "tests": [place._asdict() for place in row.tests],
+    }
