@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping
 
 from prjudge.errors import GitError
-from prjudge.git.repository import Repository, run_git, to_path
+from prjudge.git.process import run_git, to_path
+from prjudge.git.repository import Repository
 
 _DEFAULT_BRANCHES = (
     "refs/remotes/origin/HEAD",

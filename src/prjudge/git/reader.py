@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from prjudge.change import FOLDER, SUBMODULE, Change, ChangedFile, Side
 from prjudge.errors import GitError
-from prjudge.git.repository import Repository, from_path, to_path
+from prjudge.git.process import from_path, to_path
+from prjudge.git.repository import Repository
 from prjudge.policy import Limits
 
 _DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")

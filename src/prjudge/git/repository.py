@@ -5,15 +5,14 @@ that they name can run or change what we see.
 """
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from prjudge.change import EXECUTABLE, REGULAR
-from prjudge.errors import GitError
+from prjudge.git.process import TIMEOUT_SECONDS, CatFile, run_git, to_path
+from prjudge.git.process import from_path as from_path
 
-TIMEOUT_SECONDS = 120
 # However the limits are set, one read holds no more than this in memory.
 MAX_TOTAL_BYTES = 256 * 2**20
 _SEALED = {
@@ -28,42 +27,6 @@ _SEALED = {
 class Entry(NamedTuple):
     mode: str
     id: str
-
-
-def run_git(
-    arguments: Iterable[str],
-    environment: Mapping[str, str],
-    folder: str | None = None,
-    stdin: bytes = b"",
-    ok: tuple[int, ...] = (0,),
-    timeout: float = TIMEOUT_SECONDS,
-) -> bytes:
-    try:
-        done = subprocess.run(
-            ["git", *arguments],
-            input=stdin,
-            env=environment,
-            cwd=folder,
-            capture_output=True,
-            timeout=timeout,
-        )
-    except FileNotFoundError:
-        raise GitError("git is not on PATH: install git 2.34 or newer") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"git did not finish in {timeout:g} s") from None
-    if done.returncode not in ok:
-        complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(f"git failed: {complaint.removeprefix('fatal: ') or done.returncode}")
-    return done.stdout
-
-
-def to_path(name: bytes) -> str:
-    """Git's paths are bytes; those that are not UTF-8 survive the round trip."""
-    return name.decode(errors="surrogateescape")
-
-
-def from_path(path: str) -> bytes:
-    return path.encode(errors="surrogateescape")
 
 
 class Repository:
@@ -88,11 +51,14 @@ class Repository:
             "GIT_DIR": self.folder,
             "GIT_OBJECT_DIRECTORY": objects or os.path.join(self.folder, "objects"),
         }
+        self._checker, self._reader = CatFile(self.environment, False), CatFile(self.environment, True)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._checker.close()
+        self._reader.close()
         self._scratch.cleanup()
 
     def run(
@@ -117,9 +83,9 @@ class Repository:
 
     def sizes(self, blobs: Iterable[str]) -> dict[str, int]:
         """The size of each blob that can be had."""
-        answer = self.run("cat-file", "--batch-check", stdin=_lines(blobs)).decode()
-        rows = (line.split() for line in answer.splitlines())
-        return {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
+        return {
+            blob: found.size for blob, found in self._checker.read(blobs).items() if found.kind == b"blob"
+        }
 
     def blobs(self, blobs: Iterable[str]) -> dict[str, bytes]:
         """The content of each blob that can be had whole. Afterwards git can read them too."""
@@ -127,7 +93,7 @@ class Repository:
 
     def blobs_within(self, blobs: Sequence[str], max_bytes: int) -> dict[str, bytes]:
         """Those that are small enough, the first ones first."""
-        sizes, room, fitting = self.sizes(blobs) if blobs else {}, MAX_TOTAL_BYTES, []
+        sizes, room, fitting = self.sizes(blobs), MAX_TOTAL_BYTES, []
         for blob in dict.fromkeys(blobs):
             if blob in sizes and sizes[blob] <= min(max_bytes, room):
                 fitting.append(blob)
@@ -166,18 +132,7 @@ class Repository:
         return self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1)).decode().strip()
 
     def _contents(self, names: Iterable[str], kind: bytes = b"blob") -> dict[str, bytes]:
-        wanted = list(dict.fromkeys(names))
-        answer = self.run("cat-file", "--batch", stdin=_lines(wanted)) if wanted else b""
-        found, start = {}, 0
-        for name in wanted:
-            end = answer.index(b"\n", start)
-            header, start = answer[start:end].split(), end + 1
-            if header[-1].isdigit():
-                size = int(header[-1])
-                if header[1] == kind:
-                    found[name] = answer[start : start + size]
-                start += size + 1
-        return found
+        return {name: found.content for name, found in self._reader.read(names).items() if found.kind == kind}
 
     def _entries(self, tree: bytes) -> dict[str, Entry]:
         entries, start = {}, 0
@@ -187,7 +142,3 @@ class Repository:
             start = end + 1 + self._id_bytes
             entries[to_path(name)] = Entry(mode.decode().lstrip("0"), tree[end + 1 : start].hex())
         return entries
-
-
-def _lines(names: Iterable[str]) -> bytes:
-    return from_path("".join(f"{name}\n" for name in names))

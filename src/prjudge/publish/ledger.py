@@ -28,7 +28,7 @@ class Ledger(NamedTuple):
 
     # The last verdict in brief. Never trusted.
     record: Mapping[str, Any] | None = None
-    # "POLICY_HASH:FINGERPRINT" of the changes that a model stopped.
+    # "POLICY_HASH:FINGERPRINT WHY" for the changes that a model stopped.
     stops: tuple[str, ...] = ()
     # Signed runs of the model.
     findings: tuple[str, ...] = ()
@@ -37,7 +37,11 @@ class Ledger(NamedTuple):
 
     def joined(self, newer: "Ledger") -> "Ledger":
         def last(count: int, old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
-            return (*(entry for entry in old if entry not in new), *new)[-count:]
+            replaced = _by_key(new)
+            return (
+                *(entry for key, entry in _by_key(old).items() if key not in replaced),
+                *replaced.values(),
+            )[-count:]
 
         return Ledger(
             newer.record or self.record,
@@ -45,6 +49,10 @@ class Ledger(NamedTuple):
             last(MAX_FINDINGS, self.findings, newer.findings),
             last(MAX_APPROVALS, self.approvals, newer.approvals),
         )
+
+    def stop(self, policy: str, fingerprint: str | None) -> str | None:
+        """The entry for this change, if a model stopped it under this policy."""
+        return _by_key(self.stops).get(f"{policy}:{fingerprint}")
 
     def __str__(self) -> str:
         """The comment's hidden last line. Old findings give way first; the stops always stay."""
@@ -62,10 +70,14 @@ class Ledger(NamedTuple):
         try:
             packed = base64.b64decode(found[1]) if found else b""
             stored = json.loads(zlib.decompressobj().decompress(packed, 2**21))
-            lists = (tuple(map(str, stored[name])) for name in ("stops", "findings", "approvals"))
+            lists = (tuple(map(str, stored[name])) for name in Ledger._fields[1:])
             return Ledger(stored["record"] and dict(stored["record"]), *lists)
         except (ValueError, TypeError, KeyError, RecursionError, zlib.error):
             return Ledger()
+
+
+def _by_key(entries: Iterable[str]) -> dict[str, str]:
+    return {entry.partition(" ")[0]: entry for entry in entries}
 
 
 def find_ledger(forge: Forge, comments: Iterable[Comment]) -> tuple[Comment, Ledger] | None:

@@ -7,7 +7,8 @@ from prjudge import __version__
 from prjudge.judge import Examiner
 from prjudge.publish.ledger import Ledger, Signer
 from prjudge.record import run_from_json, run_to_json
-from prjudge.render.escape import masked
+from prjudge.render.escape import masked, shorten
+from prjudge.render.wording import place
 from prjudge.subject import Subject
 from prjudge.verdict import Examination, Reason, Verdict
 
@@ -24,7 +25,7 @@ class Memory(NamedTuple):
     def recall(self, blank: Examination, fingerprint: str, policy: str, ledger: Ledger) -> Examination | None:
         """What was said of this change before, or None if the model may be asked."""
         about = self._about(blank, fingerprint, policy)
-        stopped, own = f"{policy}:{fingerprint}" in ledger.stops, self.paid.get(about)
+        stopped, own = ledger.stop(policy, fingerprint), self.paid.get(about)
         stored = self.signer.find(about, ledger.findings)
         if own and not stopped:
             return own
@@ -32,17 +33,20 @@ class Memory(NamedTuple):
         runs = tuple(run_from_json(run) for each in stored for run in each["runs"])
         if runs:
             return blank._replace(runs=runs, left_out=tuple(stored[-1]["left_out"]), reused=True)
-        message = "a model stopped this very change before, and asking again would be a second roll"
-        return blank._replace(refusal=Reason("stopped-before", None, message)) if stopped else None
+        if not stopped:
+            return None
+        message = f"a model stopped this very change, so it is not asked again: {stopped.partition(' ')[2]}"
+        return blank._replace(refusal=Reason("stopped-before", None, message))
 
     def learn(self, verdict: Verdict) -> Ledger:
         """What to add to the ledger after this verdict."""
         examination = verdict.examination
         if not (examination and verdict.policy and verdict.fingerprint):
             return Ledger()
-        stopped = examination.refusal or any(reason.rule in _STICKY for reason in verdict.reasons)
-        stops = (f"{verdict.policy.hash}:{verdict.fingerprint}",) if stopped else ()
-        if examination.reused or examination.refusal or (verdict.layer == "error" and not stopped):
+        sticky = [reason for reason in verdict.reasons if reason.rule in _STICKY]
+        why = "; ".join(f"{place(reason.path, reason.line)} {reason.message}".strip() for reason in sticky)
+        stops = (f"{verdict.policy.hash}:{verdict.fingerprint} {shorten(why, 240)}",) if sticky else ()
+        if examination.reused or examination.refusal or (verdict.layer == "error" and not sticky):
             return Ledger(stops=stops)
         runs = [run_to_json(run) for run in examination.runs if run.findings]
         about = self._about(examination, verdict.fingerprint, verdict.policy.hash)

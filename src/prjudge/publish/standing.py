@@ -50,6 +50,16 @@ class Bench:
         self._learnt: dict[int, Ledger] = {}
         self.pool = ThreadPoolExecutor(4)
 
+    @property
+    def has_key(self) -> bool:
+        return self._settings.signing_secret() is not None
+
+    def verdict(self, number: int) -> Verdict:
+        pull = self.forge.pull(number)
+        rules = self.rules(pull)
+        verdict, seen = self.judge(pull, rules, lambda: None)
+        return self.hear(pull, rules, verdict, seen).verdict if pull.open else verdict
+
     def rules(self, pull: PullRequest) -> Rules:
         try:
             return Rules(pull_policy(self.forge, pull, self._policy_name))
@@ -90,8 +100,8 @@ class Bench:
         reviews = self.pool.submit(self.forge.reviews, pull.number)
         now = self._unmoved(pull, verdict)
         stored = self._stored(comments.result())
-        this_stop = f"{rules.policy.stamp.hash}:{verdict.fingerprint}"
-        if verdict.approved and verdict.examination and this_stop in set(stored.stops) - set(seen.stops):
+        change = (rules.policy.stamp.hash, verdict.fingerprint)
+        if verdict.approved and verdict.examination and stored.stop(*change) and not seen.stop(*change):
             raise Moved("another run stopped this change meanwhile")
         ledger = stored.joined(self._learnt[pull.number])
         if not verdict.approved and not pull.draft:
@@ -142,7 +152,4 @@ def current_verdict(
     forge: Forge, number: int, settings: ModelSettings, policy_name: str | None = None
 ) -> Verdict:
     """The verdict on a pull request, with nothing written."""
-    bench, pull = Bench(forge, settings, policy_name), forge.pull(number)
-    rules = bench.rules(pull)
-    verdict, seen = bench.judge(pull, rules, lambda: None)
-    return bench.hear(pull, rules, verdict, seen).verdict if pull.open else verdict
+    return Bench(forge, settings, policy_name).verdict(number)

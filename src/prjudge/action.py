@@ -1,0 +1,175 @@
+"""The GitHub Action's door: inputs and an event in; outputs, a summary and the step's result out."""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from prjudge.cli.options import PROVIDERS, progress
+from prjudge.errors import PrjudgeError, explain
+from prjudge.forges.connect import connect_repo
+from prjudge.model.settings import ModelSettings
+from prjudge.publish.events import Event, respond
+from prjudge.publish.publisher import Mode
+from prjudge.publish.standing import Bench
+from prjudge.record import to_record
+from prjudge.render import escape
+from prjudge.render.comment import to_markdown
+from prjudge.render.text import to_text
+from prjudge.verdict import UNJUDGED, Verdict
+
+# The first choice is the default.
+_CHOICES = {
+    "fail-on": ("needs_human", "error"),
+    "mode": ("enforce", "observe"),
+    "approve": ("false", "true"),
+    "review": ("false", "true"),
+    # Never a file: a job's workspace may hold the pull request's own.
+    "policy": ("", "default", "strict"),
+    "provider": ("", *PROVIDERS),
+    "depth": ("", "quick", "thorough"),
+}
+# An input that is given takes the place of the variable.
+_VARIABLES = {
+    "github-token": "GITHUB_TOKEN",
+    "anthropic-api-key": "ANTHROPIC_API_KEY",
+    "signing-key": "PRJUDGE_SIGNING_KEY",
+}
+# The runner takes 1 MiB of each.
+_MAX_CHARACTERS = 250_000
+
+
+class Inputs(NamedTuple):
+    environ: Mapping[str, str]
+
+    def text(self, name: str) -> str:
+        return self.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
+
+    def choice(self, name: str) -> Any:
+        value, choices = self.text(name).lower(), _CHOICES[name]
+        if value and value not in choices:
+            raise PrjudgeError(f"the input {name} is {value!r}: use {' or '.join(filter(None, choices))}")
+        return value or choices[0]
+
+    def settings(self) -> ModelSettings:
+        given = {variable: self.text(name) for name, variable in _VARIABLES.items() if self.text(name)}
+        environ = {name: value for name, value in self.environ.items() if not name.startswith("INPUT_")}
+        provider, model, depth = self.choice("provider"), self.text("model"), self.choice("depth")
+        return ModelSettings(
+            environ | given,
+            provider=provider or None,
+            name=model or None,
+            depth=depth or None,
+            progress=progress,
+        )
+
+    def event(self) -> Event:
+        number = self.text("pull-request").removeprefix("#")
+        if number and not (number.isascii() and number.isdigit()):
+            raise PrjudgeError(f"the input pull-request is {number!r}: give a pull request's number")
+        with open(self.environ["GITHUB_EVENT_PATH"], "rb") as file:
+            return Event(self.environ["GITHUB_EVENT_NAME"], json.load(file), int(number) if number else None)
+
+
+def main(environ: Mapping[str, str]) -> int:
+    inputs, verdicts, reviews = Inputs(environ), [], []
+    try:
+        for name in _CHOICES:
+            inputs.choice(name)
+        event, settings = inputs.event(), inputs.settings()
+        forge = connect_repo(
+            f"{environ['GITHUB_SERVER_URL']}/{environ['GITHUB_REPOSITORY']}", settings.environ
+        )
+        bench = Bench(forge, settings, inputs.choice("policy") or None)
+        mode = Mode(inputs.choice("mode") == "observe", inputs.choice("approve") == "true")
+        for verdict in respond(bench, event, mode):
+            verdicts.append(verdict)
+            print(
+                f"{escape.line(verdict.pull_request or verdict.head or '')}\n{to_text(verdict)}\n", flush=True
+            )
+        if inputs.choice("review") == "true" and not mode.observe and event.name != "push":
+            reviews = list(_reviews(bench, verdicts, settings, inputs.choice("policy") or None))
+        # New rules that stop a pull request are no fault of the push that brought them.
+        lenient = inputs.choice("fail-on") == "error" or event.name == "push"
+        left_to_relay = event.by_dependabot and all(
+            each.layer != "error" or _refused(each) for each in verdicts
+        )
+    except (Exception, KeyboardInterrupt) as error:
+        verdicts.append(UNJUDGED.failed(*explain(error)))
+        lenient = left_to_relay = False
+
+    worst = max(verdicts, key=lambda verdict: verdict.exit_code, default=None)
+    _hand_over(environ, verdicts, worst, reviews)
+    code = worst.exit_code if worst else 0
+    observing = inputs.text("mode").lower() == "observe"
+    if worst and code == 2:
+        level = "warning" if observing or left_to_relay else "error"
+        hint = " (Dependabot's own runs may not write; the relay judges it next)" if left_to_relay else ""
+        print(f"::{level} title=prjudge::{escape.line(worst.reasons[0].message + hint).replace('%', '%25')}")
+    if not worst:
+        print("This event leaves nothing to judge.")
+    return 0 if observing or (lenient and (code == 1 or left_to_relay)) else code
+
+
+def _refused(verdict: Verdict) -> bool:
+    return verdict.reasons[0].rule == "forge-failed"
+
+
+def _reviews(
+    bench: Bench, verdicts: list[Verdict], settings: ModelSettings, policy: str | None
+) -> Iterator[str]:
+    """Advice for the person whom a verdict calls for. It never changes the step's result."""
+    from prjudge.review.pull import add_review
+
+    # A stranger must not be able to spend the team's model budget, and a draft waits for no one.
+    unwanted = {"outside-fork", "draft", "shared-head", "empty-change", "too-large"}
+    for verdict in verdicts:
+        if (
+            verdict.pull_request
+            and verdict.exit_code == 1
+            and unwanted.isdisjoint(r.rule for r in verdict.reasons)
+        ):
+            outcome = add_review(bench.forge, int(verdict.pull_request.rpartition("/")[2]), settings, policy)
+            message = escape.line(f"review {outcome.status}: {outcome.message}")
+            print(f"::warning title=prjudge::{message.replace('%', '%25')}" if outcome.failed else message)
+            yield outcome.markdown
+
+
+def _hand_over(
+    environ: Mapping[str, str], verdicts: list[Verdict], worst: Verdict | None, reviews: list[str]
+) -> None:
+    """Write the record file, the outputs and the step summary."""
+    records = [escape.json_line(to_record(verdict)) for verdict in verdicts]
+    outputs = {}
+    if worst:
+        path = os.path.join(environ["RUNNER_TEMP"], f"prjudge-{os.urandom(4).hex()}.jsonl")
+        _append(path, "".join(f"{record}\n" for record in records))
+        record = records[verdicts.index(worst)]
+        outputs = {"verdict": worst.word, "route": worst.route, "layer": worst.layer, "record-path": path}
+        outputs |= {"exit-code": str(worst.exit_code), "record": record * (len(record) <= _MAX_CHARACTERS)}
+    # JSON holds no line break, so no value can start another output.
+    _append(environ["GITHUB_OUTPUT"], "".join(f"{name}={value}\n" for name, value in outputs.items()))
+
+    blocks = []
+    for verdict, record in zip(verdicts, records, strict=True):
+        blocks += [
+            to_markdown(verdict),
+            f"<details><summary>Record</summary>\n\n```json\n{record}\n```\n\n</details>",
+        ]
+    summary = ""
+    for block in (*blocks, *reviews):
+        summary += f"{block}\n\n" * (len(summary) + len(block) <= _MAX_CHARACTERS)
+    _append(environ["GITHUB_STEP_SUMMARY"], summary)
+
+
+def _append(path: str, text: str) -> None:
+    with open(path, "a", encoding="utf-8") as file:
+        file.write(text)
+
+
+if __name__ == "__main__":
+    # A cancelled job still withdraws its green.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(main(os.environ))
