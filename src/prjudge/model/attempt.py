@@ -29,7 +29,7 @@ def attempt(
 
 def _publishable(message: str, choice: Choice) -> str:
     """One short line without keys or addresses, which servers and programs repeat in their complaints."""
-    hidden = {}
+    hidden: dict[str | None, str] = {}
     for provider in PROVIDERS.values():
         hidden |= {choice.variable(name): MASK for name in provider.secrets}
         if provider.address and (address := choice.variable(provider.address)):

@@ -9,7 +9,7 @@ from prjudge.model.asking import Answer, Model
 from prjudge.model.material import question_about
 from prjudge.model.prompts import judge_instructions, read_data
 from prjudge.record import findings_from_json
-from prjudge.verdict import Examination, Reason, Run
+from prjudge.verdict import Examination, Run
 
 if TYPE_CHECKING:
     from prjudge.subject import Subject
@@ -33,10 +33,8 @@ class ModelExaminer:
         return Examination(self.model.name, digest, rules.depth)
 
     def examine(self, subject: "Subject", runs: int) -> Examination:
+        self.model.warm_up()
         question, material = question_about(subject, self.model.rules.depth, self._instructions, self._schema)
-        if material.hidden:
-            message = "the model may not see this file, so it cannot vouch for the change"
-            return self.blank._replace(refusal=Reason("hidden-path", material.hidden[0], message))
         answers = self.model.ask_together(question, runs, on_answer=lambda one: self._on_run(_to_run(one)))
         return self.blank._replace(runs=tuple(map(_to_run, answers)), left_out=material.left_out)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prjudge.change import SUBMODULE, SYMLINK, Change, ChangedFile, Side
-from prjudge.context.head import may_show
 from prjudge.credentials import mask
 from prjudge.gates.dependencies import lock_summary
+from prjudge.gates.steering import why_hidden
 from prjudge.model.provider import Question
 from prjudge.policy import Policy
 from prjudge.render import escape
@@ -17,6 +17,9 @@ from prjudge.verdict import Depth
 if TYPE_CHECKING:
     from prjudge.context.retrieve import Snippet
     from prjudge.subject import Subject
+
+# Enough of a line to recognise it, and less than git keeps of it in a hunk's heading.
+_HEADING_START = 16
 
 
 class Material(NamedTuple):
@@ -47,7 +50,7 @@ def question_about(
 
 def build_material(change: Change, policy: Policy, snippets: "Sequence[Snippet]" = ()) -> Material:
     """The diff is never cut. Generated files come last, each whole, while they fit the policy's limit."""
-    hidden = {file.path for file in change.files if not all(may_show(path, policy) for path in file.paths)}
+    hidden = {file.path for file in change.files if why_hidden(file, policy)}
     shown = tuple(file for file in change.files if file.path not in hidden)
     written, generated = [], []
     for file in shown:
@@ -150,25 +153,35 @@ def _file_diff(file: ChangedFile) -> str:
 
 def _numbered(file: ChangedFile) -> Iterator[str]:
     """The patch, with each line taken from the masked file: a hunk alone may show the middle of a key."""
-    before, after = _masked_text(file.old), _masked_text(file.new)
-    old_lines, new_lines = before.split("\n"), after.split("\n")
+    old_lines, new_lines = _masked_lines(file.old), _masked_lines(file.new)
+    # Git's guess at the enclosing definition is the start of an earlier line, which may hold a credential.
+    unsafe = _masked_starts(file.old, old_lines)
     old = new = 0
     for line in file.patch.removesuffix("\n").split("\n"):
         if header := line.startswith("@") and re.match(r"@@ -(\d+)\S* \+(\d+)\S* @@ ?(.*)", line):
             old, new, enclosing = int(header[1]), int(header[2]), header[3]
-            # Git's guess at the enclosing definition is any earlier line, which may be part of a credential.
-            shown = before is (file.old and file.old.text) or enclosing in before
-            yield f"@@ {enclosing if shown else ''}".rstrip()
+            yield f"@@ {enclosing if enclosing[:_HEADING_START] not in unsafe else ''}".rstrip()
         elif line.startswith("\\"):
             yield line
         elif line.startswith("-"):
             yield f"-{old_lines[old - 1]}"
             old += 1
-        else:
-            yield f"{new} {line[:1]}{new_lines[new - 1]}"
+        elif line.startswith("+"):
+            yield f"{new} +{new_lines[new - 1]}"
             new += 1
-            old += not line.startswith("+")
+        else:
+            # An unchanged line may be recognisable as part of a key on one side only.
+            kept = new_lines[new - 1] if old_lines[old - 1] == line[1:] else old_lines[old - 1]
+            yield f"{new}  {kept}"
+            old, new = old + 1, new + 1
 
 
-def _masked_text(side: Side | None) -> str:
-    return mask(side.text) if side and side.text else ""
+def _masked_lines(side: Side | None) -> list[str]:
+    return mask(side.text).split("\n") if side and side.text else []
+
+
+def _masked_starts(side: Side | None, masked_lines: Sequence[str]) -> set[str]:
+    """How the lines that hold a credential begin."""
+    lines = side.text.split("\n") if side and side.text else []
+    pairs = zip(lines, masked_lines, strict=True)
+    return {line.rstrip()[:_HEADING_START] for line, masked in pairs if line != masked}

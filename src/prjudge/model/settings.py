@@ -14,10 +14,14 @@ if TYPE_CHECKING:
     from prjudge.model.examiner import ModelExaminer
     from prjudge.model.provider import Choice
 
-# Long-lived keys only: a session's token would sign what no later run can check.
-_MODEL_KEYS = ("ANTHROPIC_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "OPENAI_API_KEY", "GEMINI_API_KEY")
-# Local servers take any word as their key, and anyone could sign with that.
-_SHORTEST_SECRET = 8
+# Long-lived keys only, since a session's token would sign what no later run can check. Each has a least
+# length: local servers take any word as their key, their guides suggest one, and anyone could sign with it.
+_MODEL_KEYS = {
+    "ANTHROPIC_API_KEY": 8,
+    "AWS_BEARER_TOKEN_BEDROCK": 8,
+    "OPENAI_API_KEY": 24,
+    "GEMINI_API_KEY": 8,
+}
 
 
 class ModelSettings(NamedTuple):
@@ -76,8 +80,8 @@ class ModelSettings(NamedTuple):
 
     def signing_secret(self) -> str | None:
         """The model key in the environment, whichever provider the policy names."""
-        keys = (self.environ.get(name, "").strip() for name in _MODEL_KEYS)
-        return next((key for key in keys if len(key) >= _SHORTEST_SECRET), None)
+        keys = ((self.environ.get(name, "").strip(), least) for name, least in _MODEL_KEYS.items())
+        return next((key for key, least in keys if len(key) >= least), None)
 
     def warm_up(self, policy: Policy) -> None:
         """Start to import the provider's SDK, so that it overlaps with waits for git or the network."""
@@ -111,5 +115,5 @@ class ModelSettings(NamedTuple):
 def _model_id(provider: str, name: str) -> str:
     """Lets a team change the provider and keep the default name."""
     if name.startswith("claude-"):
-        return {"bedrock": f"global.anthropic.{name}", "gemini-cli": "auto"}.get(provider, name)
+        return {"bedrock": f"global.anthropic.{name}", "gemini-cli": "pro"}.get(provider, name)
     return name

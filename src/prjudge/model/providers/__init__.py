@@ -1,7 +1,10 @@
 """The table of providers. Reading it imports no SDK."""
 
+import contextlib
+import gc
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from prjudge.model.provider import Choice, ModelError, Question
@@ -16,7 +19,7 @@ class Provider(NamedTuple):
     module: str
     # Any one of these environment variables sets the provider up. With none listed, choosing it does.
     set_up_by: tuple[str, ...] = ()
-    # Variables that hold a secret. The first is the provider's own long-lived key.
+    # Variables that hold a secret, the main one first.
     secrets: tuple[str, ...] = ()
     address: str | None = None
     extra: str | None = None
@@ -50,14 +53,29 @@ PROVIDERS = {
 }
 
 
+@cache
 def load(name: str) -> Answerer:
     """Import a provider with its SDK."""
     provider = PROVIDERS[name]
     try:
-        answer: Answerer = importlib.import_module(f"{__name__}.{provider.module}").answer
+        with _collector_at_rest():
+            answer: Answerer = importlib.import_module(f"{__name__}.{provider.module}").answer
     except ModuleNotFoundError as error:
         package = f"prjudge[{provider.extra}]" if provider.extra else "prjudge"
         raise ModelError(
             f"the {name} provider needs the Python package {error.name}: install prjudge as `{package}`"
         ) from None
     return answer
+
+
+@contextlib.contextmanager
+def _collector_at_rest() -> Iterator[None]:
+    """An SDK's thousands of classes live for good. Searching them for garbage adds a third to its cost."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()

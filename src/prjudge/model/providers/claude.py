@@ -5,9 +5,6 @@ from typing import Any
 
 import anthropic
 
-# The client would import this on first use, in several threads at once.
-import anthropic.resources.messages
-
 from prjudge.model.meter import Meter
 from prjudge.model.prices import Tokens
 from prjudge.model.provider import Choice, ModelError, Question, Tool

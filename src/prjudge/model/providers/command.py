@@ -1,6 +1,7 @@
 """Any program that reads the prompt on standard input and prints the answer."""
 
 import shlex
+from collections.abc import Mapping
 
 from prjudge.credentials import mask
 from prjudge.model.meter import Meter, most_input
@@ -19,10 +20,9 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
         raise ModelError(f"the model command cannot be split ({error}): check its quotes") from None
     if not arguments:
         raise ModelError("the model command is empty: name a program, or leave --model-command out")
-    environment = {name: value for name, value in choice.environ.items() if not name.startswith(_WITHHELD)}
     meter.reserve(most_input(question), question.max_output_tokens)
     prompt = f"{instructions_with_schema(question)}\n\n{question.material}"
-    done = run_program(arguments, prompt, environment, meter)
+    done = run_program(arguments, prompt, _without_secrets(choice.environ), meter)
     if done.code:
         ending = f"exited with {done.code}" if done.code > 0 else f"was killed by signal {-done.code}"
         last_line = mask(done.stderr).strip().rpartition("\n")[2]
@@ -31,3 +31,16 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
         return done.stdout.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ModelError("the model command's answer is not UTF-8") from None
+
+
+def _without_secrets(environ: Mapping[str, str]) -> dict[str, str]:
+    """A token is also withheld under any other name."""
+    withheld = {name for name in environ if name.startswith(_WITHHELD)}
+    tokens = {
+        environ[name] for name in withheld if name.endswith(("TOKEN", "SIGNING_KEY", "BACKLOG_API_KEY"))
+    }
+    return {
+        name: value
+        for name, value in environ.items()
+        if name not in withheld and not (value and value in tokens)
+    }

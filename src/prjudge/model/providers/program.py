@@ -3,10 +3,9 @@
 import contextlib
 import json
 import os
-import signal
 import subprocess
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from prjudge.model.meter import Meter
@@ -39,7 +38,7 @@ def run_program(
     folder: str | None = None,
 ) -> Finished:
     # Files, not pipes: a program that does not read, or a child that outlives it, cannot block us.
-    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    with TemporaryFile() as stdin, TemporaryFile() as out, TemporaryFile() as err, _process_group() as group:
         stdin.write(prompt.encode())
         stdin.seek(0)
         try:
@@ -50,7 +49,7 @@ def run_program(
                 stderr=err,
                 env=environment,
                 cwd=folder,
-                start_new_session=True,
+                process_group=group,
             )
         except OSError as error:
             raise ModelError(
@@ -65,10 +64,16 @@ def run_program(
                     break
                 meter.sleep(POLL_SECONDS)
         finally:
-            # macOS answers "not permitted" for a group whose processes have all ended.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
             process.wait()
         out.seek(0)
         err.seek(0)
         return Finished(code, out.read(), err.read().decode(errors="replace"))
+
+
+@contextlib.contextmanager
+def _process_group() -> Iterator[int]:
+    """A group whose leader kills it when our end of a pipe closes, so also when we are killed ourselves."""
+    keeper = ["/bin/sh", "-c", "trap '' HUP INT TERM TTIN TTOU; read -r line; kill -KILL 0"]
+    with subprocess.Popen(keeper, stdin=subprocess.PIPE, env={}, process_group=0) as leader:
+        yield leader.pid

@@ -4,6 +4,7 @@ from typing import Any
 
 import anthropic
 import google.auth
+from google.auth.credentials import with_scopes_if_required
 from google.auth.exceptions import GoogleAuthError
 
 from prjudge.model.meter import Meter
@@ -38,4 +39,6 @@ def _credentials(choice: Choice) -> dict[str, Any]:
     if token := http.key(choice, "CLOUDSDK_AUTH_ACCESS_TOKEN"):
         return {"access_token": token}
     path = choice.variable("GOOGLE_APPLICATION_CREDENTIALS")
-    return {"credentials": google.auth.load_credentials_from_file(path, _SCOPES)[0]}  # type: ignore[no-untyped-call]
+    # Given scopes, the loader would also ask Google for the project, which we already know.
+    credentials, _ = google.auth.load_credentials_from_file(path)  # type: ignore[no-untyped-call]
+    return {"credentials": with_scopes_if_required(credentials, _SCOPES)}  # type: ignore[no-untyped-call]

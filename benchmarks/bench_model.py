@@ -1,0 +1,117 @@
+"""What prjudge adds to a model's own time, and how large its prompts are on real changes."""
+
+import json
+import statistics
+import subprocess
+import sys
+
+from harness import PRJUDGE, Row, measure
+from prjudge.errors import PrjudgeError
+from prjudge.git.local import LocalRepository
+from prjudge.judge import judge
+from prjudge.model.estimate import BYTES_PER_TOKEN, OUTPUT_TOKENS
+from prjudge.model.settings import ModelSettings
+from prjudge.policy.load import named_policy
+from prjudge.subject import subject_between
+from support.models import ModelCommand, ModelServer, Reply, answer
+from support.repos import GIT_ENV, two_commits
+
+CHANGES = 200
+SLOW_SECONDS = 5
+
+
+def rows(bench):
+    repo = two_commits(
+        bench.scratch / "repo",
+        {"app.py": "def total(items):\n    return sum(items)\n", "use.py": "print(total([1]))\n"},
+        {"app.py": "def total(items):\n    return sum(items, 0)\n"},
+    )
+    command = [*PRJUDGE, "judge", "--repo", repo.path, "--head", "change", "--format", "json"]
+    yield from _instant_model(command, bench)
+    yield from _overlap(command, bench)
+    if bench.repos:
+        yield from _prompt_sizes(bench.repos)
+
+
+def _instant_model(command, bench):
+    sdk = measure([sys.executable, "-c", "import anthropic"])
+    yield Row("import the Anthropic SDK, and nothing else", "in process", sdk.seconds, sdk.megabytes)
+    with ModelServer() as server:
+        for provider in ("anthropic", "bedrock", "vertex", "openai", "gemini-cli"):
+            run = measure([*command, "--provider", provider], server.env(provider), ok=(0,))
+            row = Row(f"one file, instant model, {provider}", "command", run.seconds, run.megabytes)
+            if provider == "anthropic":
+                row = row._replace(target="1.1 s, 140 MB", met=run.seconds <= 1.1 and run.megabytes <= 140)
+            yield row
+    run = measure([*command, "--model-command", ModelCommand(bench.scratch / "model").command], ok=(0,))
+    yield Row("one file, instant model, --model-command", "command", run.seconds, run.megabytes)
+
+
+def _overlap(command, bench):
+    policy = bench.scratch / "three-runs.yml"
+    policy.write_text("thresholds: {three_runs_over_lines: 1}\n")
+    slow = ModelCommand(bench.scratch / "slow", delay=SLOW_SECONDS)
+    with ModelServer(delay=SLOW_SECONDS) as server:
+        ways = {"anthropic": [], "--model-command": ["--model-command", slow.command]}
+        for name, flags in ways.items():
+            one = measure([*command, *flags], server.env(), repeat=1, ok=(0,))
+            three = measure([*command, *flags, "--policy", policy], server.env(), repeat=1, ok=(0,))
+            assert len(json.loads(three.output)["runs"]) == 3
+            ratio = three.seconds / one.seconds
+            work = f"three runs of a {SLOW_SECONDS} s model, {name}"
+            detail = f"{ratio:.2f} times one run"
+            yield Row(work, "command", three.seconds, three.megabytes, detail, "1.3 times", ratio <= 1.3)
+
+
+def _prompt_sizes(repos):
+    """The newest changes that reach the model, with the real request priced by the real meter."""
+
+    def reply(request):
+        body = request.body
+        texts = [body["system"][0]["text"], body["messages"][0]["content"][0]["text"]]
+        texts += [json.dumps(body[key]) for key in ("tools", "output_config") if key in body]
+        tokens = round(len("".join(texts).encode()) / BYTES_PER_TOKEN)
+        cached = tokens if "tools" in body else 0
+        return Reply(answer(), input_tokens=tokens - cached, cache_write=cached, output_tokens=OUTPUT_TOKENS)
+
+    verdicts = {"thorough": [], "quick": []}
+    with ModelServer(reply) as server:
+        for number, path in enumerate(repos, 1):
+            for subject in _changes(path):
+                if len(verdicts["quick"]) >= CHANGES * number // len(repos):
+                    break
+                both = {
+                    depth: judge(subject, ModelSettings(server.env(), depth=depth).examiner)
+                    for depth in verdicts
+                }
+                if all(verdict.approved and verdict.runs for verdict in both.values()):
+                    for depth, verdict in both.items():
+                        verdicts[depth].append(verdict)
+                server.requests.clear()
+    for depth, judged in verdicts.items():
+        tokens = _median_and_p95(verdict.usage.input_tokens / len(verdict.runs) for verdict in judged)
+        cost = _median_and_p95(verdict.usage.cost_usd for verdict in judged)
+        detail = (
+            f"input tokens a run: median {tokens[0]:,.0f}, p95 {tokens[1]:,.0f}; "
+            f"a judgement: median ${cost[0]:.3f}, p95 ${cost[1]:.3f}; "
+            f"at {BYTES_PER_TOKEN:g} bytes a token and {OUTPUT_TOKENS:,} output tokens"
+        )
+        work = f"the {depth} prompt on {len(judged)} real changes"
+        yield Row(work, "in process", None, None, detail, "median $0.05", cost[0] <= 0.05)
+
+
+def _changes(path):
+    log = ["git", "-C", path, "log", "--first-parent", "--min-parents=1", "--format=%H %P", "-n2000"]
+    policy = named_policy("default")
+    with LocalRepository(str(path), GIT_ENV) as repository:
+        for line in subprocess.run(log, capture_output=True, text=True, check=True).stdout.splitlines():
+            head, base = line.split()[:2]
+            try:
+                yield subject_between(repository, base, head, base, policy)._replace(owners_commit=None)
+            except PrjudgeError:
+                continue
+
+
+def _median_and_p95(values):
+    values = list(values)
+    return statistics.median(values), statistics.quantiles(values, n=20)[-1]
