@@ -1,6 +1,6 @@
 import pytest
 
-from prjudge.review.links import issue_references, ticket_addresses
+from prjudge.review.links import issue_references, ticket_addresses, visible
 
 SITE, TICKET = "https://forge.example.com", "https://space.example.com/view/SHOP-1"
 
@@ -45,3 +45,8 @@ def test_a_ticket_is_found_however_people_write_it(body):
 )
 def test_what_only_looks_like_a_ticket_is_none(body):
     assert ticket_addresses(body) == []
+
+
+def test_html_comments_are_dropped_unless_they_are_code():
+    kept = "Cut at `<!-- more -->`.\n```html\n<!-- here -->\n```\n<!-- unclosed"
+    assert visible(f"<!-- a `hint`\n-->{kept}") == kept

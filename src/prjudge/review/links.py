@@ -14,11 +14,8 @@ _NUMBER = r"([1-9][0-9]{0,8})(?![\w-])"
 
 def visible(body: str) -> str:
     """Without HTML comments, which hold a template's examples and which no reviewer sees."""
-    pieces, start = [], 0
-    while (opening := body.find("<!--", start)) >= 0 and (closing := body.find("-->", opening)) >= 0:
-        pieces.append(body[start:opening])
-        start = closing + len("-->")
-    return "".join((*pieces, body[start:]))
+    # Code is kept, and so is all that follows an opening with no end, which is then searched only once.
+    return re.sub(r"(?s)(```.*?(?:```|\Z)|`[^`\n]*`)|<!--.*?-->|(<!--.*)", r"\1\2", body)
 
 
 def ticket_addresses(body: str) -> list[tuple[str, str]]:

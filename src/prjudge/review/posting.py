@@ -5,7 +5,7 @@ from urllib.parse import quote
 from prjudge.change import Change
 from prjudge.errors import PrjudgeError
 from prjudge.forges import Forge, InlineComment, PullRequest, WriteUnknown
-from prjudge.git.repository import from_path
+from prjudge.git.process import from_path
 from prjudge.publish.guard import Marker, confirm_unmoved, confirmed, post_once, room
 from prjudge.review.markdown import Link, to_comment, to_inline
 from prjudge.review.result import Place, Review
