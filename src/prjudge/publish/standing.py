@@ -100,9 +100,7 @@ class Bench:
         reviews = self.pool.submit(self.forge.reviews, pull.number)
         now = self._unmoved(pull, verdict)
         stored = self._stored(comments.result())
-        change = (rules.policy.stamp.hash, verdict.fingerprint)
-        if verdict.approved and verdict.examination and stored.stop(*change) and not seen.stop(*change):
-            raise Moved("another run stopped this change meanwhile")
+        _confirm_no_rival_stop(verdict, seen, stored)
         ledger = stored.joined(self._learnt[pull.number])
         if not verdict.approved and not pull.draft:
             listener = Listener(self.forge, now, verdict, rules.policy, self._memory.signer, ledger)
@@ -118,10 +116,14 @@ class Bench:
         by_people = verdict.layer == "reviewer" or not verdict.approved
         reviews = self.pool.submit(self.forge.reviews, pull.number) if by_people else None
         overridden = any(each.kind == "override" for each in verdict.cleared_by)
-        comments = self.pool.submit(self.forge.comments, pull.number) if overridden else None
+        comments = (
+            self.pool.submit(self.forge.comments, pull.number) if overridden or _rolled(verdict) else None
+        )
         self._unmoved(pull, verdict)
         if reviews and last_words(reviews.result()) != last_words(standing.reviews):
             raise Moved(f"the reviews of {pull.url} changed meanwhile")
+        if comments:
+            _confirm_no_rival_stop(verdict, standing.ledger, self._stored(comments.result()))
         if comments and override_comments(comments.result()) != override_comments(standing.comments):
             raise Moved(f"an override on {pull.url} changed meanwhile")
 
@@ -146,6 +148,21 @@ class Bench:
     def _stored(self, comments: list[Comment]) -> Ledger:
         found = find_ledger(self.forge, comments)
         return found[1] if found else Ledger()
+
+
+def _rolled(verdict: Verdict) -> bool:
+    """Whether an approval rests on an answer that this process asked for, as a rival run may have too."""
+    return (
+        verdict.approved
+        and not verdict.cleared_by
+        and bool(verdict.examination and not verdict.examination.reused)
+    )
+
+
+def _confirm_no_rival_stop(verdict: Verdict, before: Ledger, now: Ledger) -> None:
+    change = (verdict.policy.hash if verdict.policy else "", verdict.fingerprint)
+    if _rolled(verdict) and now.stop(*change) and not before.stop(*change):
+        raise Moved("another run stopped this change meanwhile")
 
 
 def current_verdict(

@@ -77,7 +77,7 @@ class Listener:
             for name in (*commit.authors, None if only_rebased else commit.committer)
             if name and name.lower() == login.lower()
         )
-        if approved and not noted and not contributor and self._commits is not None:
+        if approved and approved[0] and not noted and not contributor and self._commits is not None:
             self.noted += self._signer.sign(about, approved)
         return Reviewer(login, approves, True, contributor=contributor, current=current, areas=within)
 

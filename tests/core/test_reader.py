@@ -1,0 +1,162 @@
+"""The git reader: the facts of a change, whatever the user's or the repository's configuration says."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from prjudge.git.local import LocalRepository
+from prjudge.git.replay import same_change
+from support.cli import prjudge
+from support.repos import GIT_ENV, Repo, Special
+
+TEXT = "".join(f"line {n}\n" for n in range(20))
+
+
+def test_the_facts_of_each_kind_of_file(change):
+    base = {"old.txt": TEXT, "gone.txt": "bye\n", "link": "text\n", "run.sh": "true\n", "same.txt": "1\n"}
+    head = {
+        "old.txt": None,
+        "new.txt": TEXT.replace("line 5\n", "++ five\ndiff --git a/x b/x\n"),
+        "gone.txt": None,
+        "link": Special("120000", "same.txt"),
+        "run.sh": Special("100755", "true\n"),
+        "module": Special("160000", "a" * 40),
+        "sjis.txt": "上限".encode("shift_jis"),
+        "z\n\udcff/上限 *.txt": "no newline",
+    }
+    files = {file.path: file for file in change(base, head).subject().change.files}
+    assert {path: (file.status, file.sides[-1].mode) for path, file in files.items()} == {
+        "new.txt": ("renamed", "100644"),
+        "gone.txt": ("deleted", "100644"),
+        "link": ("modified", "120000"),
+        "run.sh": ("modified", "100755"),
+        "module": ("added", "160000"),
+        "sjis.txt": ("added", "100644"),
+        "z\n\udcff/上限 *.txt": ("added", "100644"),
+    }
+    assert list(files["new.txt"].added()) == [(6, "++ five"), (7, "diff --git a/x b/x")]
+    assert (list(files["new.txt"].removed()), files["new.txt"].lines_changed) == ([(6, "line 5")], 3)
+    assert list(files["z\n\udcff/上限 *.txt"].added()) == [(1, "no newline")]
+    assert files["sjis.txt"].new[3:] == (None, "上限".encode("shift_jis"))
+
+
+def test_a_blob_that_is_missing_or_too_large_leaves_the_rest_readable(change):
+    repo = change({"big": "1\n"}, {"big": "2\n" * 5000, "lost.txt": "lost\n", "small.txt": "3\n"})
+    blob = repo.git("rev-parse", "change:lost.txt")
+    (repo.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    files = repo.subject("limits: {file_bytes: 2000}").change.files
+    assert [(file.path, file.new.text, bool(file.patch)) for file in files] == [
+        ("big", None, False),
+        ("lost.txt", None, False),
+        ("small.txt", "3\n", True),
+    ]
+
+
+def test_a_folder_in_place_of_an_unread_file_is_not_approved(change):
+    repo = change({"big": "1\n" * 5000}, {"big": None, "big/a.py": "x = 1\n"})
+    verdict = repo.verdict("limits: {file_bytes: 2000}")
+    assert (verdict.route, verdict.paths) == ("human", ("big", "big/a.py"))
+
+
+@pytest.mark.parametrize(("renames", "read"), [(4, True), (5, False)])
+def test_a_rename_counts_as_one_file(change, renames, read):
+    base = {f"a{n}.txt": f"{n}\n" * 9 for n in range(renames)}
+    head = dict.fromkeys(base) | {f"b{path}": text for path, text in base.items()}
+    assert change(base, head).subject("limits: {files: 5}").change.contents_read is read
+
+
+def test_the_fingerprint_follows_the_edit_and_not_the_commits(change):
+    def fingerprint(base, head):
+        return change({"a": "1\n"} | base, head).subject().change.fingerprint
+
+    plain = fingerprint({}, {"a": "2\n"})
+    assert fingerprint({"other": "x"}, {"a": "2\n"}) == plain
+    others = [({"a": "0\n"}, {"a": "2\n"}), ({}, {"a": "3\n"}), ({}, {"a": Special("100755", "2\n")})]
+    assert len({plain, *(fingerprint(*each) for each in others)}) == 4
+
+
+def test_no_configuration_changes_the_facts_or_runs_anything(change, tmp_path):
+    repo = change(
+        {"a.txt": TEXT, ".gitattributes": "* diff=x filter=x\n"}, {"a.txt": None, "上限.txt": TEXT + "x\n"}
+    )
+    repo.checkout()
+
+    def record(head="change", **env):
+        done = prjudge("judge", "--repo", repo.path, "--head", head, "--format", "json", env=env)
+        return json.loads(done.stdout) | {"time": None}
+
+    clean, trap = record(), f"touch {tmp_path / 'ran'};"
+    commands = (
+        "diff.x.textconv",
+        "diff.x.command",
+        "diff.external",
+        "filter.x.clean",
+        "core.fsmonitor",
+        "core.pager",
+    )
+    settings = dict.fromkeys(commands, trap) | {
+        "diff.renames": "false",
+        "diff.noprefix": "true",
+        "diff.context": "0",
+    }
+    (tmp_path / "attributes").write_text("* linguist-generated -diff\n")
+    for name, value in (settings | {"core.attributesFile": str(tmp_path / "attributes")}).items():
+        repo.git("config", name, value)
+        repo.git("config", "--file", str(tmp_path / ".gitconfig"), name, value)
+    (repo.path / ".git/info").mkdir()
+    (repo.path / ".git/info/attributes").write_text("* linguist-generated -diff\n")
+    repo.git("replace", "change", "main")
+    assert (
+        record(HOME=str(tmp_path), GIT_EXTERNAL_DIFF=trap, GIT_DIFF_OPTS="-u0", GIT_DIR="/nowhere") == clean
+    )
+    (repo.path / "a.txt").write_text("edited\n")
+    assert "uncommitted" in record("main", HOME=str(tmp_path))["reasons"][0]["message"]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_linked_work_tree_a_subfolder_and_sha256(tmp_path):
+    path = tmp_path / "repo"
+    subprocess.run(
+        ["git", "init", "-q", "-b", "main", "--object-format=sha256", path], env=GIT_ENV, check=True
+    )
+    repo = Repo(path)
+    repo.commit("change", {"src/a.py": "x = 1  # one\n"}, parent=repo.commit("main", {"src/a.py": "x = 1\n"}))
+    repo.git("worktree", "add", "-q", str(tmp_path / "linked"), "change")
+    assert prjudge("judge", cwd=tmp_path / "linked/src").returncode == 0
+
+
+def test_the_scratch_directory_is_removed(change, tmp_path):
+    repo, scratch = change({"a.py": "x = 1\n"}, {"a.py": "x = 2\n"}), tmp_path / "scratch"
+    scratch.mkdir()
+    done = prjudge("judge", "--repo", repo.path, "--head", "change", env={"TMPDIR": str(scratch)})
+    assert (done.returncode, done.stderr, os.listdir(scratch)) == (1, "", [])
+
+
+FIRST, LAST = TEXT.replace("line 0", "first"), TEXT.replace("line 19", "last")
+BOTH = FIRST.replace("line 19", "last")
+
+
+@pytest.mark.parametrize(
+    ("approved", "new_base", "new_head", "same"),
+    [
+        pytest.param({"a": FIRST}, {"b": "1"}, {"a": FIRST}, True, id="base moved elsewhere"),
+        pytest.param({"a": FIRST}, {"a": LAST}, {"a": BOTH}, True, id="clean merge"),
+        pytest.param({"a": FIRST}, {"a": LAST}, {"a": BOTH + "more\n"}, False, id="merge and more"),
+        pytest.param({"a": FIRST}, {"a": LAST}, {"a": FIRST}, False, id="undoes the base"),
+        pytest.param(
+            {"a": FIRST}, {"a": TEXT.replace("line 0", "rival")}, {"a": FIRST}, False, id="conflict"
+        ),
+        pytest.param({"a": FIRST, "b": "1"}, {"b": "1"}, {"a": FIRST}, True, id="part landed"),
+        pytest.param({"a": FIRST, "b": "1"}, {}, {"a": FIRST}, False, id="part dropped"),
+        pytest.param({"a": FIRST}, {"a": LAST}, {"a": Special("100755", BOTH)}, False, id="new mode"),
+        pytest.param({"a": None}, {"a": LAST}, {"a": None}, False, id="deletes a later edit"),
+    ],
+)
+def test_same_change(change, approved, new_base, new_head, same):
+    repo = change({"a": TEXT}, approved)
+    first = repo.git("rev-parse", "main"), repo.git("rev-parse", "change")
+    tip = repo.commit("main", new_base)
+    second = tip, repo.commit("again", new_head, parent=tip)
+    assert same_change(LocalRepository(str(repo.path), GIT_ENV), first, second, 2**20) is same

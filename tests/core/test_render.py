@@ -1,0 +1,132 @@
+"""Untrusted text stays text in every output."""
+
+import csv
+import io
+import json
+import re
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from prjudge.record import to_record
+from prjudge.render import escape
+from prjudge.render.comment import to_markdown
+from prjudge.render.sarif import to_sarif
+from prjudge.render.text import to_text
+from prjudge.render.wording import RULES, WORDING
+from prjudge.verdict import UNJUDGED, Clearance, Examination, Note, PolicyStamp, Reason, Risk, Run
+from support.gate import CLEAN
+from support.hostile import PIECES, SECRET
+from support.tools import ROOT
+
+MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join)
+
+
+class Page(HTMLParser):
+    def __init__(self, markdown):
+        super().__init__()
+        self.tags, self.prose, self.all, self._in_code = [], "", "", False
+        self.feed(MARKDOWN.render(markdown))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self._in_code = tag == "code"
+
+    def handle_endtag(self, tag):
+        self._in_code = False
+
+    def handle_comment(self, data):
+        self.tags.append("comment")
+
+    def handle_data(self, data):
+        self.all += data
+        self.prose += " " if self._in_code else data
+
+
+def verdict_with(text, language="en"):
+    findings = CLEAN._replace(summary=text, risks=(Risk("design", "suggestion", text, 2, text),))
+    return UNJUDGED._replace(
+        layer="model",
+        reasons=(Reason("model-risk", text, text, 3), Reason("model-risk", None, text)),
+        notes=(Note("left-out", (text,)),),
+        examination=Examination(text, "prompt", "quick", (Run(findings),)),
+        policy=PolicyStamp(text, None, "hash"),
+        base="a" * 40,
+        head="b" * 40,
+        paths=(text,),
+        language=language,
+    )
+
+
+def cleared_with(text):
+    return verdict_with(text)._replace(
+        approved=True, layer="reviewer", cleared_by=(Clearance(text, "override", text),)
+    )
+
+
+@given(hostile, st.sampled_from([verdict_with, cleared_with, lambda text: verdict_with(text, "ja")]))
+def test_a_comment_keeps_its_shape_and_links_nothing(text, make):
+    markdown = to_markdown(make(f"{text} x"))
+    page, plain = Page(markdown), Page(to_markdown(make("x")))
+    assert [tag for tag in page.tags if tag != "code"] == [tag for tag in plain.tags if tag != "code"]
+    assert not re.search(r"@|#\d|://|www\.|\$|:\w+:", page.prose)
+    assert "<!--" not in markdown
+
+
+@given(hostile)
+def test_no_output_holds_a_command_an_escape_or_a_secret(text):
+    verdict = verdict_with(text)
+    outputs = [
+        to_text(verdict),
+        to_markdown(verdict),
+        *map(escape.json_line, (to_record(verdict), to_sarif(verdict))),
+    ]
+    for output in outputs:
+        assert not re.search(r"(?m)^\s*::|##\[|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e\u2028]", output)
+        assert SECRET[4:] not in output
+        output.encode()
+    assert len(outputs[0].split("\n")) == len(to_text(verdict_with("x")).split("\n"))
+    assert json.loads(outputs[2])["verdict"] == "needs_human"
+
+
+@given(hostile)
+def test_a_table_keeps_its_cells(text):
+    page = Page(
+        f"| a | b | c |\n|---|---|---|\n| {escape.prose(text, True)} | {escape.code(text, True)} | end |"
+    )
+    assert set(page.tags) <= {"table", "thead", "tbody", "tr", "th", "td", "code"}
+    assert page.all.split()[-1] == "end"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a < b && c[0] * _d_", "1. # first", "- dash", "ask @writer about #12", "C:\\dir\\", "上限は`0`です"],
+)
+def test_prose_reads_as_it_was_written(text):
+    assert Page(escape.prose(text)).all.strip() == text.replace("`", "")
+
+
+@pytest.mark.parametrize("text", ["=1+1", " +1", "-1", "@A1", "\t=1"])
+def test_a_cell_is_no_formula(text):
+    [[cell]] = csv.reader(io.StringIO(escape.cell(text)))
+    assert cell.startswith("'")
+
+
+def test_sarif_has_a_rule_and_a_place_for_each_result():
+    [run] = to_sarif(verdict_with("src/a b.py"))["runs"]
+    places = [result["locations"][0]["physicalLocation"] for result in run["results"]]
+    assert [(each["artifactLocation"]["uri"], each["region"]["startLine"]) for each in places] == [
+        ("src/a%20b.py", line) for line in (3, 1, 2)
+    ]
+    assert [result["level"] for result in run["results"]] == ["error", "error", "note"]
+    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == ["model-risk"]
+
+
+def test_every_rule_and_sentence_is_in_both_languages_and_every_rule_in_the_manual():
+    assert (RULES["ja"].keys(), WORDING["ja"].keys()) == (RULES["en"].keys(), WORDING["en"].keys())
+    headings = re.findall(r"(?m)^#+ `?([a-z-]+)`?$", (ROOT / "docs/rules.md").read_text())
+    assert set(headings) == set(RULES["en"])

@@ -1,0 +1,48 @@
+"""GitHub's events as (name, payload), for things that happen on the stand-in."""
+
+
+def _repository(hub):
+    owner, name = hub.name.split("/")
+    return {
+        "full_name": hub.name,
+        "name": name,
+        "owner": {"login": owner},
+        "default_branch": hub.default_branch,
+    }
+
+
+def pull_request(pull, action="opened", name="pull_request_target", sender=None, **more):
+    about = {
+        "number": pull.number,
+        "user": {"login": pull.author},
+        "head": {"sha": pull.head, "ref": pull.branch},
+        "base": {"sha": pull.base_tip, "ref": pull.base},
+    }
+    payload = {"action": action, "number": pull.number, "pull_request": about, **more}
+    return name, payload | {"sender": {"login": sender or pull.author}, "repository": _repository(pull.hub)}
+
+
+def comment(said, action="created"):
+    return "issue_comment", {
+        "action": action,
+        "issue": {"number": said.issue.number, "pull_request": {"html_url": said.issue.url}},
+        "comment": {"body": said.body, "user": {"login": said.author}},
+        "sender": {"login": said.author},
+        "repository": _repository(said.issue.hub),
+    }
+
+
+def relay(pull, conclusion="success"):
+    listed = [] if pull.fork else [{"number": pull.number}]
+    run = {"head_sha": pull.head, "conclusion": conclusion, "pull_requests": listed}
+    return "workflow_run", {"action": "completed", "workflow_run": run, "repository": _repository(pull.hub)}
+
+
+def push(hub, before, branch="main"):
+    moved = {"ref": f"refs/heads/{branch}", "before": before, "after": hub.tip(branch)}
+    return "push", moved | {"repository": _repository(hub)}
+
+
+def merge_group(commit, branch="main"):
+    group = {"head_sha": commit, "base_ref": f"refs/heads/{branch}"}
+    return "merge_group", {"action": "checks_requested", "merge_group": group}

@@ -1,0 +1,58 @@
+"""Publish verdicts in process, with a model that answers as a test tells it to."""
+
+from prjudge.publish.publisher import Mode, publish
+from prjudge.publish.standing import Bench
+from prjudge.verdict import Examination, Findings, Risk, Run, Usage
+
+CLEAN = Findings("Raises a limit.", False, "", 0.95, 0.03, ())
+RISKY = CLEAN._replace(risks=(Risk("correctness", "warning", "app.py", 1, "The limit may be zero."),))
+BASE = {"app.py": "limit = 1\n", "auth/login.py": "".join(f"step{n} = {n}\n" for n in range(12))}
+ORDINARY = {"app.py": "limit = 2\n"}
+COMMENT_ONLY = {"app.py": "# The most that we take.\nlimit = 1\n"}
+PROTECTED = {"auth/login.py": BASE["auth/login.py"].replace("step0 = 0", "step0 = 100")}
+POLICY = ".github/prjudge.yml"
+
+
+class Model:
+    """Stands where ModelSettings and its examiner do. `answer` is Findings, None for a failure, or a function."""
+
+    blank = Examination("scripted", "prompt", "quick")
+
+    def __init__(self, answer=CLEAN, key="model-key"):
+        self.answer, self.key, self.calls, self.environ = answer, key, 0, {}
+
+    def signing_secret(self):
+        return self.key
+
+    def warm_up(self, policy):
+        pass
+
+    def examiner(self, policy):
+        return self
+
+    def examine(self, subject, runs):
+        self.calls += 1
+        answers = [self.answer(subject) if callable(self.answer) else self.answer for _ in range(runs)]
+        done = (Run(each, None if each else "the model is down", Usage(900, 90, 0.01)) for each in answers)
+        return self.blank._replace(runs=tuple(done))
+
+
+def bench(forge, model):
+    return Bench(forge, model)
+
+
+def run(hub, pull, model, forge=None, hint=None, **mode):
+    """One judgement as a new process would make it."""
+    return publish(bench(forge or hub.forge(), model), pull.number, Mode(**mode), hint)
+
+
+def rules(verdict):
+    return [reason.rule for reason in verdict.reasons]
+
+
+def notes(verdict):
+    return [note.kind for note in verdict.notes]
+
+
+def ours(pull):
+    return [comment for comment in pull.comments if comment.author == "github-actions[bot]"]
