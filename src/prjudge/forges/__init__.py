@@ -4,11 +4,15 @@ Logins are spelled as the REST API spells them ("github-actions[bot]"), and time
 Reads are retried and whole, or raise. A write is never sent twice unless the forge said that it was refused.
 """
 
+import re
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from prjudge.errors import PrjudgeError
 from prjudge.git.repository import Repository
+
+if TYPE_CHECKING:
+    from prjudge.forges.http import Api
 
 State = Literal["success", "pending", "error", "failure"]
 
@@ -20,13 +24,25 @@ class ForgeError(PrjudgeError):
 class NotFound(ForgeError):
     """It does not exist, or the token cannot see it."""
 
+    # The forge's own words, where it gave any.
+    said = ""
+
 
 class Forbidden(ForgeError):
     """The message names the missing permission."""
 
 
+class Rejected(ForgeError):
+    """The forge would not accept the request as it stands, and did nothing."""
+
+
 class WriteUnknown(ForgeError):
     """A timeout or a 5xx: the write may or may not have taken effect."""
+
+
+def is_repo_name(name: str) -> bool:
+    """Whether this is an "owner/name" that can stand in an address as it is."""
+    return bool(re.fullmatch(r"\w[\w.-]*/(?!\.\.?$)[\w.-]+", name, re.ASCII))
 
 
 class Person(NamedTuple):
@@ -93,8 +109,9 @@ class InlineComment(NamedTuple):
 class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
-    # The accounts of its author, co-authors and committer, as far as the forge knows them.
-    logins: tuple[str, ...]
+    # The accounts of its author and co-authors, and of its committer, as far as the forge knows them.
+    authors: tuple[str, ...]
+    committer: str | None
     message: str
     committed_at: str
 
@@ -138,8 +155,12 @@ class Forge(Protocol):
     """One repository on one forge."""
 
     kind: Literal["github", "gitea"]
-    # "owner/name"
+    # "owner/name", in the forge's own spelling once `pull` has been called.
     repo: str
+    # The forge's front page, with no slash at the end.
+    web_url: str
+    # For whatever this interface has no word for.
+    api: "Api"
     max_comment_characters: int
 
     def me(self) -> str:
@@ -207,6 +228,9 @@ class Forge(Protocol):
 
     def in_team(self, team: str, login: str) -> bool | None:
         """`team` is "@org/team". None if the token cannot tell. Cached."""
+
+    def is_public(self, repo: str) -> bool:
+        """Whether anyone may read that repository of this forge. False if the token cannot see it. Cached."""
 
     def issue(self, repo: str, number: int) -> Issue:
         """An issue or pull request of any repository on this forge."""

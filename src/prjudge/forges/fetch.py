@@ -1,0 +1,151 @@
+"""Git objects fetched from a forge over HTTP. Nothing is checked out, and nothing fetched is run."""
+
+import base64
+import math
+import os
+import re
+import threading
+from collections.abc import Iterable, Mapping
+
+from prjudge.errors import GitError
+from prjudge.forges import ForgeError
+from prjudge.forges.http import Api, Transient, ca_bundle, proxy_for
+from prjudge.git.repository import Repository
+
+FETCH_SECONDS = 600
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+
+
+def object_id(name: str) -> str:
+    """Ids go into addresses and git's input, and some come from comments and events."""
+    if not _OBJECT_ID.fullmatch(name):
+        raise ForgeError(f"{name[:70]!r} is not a full commit id")
+    return name
+
+
+class Remote:
+    """Where a repository is fetched from."""
+
+    def __init__(self, api: Api, url: str, token: str, environ: Mapping[str, str]):
+        self.api, self.url, self.environ = api, url, environ
+        self.hash_name = "sha1"
+        self._basic = base64.b64encode(f"x-access-token:{token}".encode()).decode() if token else None
+
+    def fetch(self, into: Repository, wanted: Iterable[str], *options: str) -> None:
+        settings = {
+            "remote.forge.url": self.url,
+            "protocol.version": "2",
+            "fetch.unpackLimit": "1",
+            # Git sends an extra header wherever it is redirected to.
+            "http.followRedirects": "false",
+            "http.lowSpeedLimit": "1",
+            "http.lowSpeedTime": str(math.ceil(self.api.patience.timeout * 4)),
+            "http.proxy": proxy_for(self.url, self.environ),
+            "http.sslCAInfo": self.environ.get("GIT_SSL_CAINFO") or ca_bundle(self.environ),
+            "http.extraHeader": self._basic and f"Authorization: Basic {self._basic}",
+        }
+        # In the environment, since any user of the machine can read a command line.
+        given = [(key, value) for key, value in settings.items() if value]
+        environment = {"GIT_ALLOW_PROTOCOL": "http:https", "GIT_CONFIG_COUNT": str(len(given))}
+        for number, (key, value) in enumerate(given):
+            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        command = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--stdin")
+        names = "".join(f"{name}\n" for name in wanted).encode()
+
+        def attempt() -> None:
+            try:
+                into.run(
+                    *command, *options, "forge", stdin=names, timeout=FETCH_SECONDS, environment=environment
+                )
+            except GitError as error:
+                raise self._failure(self.api.clean(str(error).removeprefix("git failed: "))) from None
+
+        self.api.retry(attempt)
+
+    def _failure(self, said: str) -> Exception:
+        what = f"git fetch of {self.url}"
+        if re.search("could not read Username|Authentication failed|error: 40[13]", said):
+            needs = "contents: read" if self.api.name == "GitHub" else "read:repository"
+            return self.api.forbidden(what, "access denied", needs)
+        if re.search("not our ref|not found|unadvertised object", said):
+            return self.api.not_found(f"the objects asked of {self.url}", "")
+        if re.search("not on PATH|did not finish|error: 30[0-9]|certificate", said):
+            return GitError(f"{what} failed: {said}")
+        return Transient(f"{what} failed ({said})")
+
+
+class FetchedObjects(Repository):
+    """A store that starts empty. Subclasses learn sizes, and may have cheaper ways to the rest."""
+
+    def __init__(self, remote: Remote):
+        super().__init__(remote.environ, hash_name=remote.hash_name)
+        self._remote = remote
+        self._lock = threading.RLock()
+        # The root tree of each commit whose trees are all here.
+        self._trees: dict[str, str] = {}
+        self._complete: set[str] = set()
+        self._sizes: dict[str, int] = {}
+        # Commits that are about to be compared, so that one wait brings both.
+        self._partners: dict[str, str] = {}
+
+    def expect(self, base: str, head: str) -> None:
+        self._partners |= {base: head, head: base}
+
+    def tree(self, commit: str) -> str:
+        with self._lock:
+            if object_id(commit) not in self._trees:
+                self._bring_trees(
+                    sorted({commit, self._partners.get(commit, commit)}.difference(self._trees))
+                )
+            return self._trees[commit]
+
+    def complete(self, merge_base: str) -> None:
+        with self._lock:
+            if object_id(merge_base) not in self._complete:
+                self._fetch_commits([merge_base])
+                self._complete.add(merge_base)
+
+    def sizes(self, blobs: Iterable[str]) -> dict[str, int]:
+        wanted = set(blobs)
+        with self._lock:
+            if unknown := wanted.difference(self._sizes):
+                self._sizes |= super().sizes(unknown)
+            if unknown := wanted.difference(self._sizes):
+                self._learn_sizes(sorted(map(object_id, unknown)))
+            return {blob: self._sizes[blob] for blob in wanted if blob in self._sizes}
+
+    def blobs(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        wanted = list(blobs)
+        found = super().blobs(wanted)
+        if missing := set(wanted).difference(found):
+            with self._lock:
+                self._bring_blobs(sorted(self.sizes(missing)))
+            found |= super().blobs(missing)
+        return found
+
+    def _learn_sizes(self, blobs: list[str]) -> None:
+        raise NotImplementedError
+
+    def _bring_trees(self, commits: list[str]) -> None:
+        self._fetch_commits(commits, "--filter=blob:none")
+
+    def _bring_blobs(self, blobs: list[str]) -> None:
+        if blobs:
+            self._fetch(blobs, "--filter=blob:none")
+
+    def _fetch_commits(self, commits: list[str], *options: str) -> None:
+        self._fetch(commits, "--depth=1", *options)
+        roots = self.run("rev-parse", *(f"{commit}^{{tree}}" for commit in commits)).decode().split()
+        self._trees |= zip(commits, roots, strict=True)
+
+    def _fetch(self, wanted: list[str], *options: str) -> None:
+        """Through an empty repository, so that this one never claims an object or fetches one unasked."""
+        with Repository(self._remote.environ, hash_name=self._remote.hash_name) as landing:
+            self._remote.fetch(landing, wanted, *options)
+            source, target = (os.path.join(store.folder, "objects", "pack") for store in (landing, self))
+            os.makedirs(target, exist_ok=True)
+            # Git takes a pack to be there once it has an index.
+            for ending in (".pack", ".idx"):
+                for name in os.listdir(source):
+                    if name.endswith(ending):
+                        os.replace(os.path.join(source, name), os.path.join(target, name))

@@ -1,0 +1,180 @@
+"""What GitHub and Gitea do alike: Gitea's API began as a copy of GitHub's."""
+
+import heapq
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Any, ClassVar, TypeVar
+from urllib.parse import quote
+
+from prjudge.errors import GitError
+from prjudge.forges import Comment, Forbidden, ForgeError, NotFound, Person, PullSummary, Status, is_repo_name
+from prjudge.forges.fetch import FetchedObjects, Remote, object_id
+from prjudge.forges.http import Api
+
+Result = TypeVar("Result")
+
+LABEL_LOOK = {"color": "fbca04", "description": "prjudge asks a person to review this"}
+# GitHub's limit. Gitea has none, but shows no more.
+MAX_DESCRIPTION = 140
+
+
+class SharedForge:
+    # The forge's name for each permission, by GitHub's name for it.
+    _permission_names: ClassVar[Mapping[str, str]] = {}
+
+    def __init__(self, api: Api, web_url: str, repo: str, token: str, environ: Mapping[str, str]):
+        self.api, self.web_url, self.repo = api, web_url, repo
+        self._remote = Remote(api, f"{web_url}/{repo}.git", token, environ)
+        self._known: dict[object, Any] = {}
+        self._locks: dict[object, threading.Lock] = {}
+
+    def _new_objects(self) -> FetchedObjects:
+        raise NotImplementedError
+
+    def _merge_bases(self, tip: str, head: str) -> tuple[str | None, bool]:
+        """A merge base if there is one, and whether it is the only one."""
+        raise NotImplementedError
+
+    def _once(self, key: object, read: Callable[[], Result]) -> Result:
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._known:
+                self._known[key] = read()
+        known: Result = self._known[key]
+        return known
+
+    def _adopt_name(self, repo: str) -> None:
+        """The forge's own spelling, so that markers match however an address was typed."""
+        self.repo, self._remote.url = repo, f"{self.web_url}/{repo}.git"
+
+    def _needs(self, permission: str) -> str:
+        return self._permission_names.get(permission, permission)
+
+    def _call(self, method: str, path: str, needs: str, body: object = None, **params: object) -> Any:
+        return self.api.request(method, f"/repos/{self.repo}{path}", body, params, self._needs(needs))
+
+    def _list(self, path: str, needs: str, key: str | None = None, **params: object) -> list[Any]:
+        return self.api.list(f"/repos/{self.repo}{path}", self._needs(needs), key, **params)
+
+    def objects(self) -> FetchedObjects:
+        return self._once("objects", self._new_objects)
+
+    def merge_base(self, tip: str, head: str) -> str:
+        base, alone = self._once((tip, head), lambda: self._merge_bases(object_id(tip), object_id(head)))
+        pair = f"{tip[:12]} and {head[:12]}"
+        if not base:
+            raise GitError(f"{pair} share no history: rebase the change onto its base branch")
+        if not alone:
+            raise GitError(f"{pair} have several merge bases: merge or rebase onto the base first")
+        self.objects().expect(base, head)
+        return base
+
+    def comment(self, comment_id: int) -> Comment:
+        return rest_comment(self._call("GET", f"/issues/comments/{comment_id}", "issues: read"))
+
+    def create_comment(self, number: int, body: str) -> Comment:
+        return rest_comment(self._call("POST", f"/issues/{number}/comments", "issues: write", {"body": body}))
+
+    def update_comment(self, comment_id: int, body: str) -> Comment:
+        path = f"/issues/comments/{comment_id}"
+        return rest_comment(self._call("PATCH", path, "issues: write", {"body": body}))
+
+    def delete_comment(self, comment_id: int) -> None:
+        self._call("DELETE", f"/issues/comments/{comment_id}", "issues: write")
+
+    def _statuses(self, commit: str) -> dict[str, Status]:
+        """The newest status of each name."""
+        raise NotImplementedError
+
+    def status(self, commit: str, context: str) -> Status | None:
+        statuses = self._statuses(object_id(commit))
+        return statuses.get(context) or next(
+            (status for name, status in statuses.items() if name.lower() == context.lower()), None
+        )
+
+    def set_status(self, commit: str, context: str, status: Status) -> None:
+        body = {"context": context, "state": status.state, "description": fit_description(status.description)}
+        link = {"target_url": status.url} if status.url else {}
+        self._call("POST", f"/statuses/{object_id(commit)}", "statuses: write", body | link)
+
+    def _attach_label(self, number: int, label: str | int, name: str) -> bool:
+        labels = self._call("POST", f"/issues/{number}/labels", "issues: write", {"labels": [label]})
+        return any(label["name"].lower() == name.lower() for label in labels)
+
+    def _create_label(self, name: str) -> Any:
+        return self._call("POST", "/labels", "issues: write", {"name": name, **LABEL_LOOK})
+
+    def _label_refused(self, name: str) -> ForgeError:
+        return ForgeError(f"{self.api.name} did not add the label {name}: create it, or let the token write")
+
+    def _is_private(self, repo: str) -> bool:
+        raise NotImplementedError
+
+    def is_public(self, repo: str) -> bool:
+        def read() -> bool:
+            try:
+                return not self._is_private(checked_repo(repo))
+            except (NotFound, Forbidden):
+                return False
+
+        return self._once(("public", repo.lower()), read)
+
+    def can_write(self, login: str) -> bool:
+        def read() -> bool:
+            try:
+                reply = self._call("GET", f"/collaborators/{segment(login)}/permission", "metadata: read")
+            except NotFound:
+                return False
+            return reply["permission"] in ("write", "admin", "owner")
+
+        return bool(login) and self._once(("can write", login.lower()), read)
+
+
+def fit_description(description: str) -> str:
+    """What `set_status` stores for a description. GitHub refuses characters beyond the basic plane."""
+    plain = "".join(c if c < "\ud800" or "\udfff" < c <= "\uffff" else "\ufffd" for c in description)
+    return plain if len(plain) <= MAX_DESCRIPTION else plain[: MAX_DESCRIPTION - 1] + "…"
+
+
+def segment(name: str) -> str:
+    """A name as one part of a path."""
+    if name in ("", ".", ".."):
+        raise NotFound(f"nothing is named {name!r}")
+    return quote(name, safe="", errors="replace")
+
+
+def checked_repo(repo: str) -> str:
+    if not is_repo_name(repo):
+        raise NotFound(f"{repo[:100]!r} is not a repository's name")
+    return repo
+
+
+def utc(time: str) -> str:
+    """Gitea gives times in its own zone. In one zone and format, they compare as text."""
+    return datetime.fromisoformat(time).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def rest_person(user: Mapping[str, Any] | None) -> Person:
+    if not user:
+        return Person("ghost")
+    # Gitea has no type, and gives its own Actions user the id -2.
+    return Person(user["login"], user.get("type") == "Bot" or user["id"] == -2)
+
+
+def rest_comment(comment: Mapping[str, Any]) -> Comment:
+    created = utc(comment["created_at"])
+    author, edited = rest_person(comment["user"]), utc(comment["updated_at"]) != created
+    return Comment(comment["id"], comment["html_url"], author, comment["body"], created, edited)
+
+
+def newest_merged_first(by_update: Iterable[tuple[str, PullSummary]]) -> Iterator[PullSummary]:
+    """Neither forge sorts by merge time, but none was merged after its last update."""
+    waiting: list[tuple[float, PullSummary]] = []
+    seen = set()
+    for updated, pull in by_update:
+        if pull.merged_at and pull.number not in seen:
+            seen.add(pull.number)
+            heapq.heappush(waiting, (-datetime.fromisoformat(pull.merged_at).timestamp(), pull))
+        while waiting and (waiting[0][1].merged_at or "") >= updated:
+            yield heapq.heappop(waiting)[1]
+    yield from (pull for _, pull in sorted(waiting))
