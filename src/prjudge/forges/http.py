@@ -1,9 +1,11 @@
 """One forge's HTTP API: a token that stays on its host, bounded retries, and lists that are whole."""
 
+import itertools
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urljoin, urlsplit
 
@@ -19,6 +21,7 @@ Item, Result = TypeVar("Item"), TypeVar("Result")
 # Far below the 100 concurrent requests at which GitHub's secondary limit sets in.
 CONNECTIONS = 6
 MAX_REDIRECTS = 3
+MAX_PAGES = 1000
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
 
@@ -43,6 +46,12 @@ class Transient(ForgeError):
 
 class RateLimited(Transient):
     """The forge refused the request, so even a write may be sent again."""
+
+
+class _Page(NamedTuple):
+    items: list[Any]
+    total: int | None
+    more: bool
 
 
 class Api:
@@ -84,39 +93,56 @@ class Api:
     def get(self, path: str, needs: str = "", **params: object) -> Any:
         return self.request("GET", path, params=params, needs=needs)
 
+    def stream(self, path: str, needs: str = "", **params: object) -> Iterator[Any]:
+        """The items of a paged list, read as far as the caller goes."""
+        seen = size = 0
+        for number in itertools.count(1):
+            page = self.retry(partial(self._page, path, needs, None, params, number, seen, size))
+            yield from page.items
+            if not page.more:
+                return
+            seen, size = seen + len(page.items), size or len(page.items)
+
     def list(self, path: str, needs: str = "", key: str | None = None, **params: object) -> list[Any]:
         """Every item of a paged list. `key` names the list within a reply that is an object."""
 
         def read() -> list[Any]:
-            items, totals = [], set()
-            for page, total in self._pages(path, needs, key, params):
-                items += page
-                totals.add(total)
+            pages = [self._page(path, needs, key, params, 1, 0, 0)]
+            items = [*pages[0].items]
+            while pages[-1].more:
+                pages.append(
+                    self._page(path, needs, key, params, len(pages) + 1, len(items), len(pages[0].items))
+                )
+                items += pages[-1].items
             # An item that comes or goes meanwhile shifts the pages, and another can slip between them.
             distinct = {item.get("id", place) for place, item in enumerate(items)}
-            if len(distinct) != len(items) or totals - {None, len(items)}:
+            if len(distinct) != len(items) or any(page.total not in (None, len(items)) for page in pages):
                 raise Transient(f"{self.name} sent an incomplete list for {path}")
             return items
 
         return self.retry(read)
 
-    def _pages(
-        self, path: str, needs: str, key: str | None, params: Mapping[str, object]
-    ) -> Iterator[tuple[Iterable[Any], int | None]]:
-        # GitHub's name for the page size and Gitea's; each ignores the other's.
-        query, seen, size = {**params, "per_page": 100, "limit": 50, "page": 1}, 0, None
-        for number in range(1, 1001):
-            reply, response = self.send("GET", self.url + path, None, query | {"page": number}, needs)
-            page = (reply[key] if key else reply) or []
-            stated = response.headers.get("X-Total-Count", reply.get("total_count") if key else None)
-            total, seen = None if stated is None else int(stated), seen + len(page)
-            yield page, total
-            # Pages are asked for by number, so that a Link header can send the token nowhere.
-            if not page or not ("next" in response.links or seen < (total or 0)):
-                return
-            if len(page) != (size := size or len(page)):
-                break
-        raise Transient(f"{self.name} sent an incomplete list for {path}")
+    def _page(
+        self,
+        path: str,
+        needs: str,
+        key: str | None,
+        params: Mapping[str, object],
+        number: int,
+        seen: int,
+        size: int,
+    ) -> _Page:
+        """`seen` items came before, in pages of `size`."""
+        # By number, so that a Link header can send the token nowhere. Each forge ignores the other's size.
+        query = {"per_page": 100, "limit": 50, "page": number, **params}
+        reply, response = self.send("GET", self.url + path, None, query, needs)
+        items = (reply[key] if key else reply) or []
+        stated = response.headers.get("X-Total-Count", reply.get("total_count") if key else None)
+        total = None if stated is None else int(stated)
+        more = "next" in response.links or seen + len(items) < (total or 0)
+        if more and (len(items) < max(size, 1) or number == MAX_PAGES):
+            raise Transient(f"{self.name} sent an incomplete list for {path}")
+        return _Page(items, total, more)
 
     def retry(self, attempt: Callable[[], Result]) -> Result:
         for number in range(self.patience.attempts):

@@ -1,0 +1,350 @@
+"""Gitea. Its API cannot give a change whole, so objects and history come by git."""
+
+import contextlib
+import itertools
+import json
+import re
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Literal
+
+from prjudge.forges import (
+    Check,
+    Comment,
+    Commit,
+    Forbidden,
+    ForgeError,
+    InlineComment,
+    Issue,
+    Move,
+    NotFound,
+    PullRequest,
+    PullSummary,
+    Review,
+    State,
+    Status,
+    Thread,
+    WriteUnknown,
+)
+from prjudge.forges.fetch import FetchedObjects, Remote, object_id
+from prjudge.forges.http import Api, Patience, Transient, together
+from prjudge.forges.shared import (
+    SharedForge,
+    checked_repo,
+    newest_merged_first,
+    rest_comment,
+    rest_person,
+    segment,
+    utc,
+)
+from prjudge.git.repository import Repository
+
+READ, WRITE = "read:repository", "write:repository"
+FORK_LAG_SECONDS = 5
+_REVIEW_STATES: dict[str, Literal["approved", "changes_requested", "commented"]] = {
+    "APPROVED": "approved",
+    "REQUEST_CHANGES": "changes_requested",
+    "COMMENT": "commented",
+}
+# Gitea's two further states, by what they do to a merge.
+_STATES: dict[str, State] = {"warning": "failure", "skipped": "success"}
+_CLOSES = re.compile(
+    r"(?<!\w)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? ([\w.-]+/[\w.-]+)?#([0-9]{1,9})\b", re.I
+)
+
+
+class GiteaObjects(FetchedObjects):
+    def __init__(self, remote: Remote, list_tree: Callable[[str], list[Any]]):
+        super().__init__(remote)
+        self._list_tree = list_tree
+
+    def _learn_sizes(self, blobs: list[str]) -> None:
+        """Git cannot ask for a size without the content, but the listing of a blob's folder has it."""
+        wanted, folders = set(blobs), set()
+        for root in set(self._trees.values()):
+            trees = {b"": root}
+            for row in self.run("ls-tree", "-r", "-t", "-z", root).split(b"\0")[:-1]:
+                facts, _, path = row.partition(b"\t")
+                _, kind, entry = facts.decode().split()
+                if kind == "tree":
+                    trees[path] = entry
+                elif entry in wanted:
+                    wanted.remove(entry)
+                    folders.add(trees[path.rpartition(b"/")[0]])
+        for entries in together(self._list_tree, sorted(folders)):
+            self._sizes |= {entry["sha"]: entry["size"] for entry in entries if entry["type"] == "blob"}
+
+
+class Gitea(SharedForge):
+    kind: Literal["github", "gitea"] = "gitea"
+    # Gitea sets no limit, but a comment that fits GitHub is long enough to read.
+    max_comment_characters = 65_536
+    _permission_names: ClassVar = {
+        "issues: read": "read:issue",
+        "issues: write": "write:issue",
+        "statuses: write": WRITE,
+        "metadata: read": f"{READ}, as an administrator of the repository",
+    }
+
+    def __init__(self, web_url: str, repo: str, token: str, environ: Mapping[str, str], patience: Patience):
+        api = Api("Gitea", f"{web_url}/api/v1", token, {"Accept": "application/json"}, environ, patience)
+        super().__init__(api, web_url, repo, token, environ)
+        self._history_lock = threading.Lock()
+
+    def _repository(self) -> Any:
+        return self._once("repository", lambda: self._call("GET", "", READ))
+
+    def _new_objects(self) -> GiteaObjects:
+        self._remote.hash_name = self._repository().get("object_format_name") or "sha1"
+        return GiteaObjects(self._remote, lambda tree: self._list(f"/git/trees/{tree}", READ, "tree"))
+
+    def _history(self, *commits: str) -> Repository:
+        """A repository with these commits and all before them, but no trees."""
+        self.objects()
+        history = self._once(
+            "history", lambda: Repository(self._remote.environ, None, self._remote.hash_name)
+        )
+        with self._history_lock:
+            if new := [commit for commit in commits if ("fetched", commit) not in self._known]:
+                # A ref for each lets the next fetch skip what is here.
+                refs = [f"{commit}:refs/known/{commit}" for commit in new]
+                try:
+                    self._remote.fetch(history, refs, "--filter=tree:0")
+                except NotFound:
+                    # A push to a fork takes a moment to reach the base repository.
+                    self.api.patience.sleep(FORK_LAG_SECONDS)
+                    self._remote.fetch(history, refs, "--filter=tree:0")
+                self._known |= {("fetched", commit): True for commit in new}
+        return history
+
+    def _merge_bases(self, tip: str, head: str) -> tuple[str | None, bool]:
+        # The pull request's own `merge_base` is updated some time after a push, and names one of several.
+        bases = self._history(tip, head).run("merge-base", "--all", tip, head, ok=(0, 1)).decode().split()
+        return next(iter(bases), None), len(bases) < 2
+
+    def me(self) -> str:
+        return self._once("me", lambda: str(self.api.get("/user", "read:user")["login"]))
+
+    def pull(self, number: int) -> PullRequest:
+        pull = self._call("GET", f"/pulls/{number}", READ)
+        base, head = pull["base"], pull["head"]
+        repository = self._known["repository"] = base["repo"]
+        self._adopt_name(repository["full_name"])
+        default_tip = base["sha"]
+        if base["ref"] != repository["default_branch"] or not default_tip or pull["merged"]:
+            default_tip = self._call("GET", f"/branches/{segment(repository['default_branch'])}", READ)[
+                "commit"
+            ]["id"]
+        return PullRequest(
+            number=number,
+            url=pull["html_url"],
+            title=pull["title"],
+            body=pull["body"],
+            open=pull["state"] == "open",
+            draft=pull["draft"],
+            author=rest_person(pull["user"]),
+            assignees=tuple(user["login"] for user in pull["assignees"] or ()),
+            labels=tuple(label["name"] for label in pull["labels"] or ()),
+            base_ref=base["ref"],
+            # A base that has merged the change, or is gone, is taken where the change left it.
+            base_tip=pull["merge_base"] if pull["merged"] or not base["sha"] else base["sha"],
+            head_ref=head["label"],
+            head=head["sha"],
+            fork=head["repo_id"] != base["repo_id"],
+            default_branch=repository["default_branch"],
+            default_tip=default_tip,
+            private=_is_private(repository),
+        )
+
+    def open_pulls(self, head: str | None = None) -> list[PullSummary]:
+        pulls = map(_summary, self._list("/pulls", READ, state="open", sort="oldest"))
+        return [pull for pull in pulls if head in (None, pull.head)]
+
+    def merged_pulls(self) -> Iterator[PullSummary]:
+        closed = self.api.stream(f"/repos/{self.repo}/pulls", READ, state="closed", sort="recentupdate")
+        return newest_merged_first((utc(pull["updated_at"]), _summary(pull)) for pull in closed)
+
+    def queued_pulls(self, branch: str, commit: str) -> list[PullSummary]:
+        """Gitea has no merge queue."""
+        return []
+
+    def comments(self, number: int) -> list[Comment]:
+        with self._naming_a_missing_issue(number):
+            return list(map(rest_comment, self._list(f"/issues/{number}/comments", "issues: read")))
+
+    def create_comment(self, number: int, body: str) -> Comment:
+        with self._naming_a_missing_issue(number):
+            return super().create_comment(number, body)
+
+    @contextlib.contextmanager
+    def _naming_a_missing_issue(self, number: int) -> Iterator[None]:
+        """Gitea answers 500 about the comments of an issue that does not exist."""
+        try:
+            yield
+        except ForgeError as error:
+            if "answered 500" in str(error):
+                try:
+                    self._call("GET", f"/issues/{number}", "issues: read")
+                except ForgeError as second:
+                    raise (second if isinstance(second, NotFound) else error) from None
+            raise
+
+    def _statuses(self, commit: str) -> dict[str, Status]:
+        # The combined status counts only its own page, so a cut one would not show.
+        every = sorted(self._list(f"/statuses/{commit}", READ, sort="leastindex"), key=lambda s: s["id"])
+        return {
+            s["context"]: Status(
+                _STATES.get(s["status"], s["status"]), s["description"], s["target_url"] or None
+            )
+            for s in every
+        }
+
+    def checks(self, commit: str) -> list[Check]:
+        return [Check(name, status.state) for name, status in self._statuses(object_id(commit)).items()]
+
+    def add_label(self, number: int, name: str) -> None:
+        # An unknown name is answered 200 and adds nothing, and a second label of one name can be made.
+        if self._attach_label(number, name, name):
+            return
+        known = _labels_named(self._list("/labels", "issues: read"), name)
+        if not self._attach_label(number, known[0] if known else self._create_label(name)["id"], name):
+            raise self._label_refused(name)
+
+    def remove_label(self, number: int, name: str) -> None:
+        for label in _labels_named(self._call("GET", f"/issues/{number}/labels", "issues: read"), name):
+            self._call("DELETE", f"/issues/{number}/labels/{label}", "issues: write")
+
+    def _submitted_reviews(self, number: int) -> list[Any]:
+        """Gitea counts other people's pending reviews but hides them, so the timeline shows what is due."""
+
+        def read() -> list[Any]:
+            due = {event["review_id"] for event in self._timeline(number) if event["type"] == "review"}
+            reviews = self._call("GET", f"/pulls/{number}/reviews", READ)
+            if due.difference(review["id"] for review in reviews):
+                raise Transient(f"Gitea sent an incomplete list of the reviews of {self.repo}#{number}")
+            return [review for review in reviews if review["state"] in _REVIEW_STATES]
+
+        return self.api.retry(read)
+
+    def reviews(self, number: int) -> list[Review]:
+        return sorted(map(_review, self._submitted_reviews(number)), key=lambda r: (r.submitted_at, r.id))
+
+    def create_review(
+        self, number: int, commit: str, body: str, approve: bool, inline: Sequence[InlineComment] = ()
+    ) -> Review:
+        request = {
+            "commit_id": commit,
+            "body": body,
+            # GitHub's word, APPROVE, would leave a pending review without complaint.
+            "event": "APPROVED" if approve else "COMMENT",
+            "comments": [{"path": c.path, "new_position": c.line, "body": c.body} for c in inline],
+        }
+        made = self._call("POST", f"/pulls/{number}/reviews", WRITE, request)
+        if made["state"] not in _REVIEW_STATES:
+            raise WriteUnknown(
+                "Gitea left the review pending: submit or delete it on the pull request's page"
+            )
+        return _review(made)
+
+    def dismiss_review(self, number: int, review_id: int, message: str) -> None:
+        path = f"/pulls/{number}/reviews/{review_id}/dismissals"
+        self._call("POST", path, f"{WRITE}, as an administrator of the repository", {"message": message})
+
+    def commits(self, number: int) -> list[Commit] | None:
+        # Git says which commits there are, and the API whose accounts made them.
+        pull = self.pull(number)
+        span = ("rev-list", "--reverse", "--topo-order", f"{pull.base_tip}..{pull.head}")
+        order = self._history(pull.base_tip, pull.head).run(*span).decode().split()
+        listed = self._list(f"/pulls/{number}/commits", READ, verification="false", files="false")
+        by_id = {commit["sha"]: commit for commit in listed}
+        return [_commit(by_id[commit]) for commit in order] if set(order) <= set(by_id) else None
+
+    def moves(self, number: int) -> list[Move]:
+        moves = []
+        for event in self._timeline(number):
+            if event["type"] == "change_target_branch":
+                moves.append(Move("retarget", utc(event["created_at"])))
+            elif event["type"] == "pull_push" and json.loads(event["body"])["is_force_push"]:
+                moves.append(Move("force_push", utc(event["created_at"])))
+        return moves
+
+    def _timeline(self, number: int) -> list[Any]:
+        # Unpaged, since Gitea drops hidden events from a page and counts what is left as the total.
+        return self._list(f"/issues/{number}/timeline", "issues: read", page=None, limit=None)
+
+    def in_team(self, team: str, login: str) -> bool | None:
+        def members() -> set[str] | None:
+            org, _, name = team.removeprefix("@").partition("/")
+            with contextlib.suppress(NotFound, Forbidden):
+                for found in self.api.list(f"/orgs/{segment(org)}/teams", "read:organization"):
+                    if found["name"].lower() == name.lower():
+                        users = self.api.list(f"/teams/{found['id']}/members", "read:organization")
+                        return {user["login"].lower() for user in users}
+            return None
+
+        known = self._once(("team", team.lower()), members)
+        return None if known is None else login.lower() in known
+
+    def _is_private(self, repo: str) -> bool:
+        return _is_private(self.api.get(f"/repos/{repo}", READ))
+
+    def issue(self, repo: str, number: int) -> Issue:
+        issue = self.api.get(f"/repos/{checked_repo(repo)}/issues/{number}", "read:issue")
+        name = issue["repository"]["full_name"]
+        return Issue(name, number, issue["html_url"], issue["title"], issue["body"], not self.is_public(name))
+
+    def closing_issues(self, number: int) -> list[tuple[str, int]]:
+        """The API does not list them, so the body is read by Gitea's default keywords."""
+        found = _CLOSES.findall(self._call("GET", f"/pulls/{number}", READ)["body"])
+        return list(dict.fromkeys((repo or self.repo, int(issue)) for repo, issue in found))
+
+    def threads(self, number: int) -> list[Thread]:
+        """To Gitea, a thread is all the comments on one side of one line."""
+
+        def place(comment: Mapping[str, Any]) -> tuple[str, int, int]:
+            return comment["path"], comment["position"], comment["original_position"]
+
+        reviews = [review["id"] for review in self._submitted_reviews(number) if review["comments_count"]]
+        lists = together(
+            lambda review: self._list(f"/pulls/{number}/reviews/{review}/comments", READ), reviews
+        )
+        comments = sorted(itertools.chain(*lists), key=lambda comment: (place(comment), comment["id"]))
+        groups = ((where, list(group)) for where, group in itertools.groupby(comments, place))
+        return [
+            Thread(path, line or None, tuple(map(rest_comment, group)))
+            for (path, line, _), group in groups
+            if not group[0]["resolver"]
+        ]
+
+
+def _is_private(repository: Mapping[str, Any]) -> bool:
+    return bool(
+        repository["private"] or repository["internal"] or repository["owner"]["visibility"] != "public"
+    )
+
+
+def _labels_named(labels: Sequence[Mapping[str, Any]], name: str) -> list[int]:
+    return [label["id"] for label in labels if label["name"].lower() == name.lower()]
+
+
+def _summary(pull: Mapping[str, Any]) -> PullSummary:
+    merged_at = utc(pull["merged_at"]) if pull["merged"] else None
+    return PullSummary(pull["number"], pull["html_url"], pull["base"]["ref"], pull["head"]["sha"], merged_at)
+
+
+def _review(review: Mapping[str, Any]) -> Review:
+    return Review(
+        review["id"],
+        rest_person(review["user"]),
+        "dismissed" if review["dismissed"] else _REVIEW_STATES[review["state"]],
+        review["commit_id"] or None,
+        utc(review["submitted_at"]),
+        review["body"],
+    )
+
+
+def _commit(commit: Mapping[str, Any]) -> Commit:
+    author, committer = ((commit[role] or {}).get("login") for role in ("author", "committer"))
+    parents = tuple(parent["sha"] for parent in commit["parents"] or ())
+    message, date = commit["commit"]["message"].rstrip("\n"), utc(commit["commit"]["committer"]["date"])
+    return Commit(commit["sha"], parents, (author,) if author else (), committer, message, date)
