@@ -27,7 +27,7 @@ from prjudge.forges import (
     WriteUnknown,
 )
 from prjudge.forges.fetch import FetchedObjects, Remote, object_id
-from prjudge.forges.http import Api, Patience, Transient, together
+from prjudge.forges.http import Api, Patience, together
 from prjudge.forges.shared import (
     SharedForge,
     checked_repo,
@@ -215,16 +215,13 @@ class Gitea(SharedForge):
             self._call("DELETE", f"/issues/{number}/labels/{label}", "issues: write")
 
     def _submitted_reviews(self, number: int) -> list[Any]:
-        """Gitea counts other people's pending reviews but hides them, so the timeline shows what is due."""
-
-        def read() -> list[Any]:
-            due = {event["review_id"] for event in self._timeline(number) if event["type"] == "review"}
-            reviews = self._call("GET", f"/pulls/{number}/reviews", READ)
-            if due.difference(review["id"] for review in reviews):
-                raise Transient(f"Gitea sent an incomplete list of the reviews of {self.repo}#{number}")
-            return [review for review in reviews if review["state"] in _REVIEW_STATES]
-
-        return self.api.retry(read)
+        """Gitea counts other people's pending reviews but hides them, so only the timeline shows a gap."""
+        due = {event["review_id"] for event in self._timeline(number) if event["type"] == "review"}
+        reviews = self._call("GET", f"/pulls/{number}/reviews", READ)
+        for missing in due.difference(review["id"] for review in reviews):
+            with contextlib.suppress(NotFound):
+                reviews.append(self._call("GET", f"/pulls/{number}/reviews/{missing}", READ))
+        return [review for review in reviews if review["state"] in _REVIEW_STATES]
 
     def reviews(self, number: int) -> list[Review]:
         return sorted(map(_review, self._submitted_reviews(number)), key=lambda r: (r.submitted_at, r.id))

@@ -16,7 +16,8 @@ from urllib3.exceptions import ConnectTimeoutError, ProxyError
 from prjudge import __version__
 from prjudge.forges import Forbidden, ForgeError, NotFound, Rejected, WriteUnknown
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Far below the 100 concurrent requests at which GitHub's secondary limit sets in.
 CONNECTIONS = 6

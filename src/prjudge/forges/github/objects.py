@@ -16,7 +16,8 @@ from prjudge.change import FOLDER, SUBMODULE
 from prjudge.forges.fetch import FetchedObjects, Remote, object_id
 from prjudge.forges.github import queries
 from prjudge.forges.http import together
-from prjudge.git.repository import Entry, from_path, to_path
+from prjudge.git.process import from_path, to_path
+from prjudge.git.repository import Entry
 from prjudge.policy.load import POLICY_PATHS
 from prjudge.policy.owners import CODEOWNERS_PATHS
 
