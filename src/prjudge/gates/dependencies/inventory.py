@@ -1,0 +1,160 @@
+"""The one shape that every format is read into."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+NEW = "dependency-new"
+MAJOR = "dependency-major"
+UNORDERED = "dependency-unordered"
+SOURCE = "dependency-source"
+HASH = "dependency-hash"
+SCRIPT = "dependency-script"
+UNREADABLE = "dependency-unreadable"
+# In place of a rule: only the summary mentions it.
+NOTED = ""
+
+
+class Unreadable(Exception):
+    """The text is not what its format allows. The message is a clause that quotes none of the text."""
+
+
+class Requirement(NamedTuple):
+    """What the project itself asks for."""
+
+    name: str
+    # The constraint. Empty allows any version.
+    versions: str = ""
+    # A URL, path, alias or named registry. Empty for the default registry.
+    source: str = ""
+    # The group, platform or workspace that asks, which pairs an old entry with its new one.
+    scope: str = ""
+    direct: bool = True
+    # The version or range by which a lock file finds the package that meets it.
+    pinned: str = ""
+
+
+class Package(NamedTuple):
+    """What a lock file pins, under the name by which it is installed."""
+
+    name: str
+    version: str
+    # Where it comes from, with its own name and version taken out, so that an honest bump leaves it equal.
+    sources: frozenset[str] = frozenset()
+    # None where the format keeps no hash for this kind of package.
+    hashes: frozenset[str] | None = None
+    runs_script: bool = False
+    # Its own dependencies, with the range or version of each.
+    needs: Mapping[str, str] = MappingProxyType({})
+    # Every field that the above do not account for.
+    fields: Mapping[str, Any] = MappingProxyType({})
+    # Tells apart the separately hashed builds of one version.
+    build: str = ""
+    # The ranges that it meets, where the lock file looks packages up by range.
+    ranges: frozenset[str] = frozenset()
+    # What a newcomer must share with some package of the base, if less than `sources`.
+    hosts: frozenset[str] | None = None
+
+    @property
+    def origins(self) -> frozenset[str]:
+        return self.sources if self.hosts is None else self.hosts
+
+
+class Setting(NamedTuple):
+    """Anything else that bears on what is installed. Any change to it falls under `rule`."""
+
+    rule: str
+    value: object = True
+    # Taking it away only installs or runs less.
+    removable: bool = False
+
+
+class Inventory:
+    """A manifest has requirements and settings. A lock file also has entries.
+
+    Entries stay raw, and are compared raw: only those that differ, and their namesakes, become packages.
+    """
+
+    # Fields of a package that only describe it or say when it is needed. The summary names those that change.
+    plain_fields: Collection[str] = ()
+    # Fields that bear on what runs. The summary quotes them. A field in neither collection stops.
+    quoted_fields: Collection[str] = ()
+    # Whether `Package.needs` is filled in.
+    has_graph = True
+
+    def __init__(
+        self,
+        requirements: Iterable[Requirement] = (),
+        settings: Mapping[str, Setting] = MappingProxyType({}),
+        entries: Mapping[str, Any] = MappingProxyType({}),
+    ) -> None:
+        self.requirements = list(dict.fromkeys(requirements))
+        self.settings = settings
+        self.entries = entries
+        self._read: dict[str, tuple[Package, ...]] = {}
+        if not all(isinstance(text, str) for wanted in self.requirements for text in wanted[:4]):
+            raise Unreadable("a name or a version is not text")
+
+    def read_entry(self, key: str) -> Iterable[Package]:
+        """By default the entries are packages already."""
+        return (self.entries[key],)
+
+    def keys_named(self, names: Collection[str]) -> Iterable[str]:
+        """At least the entries that hold a package of one of these names. Formats override it for speed."""
+        return self.entries
+
+    def is_direct(self, package: Package, manifest: "Inventory | None") -> bool:
+        """`manifest` is the one beside a lock file that needs it."""
+        return self.asks_for(package)
+
+    def admits_indirect(self) -> bool:
+        """Whether, with this as the base, a new requirement that calls itself indirect is believed."""
+        return True
+
+    def packages(self, key: str) -> tuple[Package, ...]:
+        if key not in self._read:
+            self._read[key] = tuple(self.read_entry(key))
+        return self._read[key]
+
+    def all_packages(self) -> Iterator[Package]:
+        return (package for key in self.entries for package in self.packages(key))
+
+    def asks_for(self, package: Package) -> bool:
+        pins = self.pins.get(package.name)
+        return pins is not None and not pins.isdisjoint(("", package.version, *package.ranges))
+
+    @cached_property
+    def pins(self) -> Mapping[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for wanted in self.requirements:
+            if wanted.direct:
+                found.setdefault(wanted.name, set()).add(wanted.pinned)
+        return found
+
+
+class ManifestLock(Inventory):
+    """A lock file that does not say what the project asks for. With no manifest, everything may be direct."""
+
+    def is_direct(self, package: Package, manifest: Inventory | None) -> bool:
+        return manifest is None or package.name in manifest.pins
+
+
+def without(fields: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def settings_of(
+    table: Mapping[str, Any], rules: Mapping[str, str], otherwise: str | None = None, prefix: str = ""
+) -> dict[str, Setting]:
+    """A setting for each key that has a rule; other keys fall under `otherwise`, or are left out."""
+    return {
+        prefix + key: Setting(rule, value)
+        for key, value in table.items()
+        if (rule := rules.get(key, otherwise)) is not None
+    }
+
+
+def described(fields: Mapping[str, Any]) -> str:
+    """Fields that together make a source, as one comparable text."""
+    return " ".join(f"{name}={fields[name]}" for name in sorted(fields))

@@ -1,0 +1,135 @@
+"""composer.json and composer.lock."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+
+from prjudge.gates.dependencies.documents import dig, load_json
+from prjudge.gates.dependencies.inventory import (
+    NOTED,
+    SCRIPT,
+    SOURCE,
+    UNORDERED,
+    UNREADABLE,
+    Inventory,
+    ManifestLock,
+    Package,
+    Requirement,
+    Setting,
+    Unreadable,
+    described,
+    settings_of,
+    without,
+)
+
+_MANIFEST = {"repositories": SOURCE, "replace": SOURCE, "provide": SOURCE, "minimum-stability": UNORDERED}
+_HARMLESS_CONFIG = (
+    *("sort-packages", "optimize-autoloader", "classmap-authoritative", "apcu-autoloader", "platform"),
+    *("platform-check", "process-timeout", "preferred-install", "autoloader-suffix", "bump-after-update"),
+)
+_FRAME = {
+    **dict.fromkeys(("minimum-stability", "stability-flags", "prefer-stable", "prefer-lowest"), NOTED),
+    **dict.fromkeys(("platform", "platform-dev", "platform-overrides", "plugin-api-version"), NOTED),
+    "aliases": SOURCE,
+}
+_EVENT = re.compile(r"(pre|post)-|init$|command$")
+
+
+def read_manifest(text: str) -> Inventory:
+    manifest = load_json(text)
+    requirements = [
+        Requirement(name.lower(), versions, scope=group)
+        for group in ("require", "require-dev")
+        for name, versions in dig(manifest, group).items()
+        # PHP itself and its extensions have no vendor, and are not installed.
+        if "/" in name
+    ]
+    config = without(dig(manifest, "config"), _HARMLESS_CONFIG)
+    patching = {key: SOURCE for key in dig(manifest, "extra") if "patch" in key or key == "merge-plugin"}
+    settings = {
+        **settings_of(manifest, _MANIFEST, prefix="the setting "),
+        **settings_of(config, {"allow-plugins": SCRIPT}, SOURCE, "the setting config."),
+        **settings_of(dig(manifest, "extra"), patching, prefix="the setting extra."),
+    }
+    scripts = dict(dig(manifest, "scripts"))
+    reached = [name for name in scripts if _EVENT.match(name)]
+    for name in reached:
+        if name in scripts:
+            commands = scripts.pop(name)
+            settings[f"the install script {name}"] = Setting(SCRIPT, commands, removable=True)
+            reached += re.findall(r"(?:@|composer (?:run(?:-script)? )?)([\w:.-]+)", repr(commands))
+    return Inventory(requirements, settings)
+
+
+class ComposerLock(ManifestLock):
+    plain_fields = (
+        *(
+            "description",
+            "homepage",
+            "keywords",
+            "license",
+            "authors",
+            "support",
+            "funding",
+            "time",
+            "suggest",
+        ),
+        *("require-dev", "conflict", "abandoned", "autoload-dev", "default-branch", "archive", "scripts"),
+        "scripts-descriptions",
+    )
+    quoted_fields = ("type", "autoload", "bin", "extra", "provide", "replace", "include-path", "target-dir")
+
+    def __init__(self, text: str) -> None:
+        document = load_json(text)
+        listed = [*dig(document, "packages"), *dig(document, "packages-dev")]
+        entries = {entry["name"].lower(): entry for entry in listed}
+        if len(entries) != len(listed):
+            raise Unreadable("it lists a package twice")
+        frame = without(document, ("packages", "packages-dev", "_readme", "content-hash", "hash"))
+        # PHP writes an empty table as [] or {}, by version.
+        frame = {key: value for key, value in frame.items() if value}
+        super().__init__((), settings_of(frame, _FRAME, UNREADABLE, "the field "), entries)
+
+    def keys_named(self, names: Collection[str]) -> Iterable[str]:
+        return [name for name in sorted(names) if name in self.entries]
+
+    def read_entry(self, key: str) -> Iterator[Package]:
+        entry = self.entries[key]
+        version = entry["version"]
+        sources, hosts, hashes = set(), set(), set()
+        for place in filter(None, (entry.get("source"), entry.get("dist"))):
+            url, reference = place["url"], place.get("reference") or ""
+            # The commit is the only hash that most packages have.
+            hashes |= {f"sha1:{digest}" for digest in (reference, place.get("shasum")) if digest}
+            if re.fullmatch(r"[0-9a-f]{40,64}", reference):
+                url = url.replace(reference, "COMMIT")
+            if re.fullmatch(r"v?\d[\w.-]*", version):
+                url = re.sub(
+                    rf"(?<=[/-])v?{re.escape(version.lstrip('v'))}(?=(?:\.0)?(?:/|\.zip$|\.tar))",
+                    "VERSION",
+                    url,
+                )
+            rest = described(without(place, ("url", "type", "reference", "shasum")))
+            sources.add(f"{url} {rest}".strip())
+            # Each package lives in a repository of its own, so a newcomer shares only the host.
+            hosts.add(f"{'/'.join(url.split('/')[:3])} {rest}".strip())
+        if notified := entry.get("notification-url"):
+            sources.add(notified)
+            hosts.add(notified)
+        if (
+            commits := {place.get("reference") for place in (entry.get("source"), entry.get("dist")) if place}
+        ) and len(commits) > 1:
+            sources.add("an archive of another commit than its source")
+            hosts.add("an archive of another commit than its source")
+        fields = without(entry, ("name", "version", "source", "dist", "notification-url", "require"))
+        if fields.get("type") == "library":
+            del fields["type"]
+        yield Package(
+            key,
+            version,
+            frozenset(sources),
+            frozenset(hashes) if sources else None,
+            entry.get("type") in ("composer-plugin", "composer-installer"),
+            {name.lower(): versions for name, versions in dig(entry, "require").items()},
+            fields,
+            hosts=frozenset(hosts),
+        )

@@ -1,0 +1,93 @@
+"""A Gemfile is a Ruby program. Plain `gem` lines and groups are read; all other code must stay as it is."""
+
+from typing import TYPE_CHECKING
+
+from prjudge.gates.dependencies.inventory import UNREADABLE, Inventory, Requirement, Setting, Unreadable
+from prjudge.syntax.languages import language_of, parse
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_GROUPING = ("group", "platform", "platforms")
+_PLAIN_OPTIONS = ("require", "group", "groups", "platform", "platforms", "force_ruby_platform")
+_LITERALS = (
+    *(
+        "argument_list",
+        "string",
+        "string_content",
+        "simple_symbol",
+        "hash_key_symbol",
+        "pair",
+        "array",
+        "hash",
+    ),
+    *("string_array", "symbol_array", "bare_string", "bare_symbol", "true", "false", "nil", "comment"),
+)
+# What holds statements, as opposed to values.
+_BODIES = ("program", "body_statement", "block_body", "then", "else", "if_modifier", "unless_modifier")
+
+
+def read(text: str) -> Inventory:
+    language, source = language_of("Gemfile.rb"), text.encode()
+    tree = language and parse(language, source)
+    if not tree or tree.root_node.has_error:
+        raise Unreadable("it does not parse as Ruby")
+    requirements: list[Requirement] = []
+    code: list[bytes] = []
+
+    def visit(node: "Node", is_statement: bool, source: str, scope: str) -> None:
+        method = _method(node) if is_statement else None
+        arguments, block = node.child_by_field_name("arguments"), node.child_by_field_name("block")
+        plain = method and arguments and _is_literal(arguments)
+        if plain and arguments and method == "gem" and not block:
+            requirements.append(_gem(arguments, source, scope))
+        elif plain and block and method in _GROUPING and not block.child_by_field_name("parameters"):
+            body = block.child_by_field_name("body")
+            for child in body.named_children if body else ():
+                visit(child, True, source, f"{scope} {_text(arguments)}".strip())
+        elif node.type != "comment" and not (plain and method == "ruby" and not block):
+            # The structure counts too: `a; b` is not `a b`.
+            code.append(node.type.encode() if node.child_count else b"%r" % node.text)
+            if method and block:
+                # Such as `source "..." do` and `git "..." do`.
+                source = f"{source} {method} {_text(arguments)}".strip()
+            for child in node.children:
+                visit(child, node.type in _BODIES, source, scope)
+            code.append(b")")
+
+    for statement in tree.root_node.children:
+        visit(statement, True, "", "")
+    settings = {"its code, other than plain gem lines,": Setting(UNREADABLE, code)}
+    return Inventory(requirements, settings)
+
+
+def _method(node: "Node") -> str | None:
+    is_call = node.type == "call" and not node.child_by_field_name("receiver")
+    return _text(node.child_by_field_name("method")) if is_call else None
+
+
+def _is_literal(node: "Node") -> bool:
+    return node.type in _LITERALS and all(map(_is_literal, node.named_children))
+
+
+def _gem(arguments: "Node", source: str, scope: str) -> Requirement:
+    name, *rest = (node for node in arguments.named_children if node.type != "comment")
+    versions, options = [], []
+    for node in (
+        inner
+        for outer in rest
+        for inner in (outer.named_children if outer.type in ("array", "hash") else [outer])
+    ):
+        if node.type != "pair":
+            versions.append(_value(node))
+        elif (key := _value(node.child_by_field_name("key"))) not in _PLAIN_OPTIONS:
+            options.append(f"{key}={_value(node.child_by_field_name('value'))}")
+    return Requirement(_value(name), ", ".join(versions), " ".join([source, *sorted(options)]).strip(), scope)
+
+
+def _text(node: "Node | None") -> str:
+    return (node.text or b"").decode().replace('"', "'") if node else ""
+
+
+def _value(node: "Node | None") -> str:
+    return _text(node).strip("':")

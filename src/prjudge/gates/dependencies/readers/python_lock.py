@@ -1,0 +1,174 @@
+"""uv.lock and poetry.lock."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from prjudge.gates.dependencies.documents import TomlLock, dig, load_toml
+from prjudge.gates.dependencies.inventory import (
+    NOTED,
+    SOURCE,
+    UNREADABLE,
+    ManifestLock,
+    Package,
+    Requirement,
+    Unreadable,
+    described,
+    settings_of,
+    without,
+)
+from prjudge.gates.dependencies.readers.pip import normalised
+
+_UV_FRAME = dict.fromkeys(
+    (
+        *("version", "revision", "requires-python", "resolution-markers", "supported-markers"),
+        *("required-markers", "conflicts", "options", "manifest"),
+    ),
+    NOTED,
+)
+_UV_FILE = ("url", "path", "filename", "hash", "size", "upload-time", "upload_time")
+_OWN = re.compile(r"\nsource = \{ (?:editable|virtual) = ")
+_FILE_NAME = re.compile(
+    r"(?P<name>[\w.-]+?)-(?P<version>\d[\w.+!]*?)(?:(?:-[\w.]+){3,4}\.whl|\.tar\.\w+|\.zip|\.tgz)"
+)
+# Python's indexes file each download under pieces of its digest.
+_DIGEST_FOLDERS = re.compile(
+    r"/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}$|/[0-9a-f]{3}/[0-9a-f]{13}$|/[0-9a-f]{64}$"
+)
+
+
+def _files_note(files: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """A package without wheels is built from source, which runs its code."""
+    names = [file.get("url") or file.get("file") or file.get("path", "") for file in files]
+    return {"build": "from source"} if names and not any(name.endswith(".whl") for name in names) else {}
+
+
+def _hashes(files: list[Mapping[str, Any]]) -> frozenset[str]:
+    """One file without a hash undoes the others'."""
+    return (
+        frozenset(file["hash"] for file in files) if all(file.get("hash") for file in files) else frozenset()
+    )
+
+
+class UvLock(TomlLock):
+    plain_fields = ("resolution-markers", "metadata")
+    quoted_fields = ("build",)
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        if self.frame["version"] != 1:
+            raise Unreadable("we do not know this version of uv's lock file")
+        self.settings = settings_of(self.frame, _UV_FRAME, UNREADABLE, "the field ")
+        members = [self.table(key) for key in self.entries if _OWN.search(key)]
+        # A workspace whose root is no package keeps the root's groups here.
+        loose = [
+            need for group in dig(self.frame, "manifest", "dependency-groups").values() for need in group
+        ]
+        self.requirements = [
+            Requirement(need["name"], scope=scope, pinned=need.get("version", ""))
+            for scope, needs in (("", loose), *((table["name"], _uv_needs(table)) for table in members))
+            for need in needs
+        ]
+
+    def read_entry(self, key: str) -> Iterator[Package]:
+        table = self.table(key)
+        name, version, source = table["name"], table.get("version", ""), table["source"]
+        files = [*dig(table, "wheels"), *([table["sdist"]] if "sdist" in table else [])]
+        groups = ("dependencies", "optional-dependencies", "dev-dependencies")
+        fields = without(table, ("name", "version", "source", "sdist", "wheels", *groups)) | _files_note(
+            files
+        )
+        fields |= {field: True for file in files for field in without(file, _UV_FILE)}
+        index = source["registry"] if list(source) == ["registry"] else described(source)
+        places = {_place(file.get("url") or file.get("path", ""), name, version) for file in files}
+        sources = frozenset([index, *(f"{place} by way of {index}" for place in places if place)])
+        needs = {
+            need["name"]: " ".join(map(str, without(need, ("name", "source")).values()))
+            for need in _uv_needs(table)
+        }
+        if _OWN.search(key):
+            version, needs = "", dict.fromkeys(needs, "")
+        yield Package(name, version, sources, _hashes(files) if files else None, False, needs, fields)
+
+
+def _uv_needs(table: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    yield from dig(table, "dependencies")
+    for group in (*dig(table, "optional-dependencies").values(), *dig(table, "dev-dependencies").values()):
+        yield from group
+
+
+def _place(url: str, name: str, version: str) -> str:
+    """The folder that holds a download, if the file is of just this package and version; else the whole URL."""
+    folder, _, file = url.rpartition("/")
+    found = _FILE_NAME.fullmatch(unquote(file)[:512])
+    if (
+        not found
+        or normalised(found["name"]) != name
+        or found["version"] != version
+        or "?" in url
+        or "#" in url
+    ):
+        return url
+    parts = _DIGEST_FOLDERS.sub("", folder).split("/")
+    return "/".join(parts[:3] + [part for part in parts[3:] if part != version and normalised(part) != name])
+
+
+class PoetryLock(TomlLock, ManifestLock):
+    plain_fields = (
+        "description",
+        "category",
+        "optional",
+        "python-versions",
+        "groups",
+        "markers",
+        "extras",
+        "develop",
+    )
+    quoted_fields = ("build",)
+
+    def __init__(self, text: str) -> None:
+        # Before version 2 of the format, all files are listed at the end. Each list joins its package's entry.
+        text, _, listing = text.partition("\n[metadata.files]\n")
+        super().__init__(text)
+        metadata = dict(self.frame.pop("metadata"))
+        if metadata.get("lock-version", "1").partition(".")[0] not in ("1", "2"):
+            raise Unreadable("we do not know this version of Poetry's lock file")
+        metadata.pop("content-hash", None)
+        rules = {"lock-version": NOTED, "python-versions": NOTED, "extras": NOTED, "hashes": SOURCE}
+        self.settings = settings_of(self.frame | metadata, rules, UNREADABLE, "the field ")
+        if listing:
+            lists = {}
+            for block in re.split(r"\n(?=[^\s\]])", listing.strip()):
+                name = normalised(block.partition(" = [")[0].strip('"'))
+                if name in lists or not re.match(r'(?:[\w-]+|"[\w.-]+") = \[', block):
+                    raise Unreadable("its files are not laid out as Poetry writes them")
+                lists[name] = block
+            self.entries = {key: lists.get(self.name_of(key)) for key in self.entries}
+
+    def normalised(self, name: str) -> str:
+        return normalised(name)
+
+    def read_entry(self, key: str) -> Iterator[Package]:
+        table = self.table(key)
+        (listed,) = load_toml(self.entries[key]).values() if self.entries[key] else ([],)
+        files = [*dig(table, "files"), *listed]
+        fields = without(table, ("name", "version", "source", "files", "dependencies")) | _files_note(files)
+        fields |= {field: True for file in files for field in without(file, ("file", "hash"))}
+        sources, needs = {described(dig(table, "source"))}, {}
+        for other, value in dig(table, "dependencies").items():
+            specs = [
+                {"version": s} if isinstance(s, str) else s
+                for s in (value if isinstance(value, list) else [value])
+            ]
+            needs[normalised(other)] = " or ".join(spec.get("version", "") for spec in specs)
+            elsewhere = (
+                without(spec, ("version", "markers", "extras", "optional", "python", "platform", "develop"))
+                for spec in specs
+            )
+            sources |= {f"{described(spec)} for its {other}" for spec in elsewhere if spec}
+        unhashable = dig(table, "source").get("type") in ("git", "directory")
+        hashes = None if unhashable and not files else _hashes(files)
+        yield Package(
+            normalised(table["name"]), table["version"], frozenset(sources), hashes, False, needs, fields
+        )

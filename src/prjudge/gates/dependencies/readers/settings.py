@@ -1,0 +1,69 @@
+"""Files that say where packages come from, or that run during an install."""
+
+import re
+
+from prjudge.gates.dependencies.documents import flattened, load_toml, load_xml
+from prjudge.gates.dependencies.inventory import (
+    SCRIPT,
+    SOURCE,
+    UNREADABLE,
+    Inventory,
+    Setting,
+    settings_of,
+    without,
+)
+from prjudge.gates.dependencies.readers.npm import tool_settings
+
+_CARGO_HARMLESS = ("term", "profile", "doc", "future-incompat-report", "cargo-new", "resolver")
+_CARGO_RUNS = dict.fromkeys(("alias", "build", "target", "env", "host"), SCRIPT)
+_DOTNET = re.compile(
+    r"Package(?:Reference|Version|Download)$|GlobalPackageReference|Restore|DotNetCliTool|Sdk$"
+)
+
+
+def read_npmrc(text: str) -> Inventory:
+    """.npmrc has `key=value`, and Yarn 1's .yarnrc has `key value`."""
+    values: dict[str, list[str]] = {}
+    for line in map(str.strip, re.split(r"[\r\n]", text)):
+        if line and not line.startswith(("#", ";")):
+            key, *value = re.split(r"[=\s]+", line, maxsplit=1)
+            values.setdefault(key.removesuffix("[]"), []).extend(value)
+    # Under these names, the files of other formats hold tables.
+    tables = ("overrides", "catalog", "catalogs", "patchedDependencies")
+    rest = {key.lower() + " " * (key in tables): value for key, value in values.items()}
+    return Inventory(settings=tool_settings(rest))
+
+
+def read_cargo_config(text: str) -> Inventory:
+    config = without(load_toml(text), _CARGO_HARMLESS)
+    return Inventory(settings=settings_of(config, _CARGO_RUNS, SOURCE, "the setting "))
+
+
+def read_poetry_config(text: str) -> Inventory:
+    config = without(load_toml(text), ["virtualenvs"])
+    return Inventory(settings=settings_of(config, {}, SOURCE, "the setting "))
+
+
+def read_opaque(text: str) -> Inventory:
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    return Inventory(settings={"this file, which says where packages come from,": Setting(SOURCE, lines)})
+
+
+def read_hook(text: str) -> Inventory:
+    return Inventory(settings={"this file, which runs during an install,": Setting(SCRIPT, text)})
+
+
+def read_dotnet_project(text: str) -> Inventory:
+    """We do not read NuGet's versions, but most edits to a project file leave them alone."""
+    project = load_xml(text)
+    found = [flattened(element) for element in project.iter() if _DOTNET.match(element.tag)]
+    found += [(element.get("Sdk"),) for element in project.iter() if element.get("Sdk")]
+    # A version may be a property, here or in the projects below.
+    used = set(re.findall(r"\$\((\w+)\)", repr(found)))
+    own = ("Version", "AssemblyVersion", "FileVersion", "LangVersion", "InformationalVersion")
+    found += [
+        flattened(element)
+        for element in project.findall(".//PropertyGroup/*")
+        if element.tag in used or (element.tag.endswith("Version") and element.tag not in own)
+    ]
+    return Inventory(settings={"its list of packages, which we cannot read,": Setting(UNREADABLE, found)})

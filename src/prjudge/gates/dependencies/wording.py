@@ -1,0 +1,43 @@
+"""Quote a file's own words in a message or a summary, without its secrets."""
+
+import re
+from collections.abc import Iterable
+
+from prjudge import credentials
+
+_MAX_QUOTED = 200
+_MAX_LISTED = 4
+_ADDRESS = re.compile(r"(?<=://)[^\s'\"]++")
+# Private registries put a token in the path. It is longer than a name, and mixes letters with digits.
+_TOKEN = re.compile(r"(?<=/)(?=[\w-]*\d)(?=[\w-]*[a-zA-Z0-9]{12}|[0-9a-f-]{36})[\w-]{16,}+(?=[/#]|$)")
+
+
+def redacted(text: str) -> str:
+    """One line, without the login, the query or a token of any URL in it."""
+    if "://" in text:
+        text = _ADDRESS.sub(lambda found: _address(found[0]), text)
+    text = credentials.mask(text)
+    return text if text.isprintable() else ascii(text)[1:-1]
+
+
+def _address(rest: str) -> str:
+    # A password may hold a slash; an "@" after one starts a scope or a revision, unless a colon came first.
+    login = re.match(r"[^/]*@|[^/@:]*:(?!\d+/)[^@]*@", rest)
+    rest, question, _ = rest[login.end() if login else 0 :].partition("?")
+    return "***@" * bool(login) + _TOKEN.sub("***", rest) + "?***" * bool(question)
+
+
+def shown(text: str) -> str:
+    text = redacted(text)
+    return text if len(text) <= _MAX_QUOTED else text[:_MAX_QUOTED] + "..."
+
+
+def listed(texts: Iterable[str]) -> str:
+    ordered = sorted(set(texts))
+    more = f" and {len(ordered) - _MAX_LISTED} more" if len(ordered) > _MAX_LISTED else ""
+    return ", ".join(map(shown, ordered[:_MAX_LISTED])) + more
+
+
+def addresses_in(value: object) -> set[str]:
+    """The URLs in a setting. Nothing else of it is quoted, since it may be a password."""
+    return set(re.findall(r"\b(?:https?|ssh|git|file)://[^\s'\"\\]++", repr(value)))
