@@ -105,9 +105,15 @@ def test_a_prompt_that_the_cli_would_cut_is_refused(server):
     assert server.requests == []
 
 
-def test_without_a_sign_in_it_says_how(tmp_path):
+def test_without_the_cli_it_says_how_to_get_it(tmp_path):
+    with pytest.raises(ModelError, match="npm install"):
+        model({"PATH": str(tmp_path)}).ask(Question("Answer.", "Nothing.", ANYTHING))
+
+
+def test_without_a_sign_in_it_says_how(server, tmp_path):
+    environ = server.env("gemini-cli") | {"HOME": str(tmp_path), "GEMINI_API_KEY": ""}
     with pytest.raises(NeedsSignIn, match="set GEMINI_API_KEY, or run `gemini`"):
-        model({"HOME": str(tmp_path)}).ask(Question("Answer.", "Nothing.", ANYTHING))
+        model(environ).ask(Question("Answer.", "Nothing.", ANYTHING))
 
 
 def test_only_the_sign_in_is_taken_from_the_users_home(tmp_path):
@@ -115,6 +121,8 @@ def test_only_the_sign_in_is_taken_from_the_users_home(tmp_path):
     (tmp_path / ".gemini").mkdir()
     for name in ("oauth_creds.json", "GEMINI.md"):
         (tmp_path / ".gemini" / name).write_text("{}")
+    own = '// mine\n{"security": {"auth": {"selectedType": "oauth-personal"}}, "mcpServers": "withheld"}'
+    (tmp_path / ".gemini" / "settings.json").write_text(own)
     seen = tmp_path / "seen"
     script = f"ls $HOME/.gemini > {seen}; cat $HOME/.gemini/settings.json >> {seen}; env >> {seen}"
     (tmp_path / "gemini").write_text(

@@ -11,6 +11,7 @@ from prjudge.errors import PrjudgeError
 from prjudge.model import providers
 from prjudge.model.settings import ModelSettings
 from prjudge.policy.load import parse_policy
+from support.cli import prjudge
 from support.models import KEY, ModelServer, Reply, answer
 
 pytestmark = pytest.mark.filterwarnings("ignore:The load_credentials_from_file method")
@@ -152,6 +153,24 @@ def test_the_process_environment_does_not_override_the_settings(ask, server, pro
         assert ask(provider).approved
         assert elsewhere.requests == []
     assert "ambient-key" not in str(server.requests[0].headers)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "bedrock", "vertex", "openai"])
+def test_blank_variables_count_as_unset(sample, server, tmp_path, provider):
+    """A workflow sets a variable to nothing when its secret or input is missing."""
+    rows = providers.PROVIDERS.values()
+    blank = {name: "" for row in rows for name in (*row.set_up_by, *row.secrets, row.address) if name}
+    # boto3 itself rejects this one when it is blank.
+    del blank["AWS_PROFILE"]
+    (tmp_path / "policy.yml").write_text("thresholds: {three_runs_over_lines: 1}")
+    arguments = ("--repo", sample.path, "--head", "change", "--policy", tmp_path / "policy.yml")
+    done = prjudge("judge", *arguments, "--provider", provider, env=blank | server.env(provider))
+    assert (done.returncode, len(server.requests)) == (0, 3), done.stdout
+
+
+def test_more_effort_gets_more_room(ask, server):
+    ask("anthropic", effort="max")
+    assert server.requests[0].body["max_tokens"] == 64_000
 
 
 def test_bedrock_with_an_api_key(ask, server):

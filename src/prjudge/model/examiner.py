@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any
 from prjudge.model.asking import Answer, Model
 from prjudge.model.material import question_about
 from prjudge.model.prompts import judge_instructions, read_data
+from prjudge.model.provider import TimedOut
 from prjudge.record import findings_from_json
 from prjudge.verdict import Examination, Run
 
 if TYPE_CHECKING:
     from prjudge.subject import Subject
+
+# Thinking counts as output, so more effort needs more room than a question has by default.
+_OUTPUT_TOKENS = {"high": 32_000, "xhigh": 64_000, "max": 64_000}
 
 
 class ModelExaminer:
@@ -35,13 +39,18 @@ class ModelExaminer:
     def examine(self, subject: "Subject", runs: int) -> Examination:
         self.model.warm_up()
         question, material = question_about(subject, self.model.rules.depth, self._instructions, self._schema)
+        if room := _OUTPUT_TOKENS.get(self.model.choice.effort or ""):
+            question = question._replace(max_output_tokens=room)
         answers = self.model.ask_together(question, runs, on_answer=lambda one: self._on_run(_to_run(one)))
         return self.blank._replace(runs=tuple(map(_to_run, answers)), left_out=material.left_out)
 
 
 def _to_run(answer: Answer) -> Run:
     if answer.error:
-        return Run(None, str(answer.error), answer.usage, answer.seconds)
+        advice = (
+            ": run it again, or raise model.deadline_seconds" if isinstance(answer.error, TimedOut) else ""
+        )
+        return Run(None, f"{answer.error}{advice}", answer.usage, answer.seconds)
     findings = findings_from_json(answer.data)
     # Models write 0 or "" for "the whole change", and the schema lets 3.0 pass as a whole number.
     risks = tuple(

@@ -18,12 +18,16 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
     region = choice.variable("AWS_REGION", "AWS_DEFAULT_REGION")
     if not region:
         raise ModelError("the bedrock provider needs a region: set AWS_REGION")
+    credentials = _credentials(choice)
     client = anthropic.AnthropicBedrock(
+        api_key="replaced below",
         aws_region=region,
-        base_url=http.address(choice),
-        **_credentials(choice),
+        base_url=http.address(choice) or f"https://bedrock-runtime.{region}.amazonaws.com",
         **http.client_options(anthropic),
     )
+    # Given no key, the constructor would take one from the process's environment, even a blank one.
+    for name, value in ({"api_key": None} | credentials).items():
+        setattr(client, name, value)
     try:
         return answer_through(client, choice, question, meter)
     except (BotoCoreError, ClientError) as error:

@@ -83,7 +83,9 @@ def count(value: Any) -> int:
 
 def ended_early(reason: object, cut: bool) -> ModelError:
     if cut:
-        return ModelError("the model's answer was cut at its output limit: lower model.effort in the policy")
+        return ModelError(
+            "the model's answer was cut at its output limit: lower model.effort, or raise a low cap"
+        )
     return ModelError(f"the model stopped without finishing its answer ({reason})")
 
 

@@ -5,7 +5,9 @@ runs in a folder of ours, with a home of ours, under a policy that denies every 
 """
 
 import json
+import os
 import re
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -28,6 +30,7 @@ _PASSED_ON = (
     *("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_API_KEY"),
     *("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"),
 )
+_SIGN_IN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json")
 _SIGN_IN = "set GEMINI_API_KEY, or run `gemini` once in a terminal and sign in"
 # The CLI's own code for a failed sign-in, and what is left of HTTP's 401 in an exit status.
 _SIGN_IN_EXIT_CODES = (41, 401 % 256)
@@ -39,6 +42,8 @@ _BROKEN_SIGNS = "Invalid stream|^terminated$|Incomplete JSON segment"
 
 
 def answer(choice: Choice, question: Question, meter: Meter) -> str:
+    if not shutil.which("gemini", path=choice.variable("PATH") or os.defpath):
+        raise ModelError("gemini is not on PATH: install it with `npm install -g @google/gemini-cli`")
     # "@path" would pull that file into the prompt, and a leading "/" would be a command.
     prompt = "The material:\n\n" + question.material.replace("@", "\\@")
     if len(prompt.encode()) > MAX_INPUT_BYTES:
@@ -59,7 +64,7 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
         (root / ".env").touch()
         (root / "deny.toml").write_text(_DENY_ALL + (_ALLOW_READING if turns > 1 else ""))
         (root / "system.md").write_bytes(f"{instructions_with_schema(question)}\n\n{_ESCAPE_NOTE}".encode())
-        settings = _settings(choice, _sign_in(choice, home), turns, output_tokens, log)
+        settings = _settings(_sign_in(choice, home), turns, output_tokens, log)
         (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
         if question.new_toolbox and turns > 1:
             question.new_toolbox().export(str(work))
@@ -83,25 +88,29 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
     return fenced[1] if fenced else text
 
 
-def _sign_in(choice: Choice, home: Path) -> str:
-    """The CLI's name for the way to sign in. Of the user's own folder, it gets only their credentials."""
+def _sign_in(choice: Choice, home: Path) -> dict[str, str]:
+    """The CLI's `auth` setting. Of the user's own folder, it gets only how they signed in."""
     if choice.variable("GOOGLE_GENAI_USE_VERTEXAI") == "true":
-        return "vertex-ai"
+        return {"selectedType": "vertex-ai"}
     if choice.variable("GEMINI_API_KEY"):
-        return "gemini-api-key"
-    own = choice.variable("GEMINI_CLI_HOME", "HOME")
-    credentials = Path(own, ".gemini", "oauth_creds.json") if own else None
-    if not (credentials and credentials.is_file()):
-        raise NeedsSignIn(f"Gemini CLI is not signed in: {_SIGN_IN}")
-    (home / ".gemini" / credentials.name).write_bytes(credentials.read_bytes())
-    return "oauth-personal"
+        return {"selectedType": "gemini-api-key"}
+    own = Path(choice.variable("GEMINI_CLI_HOME", "HOME") or home, ".gemini")
+    for name in _SIGN_IN_FILES:
+        if (own / name).is_file():
+            shutil.copy(own / name, home / ".gemini")
+    # The file may have comments, so it is not always JSON.
+    settings = (
+        (own / "settings.json").read_text(errors="replace") if (own / "settings.json").is_file() else ""
+    )
+    chosen = re.search(r'"selectedType"\s*:\s*"([\w-]+)"', settings)
+    return {"selectedType": chosen[1]} if chosen else {}
 
 
-def _settings(choice: Choice, sign_in: str, turns: int, output_tokens: int, log: Path) -> dict[str, Any]:
+def _settings(auth: dict[str, str], turns: int, output_tokens: int, log: Path) -> dict[str, Any]:
     limit = {"generateContentConfig": {"maxOutputTokens": output_tokens}}
     fixed: dict[str, Any] = json.loads(read_data("gemini-settings.json"))
     return fixed | {
-        "security": {"auth": {"selectedType": sign_in}, "disableYoloMode": True},
+        "security": {"auth": auth, "disableYoloMode": True},
         "tools": {"useRipgrep": False, "core": READING_TOOLS if turns > 1 else []},
         # Compression would put a summary in place of the diff.
         "model": {"maxSessionTurns": turns, "compressionThreshold": 1, "skipNextSpeakerCheck": True},

@@ -13,17 +13,25 @@ from prjudge.model.providers import http
 from prjudge.model.providers.claude import answer_through
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+_HOSTS = {
+    "global": "aiplatform.googleapis.com",
+    "us": "aiplatform.us.rep.googleapis.com",
+    "eu": "aiplatform.eu.rep.googleapis.com",
+}
 
 
 def answer(choice: Choice, question: Question, meter: Meter) -> str:
     project = choice.variable("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT")
     if not project:
         raise ModelError("the vertex provider needs a project: set ANTHROPIC_VERTEX_PROJECT_ID")
+    region = choice.variable("CLOUD_ML_REGION") or "global"
+    # Given no address, the SDK would take one from the process's environment, even a blank one.
+    host = _HOSTS.get(region, f"{region}-aiplatform.googleapis.com")
     try:
         client = anthropic.AnthropicVertex(
             project_id=project,
-            region=choice.variable("CLOUD_ML_REGION") or "global",
-            base_url=http.address(choice),
+            region=region,
+            base_url=http.address(choice) or f"https://{host}/v1",
             **_credentials(choice),
             **http.client_options(anthropic),
         )
