@@ -17,12 +17,14 @@ protected:
     words: [
       auth, authn, authz, authentication, authenticate, authenticator, basicauth, reauth,
       authorization, authorisation, authorize, authorise, authorizer,
-      login, logout, sign in, password, passwd, passkey, credential, webauthn, totp, mfa, 2fa, two factor,
+      login, logout, sign in, sign up, password, passwd, passkey, credential,
+      webauthn, totp, mfa, 2fa, two factor,
       oauth, oidc, openid, saml, sso, ldap, scim, kerberos, jwt, jwks, csrf,
-      access token, refresh token, api token, api key,
-      permission, rbac, abac, acl, access control, security config, security configuration,
+      access token, refresh token, api token, api key, session token, session cookie, session guard,
+      permission, rbac, abac, acl, access control, user role, security config, security configuration,
       allauth, nextauth, omniauth, keycloak, 認証, 認可,
     ]
+    folders: ["**/middleware{,s}/session{,s}"]
     paths:
       - "**/policies/**/*.{py,rb,js,mjs,cjs,jsx,ts,mts,tsx,go,java,kt,scala,swift,rs,c,h,cc,cpp,cs,php,ex,dart,lua,sql,hcl,json,yml,yaml}"
       - "**/abilities/**/*.{py,rb,js,mjs,cjs,jsx,ts,mts,tsx,go,java,kt,scala,swift,rs,c,h,cc,cpp,cs,php,ex,dart,lua}"

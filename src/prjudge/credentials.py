@@ -165,16 +165,16 @@ def may_hold_secrets(path: str, text: str) -> bool:
     """Whether this is a credential file with more in it than certificates, comments and plain settings."""
     if not is_credential_file(path):
         return False
-    for line in re.sub(_PUBLIC_BLOCK, "", text.removeprefix("\ufeff")).splitlines():
-        name, equals, value = (part.strip(" \t\"'") for part in line.partition("="))
-        if any(word in name.lower() for word in _SECRET_WORDS) and equals:
-            if value and not re.fullmatch(r"\$\{?\w+\}?|true|false", value):
-                return True
-        elif name[:1] not in ("", "#", ";") and not (
-            value.strip("=") and re.fullmatch(r"[\w @/:.\[\]-]+", name)
-        ):
-            return True
-    return False
+    lines = re.sub(_PUBLIC_BLOCK, "", text.removeprefix("\ufeff")).splitlines()
+    return not all(map(_is_plain_setting, lines))
+
+
+def _is_plain_setting(line: str) -> bool:
+    name, equals, value = (part.strip(" \t\"'") for part in line.partition("="))
+    if equals and any(word in name.lower() for word in _SECRET_WORDS):
+        return bool(re.fullmatch(r"|\$\{?\w+\}?|true|false", value))
+    # Base64 ends in equals signs too.
+    return name[:1] in ("", "#", ";") or bool(equals and not _looks_random(name))
 
 
 def private_key_bodies(text: str) -> Iterator[tuple[int, int]]:
@@ -255,7 +255,8 @@ def _looks_random(value: str) -> bool:
     """Names and paths are made of words. Random text keeps switching between cases and digits."""
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", value)
     in_words = sum(len(piece) for piece in pieces if _reads_as_word(piece.lower()))
-    return len(set(value)) > 7 and len(pieces) * 4 >= len(value) and in_words < 0.6 * len(value)
+    is_name = in_words >= 0.6 * len(value) or sum(map(value.count, "_.-/")) * 7 >= len(value)
+    return len(set(value)) > 7 and len(pieces) * 4 >= len(value) and not is_name
 
 
 def _reads_as_word(piece: str) -> bool:

@@ -25,7 +25,9 @@ class CodeOwners:
         self.skipped: list[tuple[int, str]] = []
         # Rules by a name that every path under them has, so that a long file costs little for each path.
         self._by_name: dict[str, list[Rule]] = {}
-        for number, line in enumerate(content.decode("utf-8-sig", errors="replace").split("\n"), 1):
+        for number, line in enumerate(
+            re.split(r"\r\n?|\n", content.decode("utf-8-sig", errors="replace")), 1
+        ):
             words = re.findall(r"(?:\\.|[^ \t\r\\])+|\\", re.sub(r"(?:^|(?<=[ \t]))(?<!\\ )#.*", "", line))
             if words and (fault := _fault(words[0], words[1:])):
                 self.skipped.append((number, fault))
@@ -47,7 +49,7 @@ class CodeOwners:
 def _fault(pattern: str, owners: list[str]) -> str | None:
     if pattern.startswith(("!", "\\#")):
         return f"a pattern cannot start with {pattern[: 1 + (pattern[0] != '!')]}"
-    if re.search(r"(?<!\\)[][]", pattern):
+    if re.search(r"[][]", re.sub(r"\\.", "", pattern)):
         return "a pattern cannot have [ or ]"
     if "***" in pattern:
         return "a pattern cannot have ***"

@@ -59,11 +59,14 @@ class Document:
         try:
             root: Node | None = self._yaml.compose(content)
         except MarkedYAMLError as error:
-            raise self._invalid(*_syntax_fault(error)) from None
+            line, message = _syntax_fault(error)
+            if any(space.encode() in content for space in "\xa0\u3000"):
+                message += "; the file has no-break or full-width spaces, which YAML does not take for spaces"
+            raise self._invalid(line, message) from None
         except YAMLError as error:
             line = content.count(b"\n", 0, getattr(error, "position", 0))
             raise self._invalid(line, "this is not plain UTF-8 text: save the file as UTF-8") from None
-        except (AssertionError, ValueError):
+        except (AssertionError, KeyError, OverflowError, ValueError):
             raise self._invalid(0, "this is not YAML 1.2: check its %YAML line and its escapes") from None
         return root
 
@@ -131,6 +134,8 @@ def _syntax_fault(error: MarkedYAMLError) -> tuple[int, str]:
         return mark.line, 'a value that starts with * reads as a YAML alias: put it in quotes, as "*.sql"'
     if "'\\t'" in problem:
         return mark.line, "YAML does not allow a tab here: indent with spaces"
+    if "'`'" in problem:
+        return mark.line, "YAML cannot start with a backtick: remove the Markdown fence, or quote the value"
     if "cannot start any token" in problem:
         return mark.line, f'YAML {problem}: put the value in quotes, as "@login"'
     if "another document" in problem:

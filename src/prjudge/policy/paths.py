@@ -128,9 +128,9 @@ def _spellings(words: tuple[str, ...]) -> tuple[dict[str, str], list[tuple[str, 
     """Each word's forms: those to look up among a path's terms, and those to find in its spaced text."""
     joined, inside = {}, []
     for word in words:
-        if not word.isascii():
+        if not "".join(word.split()).isascii():
             # Japanese and Chinese put nothing between words.
-            inside.append((_folded(word), word))
+            inside.append((_unspaced(word), word))
             continue
         spaced = " ".join(_tokens(word))
         for form in (spaced, _plural(spaced)):
@@ -138,6 +138,10 @@ def _spellings(words: tuple[str, ...]) -> tuple[dict[str, str], list[tuple[str, 
             if not word.isalnum() or not (word.islower() or word.isupper()):
                 inside.append((f" {form} ", word))
     return joined, inside
+
+
+def _unspaced(text: str) -> str:
+    return re.sub(r"[\s._-]", "", _folded(text))
 
 
 def _plural(word: str) -> str:
@@ -154,7 +158,7 @@ def _terms(path: str) -> tuple[frozenset[str], str]:
     names = [_name_terms(name) for name in re.findall("[A-Za-z0-9]+", path)]
     spaced = f" {' '.join(text for _, text in names)} "
     terms = frozenset(term for found, _ in names for term in found)
-    return terms, spaced if path.isascii() else f"{spaced}/{_folded(path)}"
+    return terms, spaced if path.isascii() else f"{spaced}/{_unspaced(path)}"
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,7 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
-from prjudge.policy.bundled import bundled, bundled_path
+from prjudge.policy.bundled import bundled, bundled_path, laid_over_bundled
 from prjudge.policy.document import Document, InvalidPolicy, Place, Problem
 from prjudge.policy.paths import glob_fault
 
@@ -99,6 +99,7 @@ def _described(error: ValidationError, document: Document) -> Iterator[Problem]:
     elif rule == "type":
         wanted = part["type"] if isinstance(part["type"], str) else part["type"][0]
         message = f"{name} must be {_TYPES[wanted]}, not {shown}"
+        message += ": remove the quotes" if isinstance(value, str) and value[:1].isdigit() else ""
     else:
         message = f"{name} must not be empty"
     yield document.problem(place, message)
@@ -141,8 +142,13 @@ def _faults(data: Mapping[str, Any], document: Document) -> Iterator[tuple[Place
             yield place, f"the glob {_shown(glob)} {fault}"
     for place in document.blank.intersection(_NULL_TURNS_OFF):
         yield place, f"{dotted(place)} is empty: give it a value, or write null to turn it off"
+    kept = laid_over_bundled({"drop": _without_empty(data.get("drop") or {})})
+    areas = [("protected", name, key) for name, area in kept["protected"].items() for key in area]
+    for listed in [("steering",), *areas]:
+        if entry_at(data, listed) == [] and entry_at(kept, listed):
+            yield listed, "lists add to the defaults, so [] removes nothing: use `drop`"
     yield from _drop_faults(data)
-    yield from _area_faults(data)
+    yield from _area_faults(data, kept)
     for at, example in enumerate(data.get("examples") or ()):
         has_text = "before" in example or "after" in example
         if ("path" in example) == ("paths" in example):
@@ -153,20 +159,15 @@ def _faults(data: Mapping[str, Any], document: Document) -> Iterator[tuple[Place
             yield ("examples", at), "a path alone is never inert: give the example `before` and `after`"
 
 
-def _area_faults(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
-    dropped = entry_at(data, ("drop", "protected")) or {}
+def _area_faults(data: Mapping[str, Any], defaults: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
     for kind in ("protected", "critical"):
-        kept = [name for name in bundled("default")[kind] if dropped.get(name) != "all"]
+        kept = defaults[kind]
         for name, area in (data.get(kind) or {}).items():
             selects = any((area or {}).get(key) for key in ("words", "folders", "paths", "contents"))
             if name not in kept and not selects:
                 near = _nearest(name, kept, 0.6)
                 fix = "give it `paths` or `words`" + (f", or did you mean `{near}`?" if near else "")
                 yield (kind, name), f"the area `{name}` would match nothing: {fix}"
-            elif name in kept and area is not None and any(value == [] for value in area.values()):
-                empty = next(key for key, value in area.items() if value == [])
-                if bundled("default")[kind][name].get(empty):
-                    yield (kind, name, empty), "lists add to the defaults, so [] removes nothing: use `drop`"
 
 
 def _drop_faults(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:

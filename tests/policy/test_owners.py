@@ -1,0 +1,77 @@
+import pytest
+
+from prjudge.policy.codeowners import CodeOwners
+from prjudge.policy.owners import Ownership, ownership
+from support.repos import Special
+
+
+@pytest.mark.parametrize(
+    ("lines", "path", "owners"),
+    [
+        ("*.js @writer", "a/b.js", "@writer"),
+        ("*.js @writer\n* @reader", "b.js", "@reader"),
+        ("/apps/ @writer\n/apps/free", "apps/free/a", ""),
+        ("*.JS @writer", "b.js", "@base"),
+        ("*.js @writer # not @reader", "b.js", "@writer"),
+        ("*.js # ask @reader", "b.js", ""),
+        ("docs/* @writer", "docs/a.md", "@writer"),
+        ("docs/* @writer", "docs/deep/a.md", "@base"),
+        ("apps/ @writer", "a/apps/b/c", "@writer"),
+        ("/docs/ @writer", "a/docs/b", "@base"),
+        ("**/logs @writer", "a/logs/b", "@writer"),
+        ("a/**/z @writer", "a/b\nc/z", "@writer"),
+        ("my\\ docs/\t@org/team  writer@example.com", "my docs/a", "@org/team writer@example.com"),
+        ("c#/ @writer", "c#/a", "@writer"),
+        (r"app/\[id\]/ @writer", "app/[id]/a", "@writer"),
+        ("!a @writer", "!a", "@base"),
+        ("[ab].js @writer", "a.js", "@base"),
+        ("a\\\\[ @writer", "a", "@base"),
+        ("a[ @writer", "a[", "@base"),
+        ("\\#a @writer", "#a", "@base"),
+        ("a writer", "a", "@base"),
+        ("a @writer, @reader", "a", "@base"),
+    ],
+)
+def test_codeowners_as_github_reads_it(lines, path, owners):
+    text = f"* @base\n\n{lines}\n"
+    for content in (
+        text.encode(),
+        text.replace("\n", "\r").encode(),
+        text.replace("\n", "\r\n").encode("utf-8-sig"),
+    ):
+        assert CodeOwners(content).of(path) == tuple(owners.split())
+
+
+def owned(repo, author="author", policy="", in_team=lambda team, login: None):
+    subject = repo.subject(policy)
+    change = subject.change._replace(author=author)
+    return ownership(subject.repository, subject.owners_commit, change, subject.policy, in_team)
+
+
+@pytest.mark.parametrize(
+    ("base", "expected"),
+    [
+        ({"keep": ""}, True),
+        ({"CODEOWNERS": "* @writer @AUTHOR"}, True),
+        ({"CODEOWNERS": "a.py @author\nb.py @writer"}, False),
+        ({"CODEOWNERS": "a.py @author"}, True),
+        ({"CODEOWNERS": "* author@example.com"}, False),
+        ({".github/CODEOWNERS": "* @writer", "CODEOWNERS": "* @author"}, False),
+        ({".github/CODEOWNERS": "", "CODEOWNERS": "* @writer"}, True),
+        ({"CODEOWNERS": "* @writer", "docs/CODEOWNERS": "* @author"}, False),
+        ({"docs/CODEOWNERS": "* @writer"}, False),
+        ({"CODEOWNERS": "* @writer\n" + "#" * 3_000_000}, True),
+        ({"CODEOWNERS": Special("120000", "elsewhere")}, False),
+    ],
+)
+def test_ownership(change, base, expected):
+    assert owned(change(base, {"a.py": "a\n", "b.py": "b\n"})) == Ownership(expected)
+
+
+def test_teams_and_unknown_authors(change):
+    repo = change({"CODEOWNERS": "* @org/core"}, {"a.py": "a\n", "CODEOWNERS": "* @author"})
+    assert owned(repo) == Ownership(False, ("@org/core",))
+    assert owned(repo, in_team=lambda team, login: (team, login) == ("@org/core", "author")).owns_all
+    assert owned(repo, in_team=lambda team, login: False) == Ownership(False)
+    assert owned(repo, policy="teams: {Org/Core: ['@Author']}").owns_all
+    assert not owned(repo, author=None, in_team=lambda team, login: True).owns_all
