@@ -1,12 +1,12 @@
 """Show the code outside the diff that the model would be given, best first."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
 
 from prjudge.cli.options import add_change_options, open_subject
 from prjudge.context.retrieve import Snippet, gather
 from prjudge.render import escape
+from prjudge.subject import Subject
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -18,15 +18,22 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
     subject = open_subject(options, environ)
     snippets = gather(subject)
     if options.format == "json":
-        print(json.dumps({"snippets": [snippet._asdict() for snippet in snippets]}))
+        print(escape.json_line({"snippets": [snippet._asdict() for snippet in snippets]}))
     else:
-        print(_as_text(snippets))
+        print(_as_text(snippets, subject))
     return 0
 
 
-def _as_text(snippets: Sequence[Snippet]) -> str:
+def _as_text(snippets: Sequence[Snippet], subject: Subject) -> str:
+    change, budget = subject.change, subject.policy.model.context_characters
+    if not change.files:
+        return "No context: the change is empty." + " Commit your edits first." * change.uncommitted
+    if not snippets:
+        return "No context: nothing outside the diff was found to bear on this change."
     parts = []
     for path, start, end, why, text in snippets:
         lines = (f"{number:>6}  {line}".rstrip() for number, line in enumerate(text.split("\n"), start))
         parts.append(escape.line(f"{path}:{start}-{end}  {why}") + "\n" + escape.block("\n".join(lines)))
-    return "\n\n".join(parts)
+    files, size = len({snippet.path for snippet in snippets}), sum(len(snippet.text) for snippet in snippets)
+    total = f"snippets: {len(snippets)}, files: {files}, characters: {size:,} of {budget:,}"
+    return "\n\n".join([*parts, total])

@@ -1,12 +1,14 @@
 """The files of a change's head, as far as a model may see them. Retrieval and the tools read through here."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from prjudge import credentials
 from prjudge.change import EXECUTABLE, REGULAR
 from prjudge.errors import PrjudgeError
-from prjudge.git.repository import to_path
+from prjudge.git.process import to_path
+from prjudge.git.reader import generated_paths
 from prjudge.policy import Policy
 from prjudge.subject import Subject
 
@@ -18,6 +20,14 @@ _MOST_MISSING, _FEW = 0.1, 3
 
 class ContextError(PrjudgeError):
     rule = "context-failed"
+
+
+@contextmanager
+def _as_context_error() -> Iterator[None]:
+    try:
+        yield
+    except PrjudgeError as error:
+        raise ContextError(f"the code outside the diff cannot be read: {error}") from error
 
 
 class Blob(NamedTuple):
@@ -44,11 +54,9 @@ class Head:
 
     def __init__(self, subject: Subject):
         self._repository, change = subject.repository, subject.change
-        try:
+        with _as_context_error():
             self._repository.complete(change.base)
             listing = self._repository.run("ls-tree", "-r", "-l", "-z", self._repository.tree(change.head))
-        except PrjudgeError as error:
-            raise ContextError(f"the code outside the diff cannot be read: {error}") from error
         # A rename does not bring a file out of hiding.
         moved = {
             file.path for file in change.files if file.old and not may_show(file.old.path, subject.policy)
@@ -68,6 +76,16 @@ class Head:
             raise ContextError(
                 f"this clone lacks {missing} files of {change.head[:12]}, so the code outside the diff "
                 "cannot be read: check that commit out once, or clone without --filter"
+            )
+
+    def generated(self) -> set[str]:
+        """The files that the repository's attributes call generated."""
+        rules = dict(self.unmasked(path for path in self.files if f"/{path}".endswith("/.gitattributes")))
+        if not any(b"linguist-generated" in content for content in rules.values()):
+            return set()
+        with _as_context_error():
+            return generated_paths(
+                self._repository, {path: self.files[path].id for path in rules}, [*self.files]
             )
 
     def text(self, path: str) -> str | None:
@@ -95,10 +113,8 @@ class Head:
         yield from self._read(batch)
 
     def _read(self, paths: list[str]) -> Iterator[tuple[str, bytes]]:
-        try:
+        with _as_context_error():
             contents = self._repository.blobs(self.files[path].id for path in paths) if paths else {}
-        except PrjudgeError as error:
-            raise ContextError(f"the code outside the diff cannot be read: {error}") from error
         for path in paths:
             content = contents.get(self.files[path].id)
             if content is None:

@@ -1,38 +1,100 @@
 """Find the code outside the diff that bears on a change."""
 
-import re
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 
-from prjudge.context.head import Head, lines_of, may_show, shown_text
-from prjudge.context.kinds import Kind, kind_of
+from prjudge.context.clues import Clues, Outline, outline
+from prjudge.context.head import ContextError, Head, may_show
+from prjudge.context.index import Index, build_index
+from prjudge.context.kinds import Kind, kind_of, nearest_first, translations
+from prjudge.context.page import Page
+from prjudge.context.page import Snippet as Snippet
+from prjudge.context.passages import Passage, Reader, enclosing
+from prjudge.context.rank import rank
 from prjudge.subject import Subject
 
+# Of a larger repository, the source nearest the change is searched.
+MAX_SCAN_BYTES = 96 * 2**20
+# The best files are read line by line, up to this much of each kind.
+_CLOSE_READ_BYTES = 2 * 2**20
+# How many untouched files are shown at most, for each 48,000 characters of budget.
+_FILES = {Kind.SOURCE: 20, Kind.TEST: 2, Kind.DATA: 2, Kind.PROSE: 1}
+# The changed files' own share, until all the others have had theirs.
+_OWN_SHARE = 0.25
+# A small change ties in fewer lines, and what would fill the rest of the budget is noise.
+_LEAST_SHARE, _LINES_FOR_ALL = 0.4, 50
 
-class Snippet(NamedTuple):
-    path: str
-    # Both count from 1 as of the head, and both lines are in the text.
-    start: int
-    end: int
-    why: str
-    text: str
+Offer = tuple[Passage, Page]
 
 
 def gather(subject: Subject) -> list[Snippet]:
     """Best first, masked, and within the policy's budget. The same change gets the same snippets."""
-    head, change, room = Head(subject), subject.change, subject.policy.model.context_characters
-    patches = (file.patch for file in change.files if all(may_show(p, subject.policy) for p in file.paths))
-    names = set(re.findall(r"\w{6,}", shown_text("".join(patches))))
-    others = [path for path in head.files if path not in change.paths and kind_of(path) is not Kind.BULK]
-    found = []
-    for path, text in head.texts(head.within(others, 2**24)):
-        if shared := names.intersection(re.findall(r"\w{6,}", text)):
-            found.append((-len(shared), path, max(sorted(shared), key=len), lines_of(text)))
-    snippets = []
-    for _, path, name, lines in sorted(found)[:20]:
-        at = next(index for index, line in enumerate(lines) if name in line)
-        start, end = max(1, at - 5), min(len(lines), at + 10)
-        text = "\n".join(lines[start - 1 : end])
-        if len(text) <= room:
-            snippets.append(Snippet(path, start, end, f"also uses {name}", text))
-            room -= len(text)
-    return snippets
+    change, budget = subject.change, subject.policy.model.context_characters
+    if not change.contents_read:
+        limit = subject.policy.limits.files
+        raise ContextError(f"a change of {limit} files or more is not read: split it, or raise limits.files")
+    if not change.files or budget <= 0:
+        return []
+    head = Head(subject)
+    bulk = translations(head.files) | head.generated()
+
+    def matters(path: str) -> bool:
+        return path not in bulk and kind_of(path) is not Kind.BULK
+
+    readable = [file for file in change.files if all(may_show(path, subject.policy) for path in file.paths)]
+    clues = Clues(file for file in readable if matters(file.path) and not file.generated)
+    if not clues.edits:
+        return []
+    others = nearest_first(filter(matters, head.files.keys() - change.paths), change.paths)
+    indexes = build_index(head.unmasked(head.within(others, MAX_SCAN_BYTES)), clues.vocabulary)
+
+    def read(paths: list[str]) -> Iterator[tuple[str, Outline]]:
+        return (
+            (path, outline(path, head.text(path) or "")) for path in head.within(paths, _CLOSE_READ_BYTES)
+        )
+
+    return _choose(clues, indexes, read, budget)
+
+
+def _choose(
+    clues: Clues,
+    indexes: Mapping[Kind, Index],
+    read: Callable[[list[str]], Iterator[tuple[str, Outline]]],
+    budget: int,
+) -> list[Snippet]:
+    reader = Reader(clues, indexes[Kind.SOURCE])
+    pages: list[Page] = []
+    own: list[Offer] = []
+    for edit in sorted(clues.edits, key=lambda edit: (-edit.weight * len(edit.places), edit.path)):
+        pages.append(page := Page(edit.path, edit.new.lines, edit.in_diff))
+        own += [(passage, page) for passage in (*enclosing(edit), *reader.in_changed_file(edit))]
+
+    leading: list[Offer] = []
+    further: list[Offer] = []
+    for kind, index in indexes.items():
+        most = _FILES[kind] * max(1, budget // 48_000)
+        candidates = read(rank(clues, index)[: 2 * most + 2])
+        found = ((path, text, reader.in_other_file(path, text)) for path, text in candidates)
+        for path, text, passages in islice((each for each in found if each[2]), most):
+            pages.append(page := Page(path, text.lines))
+            place = len(leading) + 1
+            leading.append((passages[0]._replace(worth=1 / place), page))
+            # What a passage is worth for each character, given its file's place.
+            further += [
+                (each._replace(worth=each.worth / (place + 5) ** 2 / (page.width(each) + 20)), page)
+                for each in passages
+            ]
+
+    room = int(budget * min(1, _LEAST_SHARE + clues.lines_changed / _LINES_FOR_ALL))
+    room = max(room, min(budget, 16_000))
+    room -= _fill(own, int(room * _OWN_SHARE))
+    for offers in (leading, further, own):
+        room -= _fill(offers, room)
+    return [snippet for page in pages for snippet in page.snippets()]
+
+
+def _fill(offers: Iterable[Offer], room: int) -> int:
+    spent = 0
+    for passage, page in sorted(offers, key=lambda offer: -offer[0].worth):
+        spent += page.take(passage, room - spent)
+    return spent

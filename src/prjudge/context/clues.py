@@ -1,0 +1,170 @@
+"""What a change gives us to look for."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from prjudge.change import ChangedFile, Side
+from prjudge.context.head import MAX_FILE_BYTES, lines_of, shown_text
+from prjudge.context.kinds import Kind, kind_of
+from prjudge.context.words import Word, compounds, file_name, is_comment, parts, words
+from prjudge.syntax.definitions import Definition, definitions
+
+# How much each word counts.
+Weights = dict[Word, float]
+
+# Changed files are read until this much is spent, source and small files first.
+MAX_CHANGED_BYTES = 3 * 2**20
+# Tests, data and prose follow the code, and say less about what else it reaches.
+_NOT_SOURCE = 0.3
+_UNCHANGED = 0.2
+
+
+class Outline(NamedTuple):
+    """A file, or one side of a changed file, masked."""
+
+    lines: list[str]
+    definitions: list[Definition]
+    changed: frozenset[int] = frozenset()
+
+    def code(self, numbers: Iterable[int]) -> str:
+        lines = (self.lines[number - 1] for number in numbers if 0 < number <= len(self.lines))
+        return "\n".join(line for line in lines if not is_comment(line))
+
+    def around(self, number: int) -> Definition | None:
+        """The innermost definition that holds this line."""
+        return next((each for each in reversed(self.definitions) if each.start <= number <= each.end), None)
+
+
+class Edit(NamedTuple):
+    path: str
+    weight: float
+    new: Outline
+    # The lines of the head that the diff shows already.
+    in_diff: frozenset[int]
+    # The lines of the head that were added, or that stand where others were removed.
+    places: frozenset[int]
+    # All of its words, those on changed lines counting most.
+    words: Weights
+
+
+class Clues:
+    def __init__(self, files: Iterable[ChangedFile]):
+        self.edits: list[Edit] = []
+        self.lines_changed = 0
+        # On the changed lines, and of those the words on both the old and the new lines.
+        self.mentioned: Weights = {}
+        self.reworked: Weights = {}
+        # In the functions that were edited, changed lines or not.
+        self.used: Weights = {}
+        # What the changed files define, and the definitions that were edited, added or removed.
+        self.defined: Weights = {}
+        self.edited: Weights = {}
+        # Those whose first line changed, so that their users may have to change too.
+        self.redeclared: Weights = {}
+        self.file_names: Weights = {}
+        # "edits", "adds" or "removes", for each word of `edited`.
+        self.fate: dict[Word, str] = {}
+        self.compounds: set[Word] = set()
+        # The plain words that the changed lines' names are made of.
+        self.topics: dict[str, float] = {}
+        # Words that the changed lines had and no longer have.
+        self.dropped: set[Word] = set()
+        self._before: set[Word] = set()
+        self._after: set[Word] = set()
+        self._kept: set[Word] = set()
+
+        room = MAX_CHANGED_BYTES
+        for file in sorted(files, key=lambda file: (kind_of(file.path) is not Kind.SOURCE, _size(file))):
+            if _size(file) <= min(room, 2 * MAX_FILE_BYTES):
+                room -= _size(file)
+                self.lines_changed += file.lines_changed
+                self._read(file)
+        # The tenth mention says less than the second.
+        self.mentioned = {word: math.log1p(count) for word, count in self.mentioned.items()}
+        self.topics = {part: math.log1p(count) for part, count in self.topics.items()}
+        self.dropped = self.mentioned.keys() - self._kept
+        for word in self.edited:
+            stays, was_there = word in self._after, word in self._before
+            self.fate[word] = "edits" if stays and was_there else "adds" if stays else "removes"
+
+    @property
+    def vocabulary(self) -> set[Word]:
+        return set(self.file_names).union(self.defined, self.used, *(edit.words for edit in self.edits))
+
+    def _read(self, file: ChangedFile) -> None:
+        kind = kind_of(file.path)
+        weight = 1.0 if kind is Kind.SOURCE else _NOT_SOURCE
+        old = _version(file.old, (line.number for line in file.removed()))
+        new = _version(file.new, (line.number for line in file.added()))
+        before, after = old.code(sorted(old.changed)), new.code(sorted(new.changed))
+        # The parts of one source file belong together. The keys of one configuration file do not.
+        whole = "\n".join(new.lines or old.lines) if kind in (Kind.SOURCE, Kind.TEST) else after
+        names = compounds(f"{before}\n{whole}\n{file_name(file.path)}")
+        self.compounds |= names
+
+        def own(name: str) -> list[Word]:
+            """Other code does not refer to the `user` of a test, or to the `version` of a manifest."""
+            return words(name) if kind is Kind.SOURCE else sorted(compounds(name))
+
+        removed, added = (
+            Counter(own(text) if kind is Kind.PROSE else words(text)) for text in (before, after)
+        )
+        for word, count in (removed + added).items():
+            self.mentioned[word] = self.mentioned.get(word, 0) + weight * count
+        _count(self.reworked, removed & added, weight)
+        self._kept.update(added)
+        weights = dict.fromkeys(removed + added, 1.0)
+        if kind is not Kind.PROSE:
+            weights = dict.fromkeys(words(whole), _UNCHANGED) | weights
+            for part in parts(f"{before}\n{after}"):
+                self.topics[part] = self.topics.get(part, 0) + weight
+            _count(self.file_names, (word for path in file.paths for word in own(file_name(path))), weight)
+        self.edits.append(Edit(file.path, weight, new, *_positions(file.patch), weights))
+
+        for version, known in ((old, self._before), (new, self._after)):
+            bodies = set(version.changed)
+            for each in version.definitions:
+                known.update(name := own(each.name))
+                _count(self.defined, name, weight)
+                if not version.changed.isdisjoint(each.lines):
+                    _count(self.edited, name, weight)
+                    bodies.update(each.lines if each.sort == "function" else ())
+                if version is old and each.line in old.changed:
+                    _count(self.redeclared, name, weight)
+            if kind is not Kind.PROSE:
+                _count(self.used, words(version.code(sorted(bodies))), weight)
+
+
+def _count(weights: Weights, found: Iterable[Word], weight: float) -> None:
+    for word in found:
+        weights[word] = max(weights.get(word, 0), weight)
+
+
+def _size(file: ChangedFile) -> int:
+    return sum(len(side.text or "") for side in file.sides)
+
+
+def outline(path: str, text: str) -> Outline:
+    return Outline(lines_of(text), [] if kind_of(path) is Kind.PROSE else definitions(path, text))
+
+
+def _version(side: Side | None, changed: Iterable[int]) -> Outline:
+    if not side or not side.text:
+        return Outline([], [])
+    return outline(side.path, shown_text(side.text))._replace(changed=frozenset(changed))
+
+
+def _positions(patch: str) -> tuple[frozenset[int], frozenset[int]]:
+    shown, places, number = set(), set(), 0
+    for line in patch.split("\n"):
+        if header := line.startswith("@") and re.search(r" \+(\d+)", line):
+            number = int(header[1])
+        elif line.startswith(("+", "-")):
+            places.add(number)
+        if line.startswith(("+", " ")):
+            shown.add(number)
+            number += 1
+    return frozenset(shown), frozenset(places)

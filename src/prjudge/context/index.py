@@ -1,0 +1,39 @@
+"""One pass over the head, which notes the files that hold each word of the change. Nothing is kept."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from prjudge.context.kinds import Kind, kind_of, looks_generated
+from prjudge.context.words import Word, split
+from prjudge.syntax.definitions import likely_names
+
+
+class Index(NamedTuple):
+    paths: list[str]
+    # Positions in `paths`: the files that hold a word, and those that seem to define it.
+    holders: dict[Word, list[int]]
+    definers: dict[Word, list[int]]
+
+
+def build_index(files: Iterable[tuple[str, bytes]], vocabulary: set[Word]) -> dict[Kind, Index]:
+    """An index for each kind of file, since a word that is rare in source may fill the tests."""
+    indexes: dict[Kind, Index] = {
+        kind: Index([], defaultdict(list), defaultdict(list)) for kind in Kind if kind is not Kind.BULK
+    }
+    for path, content in files:
+        if looks_generated(content):
+            continue
+        kind = kind_of(path)
+        paths, holders, definers = indexes[kind]
+        number, held = len(paths), vocabulary.intersection(split(content))
+        paths.append(path)
+        for word in held:
+            holders[word].append(number)
+        if held and kind is Kind.SOURCE:
+            for word in held.intersection(split(b" ".join(likely_names(content)))):
+                definers[word].append(number)
+    return {
+        kind: Index(paths, dict(holders), dict(definers))
+        for kind, (paths, holders, definers) in indexes.items()
+    }

@@ -1,0 +1,224 @@
+"""Which lines of a file are worth showing, and why."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from prjudge.context.clues import Clues, Edit, Outline
+from prjudge.context.index import Index
+from prjudge.context.kinds import Kind, kind_of
+from prjudge.context.rank import rarity
+from prjudge.context.words import Word, is_comment, parts, spelling, split, words
+from prjudge.syntax.definitions import Definition
+
+# A longer line is data, not code that someone reads.
+MAX_LINE_CHARACTERS = 400
+_LEADS_IN_A_FILE, _HUNKS_IN_A_FILE = 8, 100
+# Lines: on each side of a lead at first, added at each widening, and at most where no function holds it.
+_MARGIN, _STEP, _OUTSIDE = 2, 3, 6
+_WIDENINGS = 10
+_SMALL_DEFINITION = 30
+_MANY_FILES = 20
+# Lines with less than this share of the best line's weight are left out.
+_FAINT = 0.1
+_IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include|package)[ \t]")
+
+
+class Passage(NamedTuple):
+    """Lines on offer. A wider passage around the same line is worth less than a narrower one."""
+
+    worth: float
+    start: int
+    end: int
+    why: str
+
+
+def enclosing(edit: Edit) -> Iterator[Passage]:
+    """The rest of each edited definition: its first line, then outward from the hunk."""
+    starts = sorted(place for place in edit.places if place - 1 not in edit.places)
+    ends = sorted(place for place in edit.places if place + 1 not in edit.places)
+    for first, last in list(zip(starts, ends, strict=True))[:_HUNKS_IN_A_FILE]:
+        for each in dict.fromkeys(filter(None, map(edit.new.around, (first, last)))):
+            why = f"the rest of {each.name or 'a function'}, which the change edits"
+            yield Passage(edit.weight, each.start, each.line, why)
+            if each.sort == "function" or len(each.lines) <= _SMALL_DEFINITION:
+                for reach in (10, 20, 40, 80):
+                    start, end = max(each.start, first - reach), min(each.end, last + reach)
+                    yield Passage(edit.weight * 8 / reach, start, end, why)
+
+
+class Reader:
+    """Weighs lines by the words that they share with the change."""
+
+    def __init__(self, clues: Clues, index: Index):
+        self._clues, self._index = clues, index
+        self._changed = {edit.path for edit in clues.edits}
+        direct = (clues.mentioned, clues.reworked, clues.edited, clues.redeclared, clues.file_names)
+        self._weights = {
+            word: rarity(word, index) ** 2
+            * (
+                sum(weights.get(word, 0) for weights in direct)
+                + 0.3 * (clues.defined.get(word, 0) + clues.used.get(word, 0))
+                + 0.05
+            )
+            for word in clues.vocabulary
+        }
+
+    def in_changed_file(self, edit: Edit) -> Iterator[Passage]:
+        """Callers and callees. Mere likeness says nothing here, where every word is one of the change's."""
+        clues, outline = self._clues, edit.new
+        declared = _declarations(outline)
+        shown: Counter[Word] = Counter()
+        for number, line in _code(outline).items():
+            if number in edit.in_diff or _IMPORT.match(line):
+                continue
+            name = words(declared[number].name) if number in declared else []
+            found = [word for word in name if word in clues.used and word not in clues.edited]
+            found += [word for word in split(line.encode()) if word in clues.edited and word not in name]
+            for word in found[:1]:
+                shown[word] += 1
+                if shown[word] <= _LEADS_IN_A_FILE:
+                    worth = edit.weight * min(0.7, self._weights[word]) / shown[word]
+                    why = self._why(edit.path, word, line, declared.get(number))
+                    yield from _widening(outline, number, worth, why, number in declared)
+
+    def in_other_file(self, path: str, outline: Outline) -> list[Passage]:
+        """The best first, with worths that are shares of the file's. Empty if no line has a telling word."""
+        lines, declared = _code(outline), _declarations(outline)
+        named, telling = self._named(lines, declared, kind_of(path))
+        if not telling:
+            return []
+        topical, topics = self._topical(lines)
+        own = _shares(named) + _shares(topical)
+        heat = {n: own[n] + 0.4 * sum(own[m] for m in range(n - 5, n + 6) if m != n) for n in own}
+        offered: list[Passage] = []
+        leads: list[int] = []
+        for number in sorted(heat, key=lambda n: (-round(heat[n], 9), n)):
+            if leads and heat[number] < _FAINT * heat[leads[0]]:
+                break
+            if any(abs(number - lead) <= _MARGIN for lead in leads):
+                continue
+            if number in telling:
+                why = self._why(path, telling[number], lines[number], declared.get(number))
+            elif leads and number in topics and kind_of(path) is Kind.SOURCE:
+                why = f'speaks of "{topics[number]}", as the changed lines do'
+            else:
+                continue
+            offered += _widening(outline, number, heat[number], why, number in declared)
+            leads.append(number)
+            if len(leads) == _LEADS_IN_A_FILE:
+                break
+        return offered
+
+    def _named(
+        self, lines: Mapping[int, str], declared: Mapping[int, Definition], kind: Kind
+    ) -> tuple[dict[int, float], dict[int, Word]]:
+        """Each line's weight in the change's words, and the weightiest telling word that it has."""
+        held = {n: self._weights.keys() & split(line.encode()) for n, line in lines.items()}
+        counts = Counter(word for found in held.values() for word in found)
+        amounts, telling = {}, {}
+        for number in filter(held.__getitem__, held):
+            called = self._called(declared.get(number)) if kind is Kind.SOURCE else []
+            weights = {
+                word: self._weights[word] * (2 if word in called else 1) / counts[word] ** 0.5
+                for word in sorted(held[number])
+            }
+            amounts[number] = sum(weights.values()) * (0.2 if _IMPORT.match(lines[number]) else 1)
+            if good := [word for word in weights if word in called or self._is_telling(word, kind)]:
+                telling[number] = max(good, key=weights.__getitem__)
+        return amounts, telling
+
+    def _called(self, definition: Definition | None) -> list[Word]:
+        """The name of this definition, if the changed code seems to mean it. Any file may have a `result`."""
+        if not definition:
+            return []
+        clues, index = self._clues, self._index
+        return [
+            word
+            for word in words(definition.name)
+            if word in clues.used and len(index.definers.get(word, ())) <= _MANY_FILES
+            if definition.sort != "value" or word in clues.compounds or rarity(word, index) >= 0.5
+        ]
+
+    def _topical(self, lines: Mapping[int, str]) -> tuple[dict[int, float], dict[int, str]]:
+        """The same for the parts of names, which tie `hashtag_url` to `ProcessHashtags`."""
+        topics = self._clues.topics
+        held = {
+            n: sorted(topics.keys() & parts(line)) for n, line in lines.items() if not _IMPORT.match(line)
+        }
+        counts = Counter(part for found in held.values() for part in found)
+        weights = {part: topics[part] / count for part, count in counts.items()}
+        amounts = {n: sum(map(weights.__getitem__, found)) for n, found in held.items() if found}
+        return amounts, {n: max(held[n], key=weights.__getitem__) for n in amounts}
+
+    def _is_telling(self, word: Word, kind: Kind) -> bool:
+        """Whether two files would seldom share this word by chance."""
+        clues, rare = self._clues, rarity(word, self._index)
+        if kind is Kind.PROSE:
+            return word in clues.compounds and (word in clues.dropped or word in clues.redeclared)
+        if kind is Kind.DATA:
+            is_name = word in clues.compounds or word in clues.dropped
+            return is_name and rare >= 0.4 and (word in clues.mentioned or word in clues.edited)
+        if word in clues.edited or word in clues.file_names:
+            return True
+        if word in clues.compounds or word in clues.defined:
+            return rare >= 0.3 and (kind is Kind.SOURCE or word in clues.mentioned)
+        return rare >= 0.5 and word in (clues.mentioned if kind is Kind.SOURCE else clues.dropped)
+
+    def _why(self, path: str, word: Word, line: str, declared: Definition | None) -> str:
+        clues, name, kind = self._clues, spelling(word, line), kind_of(path)
+        verb = {Kind.SOURCE: "uses", Kind.TEST: "tests"}.get(kind, "names")
+        if declared and word in words(declared.name) and kind is Kind.SOURCE:
+            if word in clues.edited:
+                return f"another definition of {name}, which the change {clues.fate[word]}"
+            if word in clues.used and (path in self._changed or self._called(declared)):
+                return f"defines {name}, which the changed code uses"
+        if word in clues.edited:
+            holders = len(self._index.holders.get(word, ()))
+            extent = f" (the name is in {holders:,} files)" if holders > _MANY_FILES else ""
+            return f"{verb} {name}, which the change {clues.fate[word]}{extent}"
+        if word in clues.dropped:
+            return f"still has {name}, which the changed lines drop"
+        if word in clues.mentioned:
+            return f"has {name}, as the changed lines do"
+        if word in clues.file_names:
+            return f"{verb} {name}, the name of a changed file"
+        if word in clues.defined:
+            return f"{verb} {name}, which a changed file defines"
+        return f"has {name}, as a changed file does"
+
+
+def _code(outline: Outline) -> dict[int, str]:
+    numbered = enumerate(outline.lines, 1)
+    return {n: line for n, line in numbered if 0 < len(line) <= MAX_LINE_CHARACTERS and not is_comment(line)}
+
+
+def _declarations(outline: Outline) -> dict[int, Definition]:
+    return {each.line: each for each in reversed(outline.definitions)}
+
+
+def _shares(amounts: Mapping[int, float]) -> Counter[int]:
+    """Of a whole, in which one strong line counts for more than several weak ones."""
+    total = sum(amount**1.5 for amount in amounts.values())
+    return Counter({number: amount**1.5 / total for number, amount in amounts.items() if amount})
+
+
+def _widening(outline: Outline, number: int, worth: float, why: str, declares: bool) -> Iterator[Passage]:
+    """From a few lines around this one, out to the definition that holds it."""
+    inner = outline.around(number)
+    first, last = max(1, number - _OUTSIDE), min(len(outline.lines), number + _OUTSIDE)
+    if inner and inner.sort == "function":
+        first, last = inner.start, inner.end
+    elif inner and declares:
+        last = max(last, inner.end)
+    if inner and inner.name and not declares and inner.sort == "function":
+        why = f"{why}; in {inner.name}"
+    start, end = max(first, number - _MARGIN), min(last, number + _MARGIN)
+    for ring in range(_WIDENINGS):
+        # A line or two more is cheap, and completes the definition.
+        start, end = first if start - first <= 2 else start, last if last - end <= 2 else end
+        yield Passage(worth / (1 + 0.3 * ring) ** 2, start, end, why)
+        if (start, end) == (first, last):
+            return
+        start, end = max(first, start - _STEP), min(last, end + _STEP * (1 + declares))

@@ -1,0 +1,65 @@
+"""Names as they are compared: `company_name`, `companyName` and `company-name` are one word."""
+
+import re
+
+from prjudge.credentials import MASK
+
+# Spelled in small letters, without "_" and "-".
+Word = bytes
+
+_FOLD = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+_SHORTEST, _LONGEST = 3, 80
+_NAME = re.compile(r"[\w-]+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_COMMENT = re.compile(r"\s*(?://|/\*|\*(?:[ /]|$)|#(?:[ #]|$)|-- |<!--)")
+# Rarity weeds these out of a large repository, but in a small one every word is rare.
+_GRAMMAR = """
+    abstract and any are async await bool boolean break but can case catch char class const continue def defer
+    dict div elif else elsif end enum err except export extends false final finally float for from fun func
+    function has impl implements import instanceof int interface internal lambda len let list map mut new nil
+    none not null number override package pass private protected pub public raise range require return self
+    span static str string struct super switch that the then this throw throws true try type typeof undefined
+    unless use using val var void was when while will with yield you
+"""
+_MEANINGLESS = frozenset(_GRAMMAR.encode().split())
+_UNTELLING_STEMS = ("index", "init", "mod", "lib", "main")
+
+
+def split(content: bytes) -> list[Word]:
+    """Every word, at the speed that a whole repository needs."""
+    return content.translate(_FOLD, b"_-").split()
+
+
+def words(text: str) -> list[Word]:
+    """The words that could say something about a change."""
+    found = split(text.replace(MASK, " ").encode(errors="replace"))
+    return [w for w in found if _SHORTEST <= len(w) <= _LONGEST and w not in _MEANINGLESS and not w.isdigit()]
+
+
+def spelling(word: Word, text: str) -> str:
+    """The word as this text writes it."""
+    written = (name.strip("-") for name in _NAME.findall(text) if split(name.encode()) == [word])
+    return next(written, word.decode(errors="replace"))
+
+
+def parts(text: str) -> list[str]:
+    """The singular plain words that names are made of: `featured_tags` has "featured" and "tag"."""
+    found = (part.lower() for part in _PART.findall(text) if len(part) >= _SHORTEST)
+    return [part.removesuffix("s") for part in found if part.encode() not in _MEANINGLESS]
+
+
+def compounds(text: str) -> set[Word]:
+    """The names made of several words, which two files seldom share by chance."""
+    names = set(_NAME.findall(text))
+    return {word for name in names if len(_PART.findall(name)) > 1 for word in words(name)}
+
+
+def file_name(path: str) -> str:
+    """What other code calls this file: `user` for `user.rb`, `_user.html.erb` and `user/index.ts`."""
+    folder, _, name = path.rpartition("/")
+    stem = name.lstrip("._").partition(".")[0].rstrip("_")
+    return folder.rpartition("/")[2] if stem in _UNTELLING_STEMS else stem
+
+
+def is_comment(line: str) -> bool:
+    return _COMMENT.match(line) is not None
