@@ -73,8 +73,11 @@ def rows(bench):
     for repo in bench.repos:
         with ModelServer(reply(3)) as model:
             command = [*PRJUDGE, "review", "--repo", repo, "--base", "HEAD~1"]
-            timing = measure(command, model.env(), repeat=REPEAT, ok=(0,))
-        yield Row(f"review the last commit of {repo.name}", "command", timing.seconds, timing.megabytes)
+            timing = measure(command, model.env(), repeat=REPEAT, ok=(0, 2))
+        detail = "" if timing.output else "refused: empty or too large"
+        yield Row(
+            f"review the last commit of {repo.name}", "command", timing.seconds, timing.megabytes, detail
+        )
 
 
 def sized_rows(size, counts, github, space, model):

@@ -1,6 +1,7 @@
 import pytest
 
 from support.backlog import BacklogStandIn
+from support.gitea import gitea  # noqa: F401
 from support.github import github  # noqa: F401
 from support.models import ModelServer
 from support.repos import Repo

@@ -54,7 +54,12 @@ def test_a_thorough_review_can_read_files(shop, model):
 def test_credentials_and_hidden_paths_reach_neither_prompt_nor_output(change, command):
     policy = "model: {hidden_paths: [vault/**], house_rules: Prices cost $5.}\n"
     repo = change(BASE | {".github/prjudge.yml": policy, "old.py": f"KEY = '{TOKEN}'\n"}, HEAD)
-    files = {"old.py": None, "vault/plan.py": "sealed = 1\n", ".env": "WORD=sealed\n", "logo.png": b"\0"}
+    files = {
+        "old.py": None,
+        "vault/plan.py": "sealed = 1\n",
+        ".env": "DB_PASSWORD=sealed-9f3k\n",
+        "logo.png": b"\0",
+    }
     repo.commit("change", files, message=f"Drop {TOKEN}")
     model = command(review_answer(findings=[finding(evidence=TOKEN)]))
     done = review(repo, model)
@@ -79,7 +84,7 @@ def test_an_answer_without_all_fifteen_perspectives_is_no_review(shop, command):
         ({}, [], "has no changes to review"),
         ({f"f{number}.py": "x = 1\n" for number in range(300)}, [], "too large to review"),
         ({"big.py": "x = 1\n" * 100_000}, [], "too large to review"),
-        ({".env": "A=1\n"}, [], "kept from the model"),
+        ({".env": "DB_PASSWORD=sealed-9f3k\n"}, [], "kept from the model"),
         (HEAD, ["--inline"], "only printed"),
     ],
 )

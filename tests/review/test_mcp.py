@@ -56,6 +56,31 @@ def test_a_client_drives_every_tool(protocol, version, shop, github, space, tmp_
         assert (list(unchosen), model.calls) == (["status", "summary", "options"], 4)
 
 
+@pytest.mark.parametrize(("protocol", "depth"), [("auto", "quick"), ("legacy", "thorough")])
+def test_run_review_asks_gemini_cli_and_comments_on_a_gitea_issue(protocol, depth, gitea, change, model):
+    repo, issue = change(BASE, HEAD), gitea.open_issue()
+    repo.git("remote", "add", "origin", f"{gitea.repo_url}.git")
+    repo.checkout("change")
+    model.script(short_answer(short_finding()))
+    arguments = {"project_root": str(repo.path), "base_ref": "main", "depth": depth}
+    with agent(*GEMINI, env=model.env("gemini-cli") | gitea.env(), protocol=protocol) as client:
+        result = client.call("run_review", **arguments, issue_id=issue.number)
+    text = result["evidence"].pop("review_text")
+    assert (result["status"], "asking Gemini CLI" in client.progress) == ("ok", True)
+    assert result["evidence"] == {
+        "depth": depth,
+        "base_ref": "main",
+        "head_ref": "HEAD",
+        "diff_lines": 11,
+        "issue_comment_posted": True,
+        "issue_id": issue.number,
+    }
+    assert text.startswith("## Bugs (high)\n\n- `shop/coupons.py:10`: The order is printed.")
+    assert [text.strip() in comment.body for comment in issue.comments] == [True]
+    assert ("read_file" in json.dumps(model.requests[0].body.get("tools"))) is (depth == "thorough")
+    assert repo.git("branch", "--format=%(refname:short)").split() == ["change", "main"]
+
+
 def test_no_argument_can_choose_a_command_a_key_or_a_host(github, space, change):
     repo = change({"a.py": "a = 1\n"}, {"auth/\udcff.py": "a = 2\n"})
     with agent("--depth", "quick", env=github.env() | space.environ) as client:

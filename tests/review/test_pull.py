@@ -276,6 +276,7 @@ def test_after_a_partial_ticket_the_review_is_posted_only_when_asked(scene, harm
     outcome = scene.review()
     assert (outcome.status, scene.github.writes) == ("partial", [])
     assert told in outcome.message
+    assert told in scene.told
     assert scene.review(post_partial=True).status == "posted"
     assert told in scene.pull.comments[0].body
 
@@ -303,6 +304,11 @@ class TestPrivateTickets:
         outcome = scene.review(forge)
         assert (outcome.status, self.fetched(scene), scene.github.writes) == ("partial", False, [])
         assert "the author lacks write permission: 1" in outcome.markdown
+
+    def test_none_is_fetched_when_the_authors_permission_cannot_be_told(self, scene, kind):
+        scene.github.fail("/permission", "500", times=None)
+        outcome = scene.review(scene.link_ticket(kind))
+        assert (outcome.status, self.fetched(scene), scene.github.writes) == ("partial", False, [])
 
     @pytest.mark.parametrize("post_partial", [False, True])
     def test_on_a_public_repository_it_is_only_for_the_terminal(self, scene, kind, post_partial):

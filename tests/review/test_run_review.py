@@ -145,6 +145,20 @@ def test_a_post_that_cannot_be_made_keeps_the_review(run, change, model, github,
     assert ("word" in result["summary"], github.requests) == (False, [])
 
 
+def test_an_issue_gets_each_review_of_a_change_once(run, change, model, gitea):
+    repo, issue = change(BASE, HEAD), gitea.open_issue()
+    repo.git("remote", "add", "origin", f"git@127.0.0.1:{gitea.name}.git")
+
+    def post(number=issue.number, token=None, **arguments):
+        result = run(repo.path, issue=number, env=model.env() | gitea.env(token), **arguments)
+        assert result["evidence"]["review_text"].startswith("## Bugs")
+        return result["evidence"]["issue_comment_posted"], len(issue.comments)
+
+    assert post(99) == (False, 0)
+    assert post(token=gitea.token(scopes=("read:issue", "read:repository", "read:user"))) == (False, 0)
+    assert [post(), post(), post(kind="spec"), post(paths=["tests"])] == [(True, n) for n in (1, 1, 2, 3)]
+
+
 def test_a_long_text_is_folded_from_its_least_severe_end(shop, tmp_path):
     findings = [short_finding("style", problem="word " * 300)] * 50 + [short_finding()]
     command = ModelCommand(tmp_path, short_answer(*findings)).command

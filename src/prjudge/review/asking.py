@@ -5,10 +5,10 @@ from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
-from prjudge.context.head import may_show
 from prjudge.credentials import mask
 from prjudge.errors import PrjudgeError
 from prjudge.gates.extent import too_large
+from prjudge.gates.steering import why_hidden
 from prjudge.model.asking import Model
 from prjudge.model.material import Material, question_about
 from prjudge.model.prompts import LANGUAGES, material_guide
@@ -50,7 +50,7 @@ def check_reviewable(subject: Subject) -> None:
         raise Unreviewable(
             f"too large to review ({reasons[0].message}): split it, or raise the policy's limits"
         )
-    if not any(all(may_show(path, subject.policy) for path in file.paths) for file in change.files):
+    if all(why_hidden(file, subject.policy) for file in change.files):
         raise Unreviewable("every changed file is kept from the model, so a person must read the change")
 
 

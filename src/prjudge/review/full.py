@@ -12,6 +12,7 @@ from prjudge.review.check import assess
 from prjudge.review.markdown import to_markdown
 from prjudge.review.result import Brief, Outcome, Review, Scope
 from prjudge.review.sources import local_brief
+from prjudge.review.words import plain
 from prjudge.subject import Subject
 
 
@@ -40,6 +41,8 @@ def make_review(
     blocks = [fence(f"source {name}", f"[{source.title}]\n{source.text}") for name, source in sources.items()]
     if brief.checks:
         blocks.append(fence("ci", "\n".join(f"{name}: {result}" for name, result in brief.checks)))
+    if brief.gaps:
+        blocks.append(fence("not read", "\n".join(map(plain, brief.gaps))))
     reply = ask(model, subject, told, schemas.REVIEW, "".join(f"{block}\n" for block in blocks))
     scope = Scope(
         pull_request=pull_request,

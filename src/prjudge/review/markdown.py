@@ -31,6 +31,7 @@ _FOLDS = (
     Fold(names=20),
     Fold(600, names=20),
     Fold(300, names=10),
+    Fold(300, 50, names=10),
     Fold(300, 25, names=10),
     Fold(200, 15, 100, 5),
     Fold(120, 10, 40, 3),
@@ -104,7 +105,7 @@ class _Page:
         say = self.say
         yield f"#### {finding.id}{say('colon')}{say.prose(finding.title)}"
         yield ""
-        yield f"**{self.label(finding.label)}{say('colon')}{say(finding.severity)}**"
+        yield f"{self.label(finding.label)}{say('colon')}{say(finding.severity)}"
         yield ""
         yield f"- {say.field('perspective', say(finding.perspective))}"
         yield f"- {say.field('requirement', finding.requirement or say('none'))}"
@@ -136,8 +137,14 @@ class _Page:
     def requirement(self, row: Requirement) -> str:
         say = self.say
         origins = say.join([say.note(source, in_table=True) for source in row.sources])
-        what = f"**{row.id}** {say.prose(row.text, in_table=True)}<br>{say('source')}{say('colon')}{origins}"
-        status = say(row.status) + (say("aside", say(row.state)) if row.state != "active" else "")
+        what = (
+            f"**{row.id}**<br>{say.prose(row.text, in_table=True)}<br>{say('source')}{say('colon')}{origins}"
+        )
+        goes_unsaid = row.state == "active" or (row.state, row.status) == (
+            "unconfirmed",
+            "needs_confirmation",
+        )
+        status = say(row.status) + ("" if goes_unsaid else say("aside", say(row.state)))
         evidence = [
             say(name) + say("colon") + say.join([self.place(place, in_table=True) for place in places])
             for name, places in (("code", row.code), ("test", row.tests))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from prjudge.context.head import may_show
+from prjudge.gates.steering import why_hidden
 from prjudge.review.result import Place
 from prjudge.subject import Subject
 
@@ -16,16 +17,17 @@ def to_place(cited: Mapping[str, Any]) -> Place:
 
 def existing(places: Iterable[Place], subject: Subject) -> set[Place]:
     """Those that the head has, or for a deleted file, the base. A hidden path never does."""
-    change, policy = subject.change, subject.policy
-    shown = {place for place in places if may_show(place.path, policy)}
-    lengths = {file.path: _length((file.sides[-1].text or "").encode()) for file in change.files}
-    others = {place.path for place in shown if place.path not in lengths and _is_plain(place.path)}
+    change, policy, cited = subject.change, subject.policy, set(places)
+    shown = (file for file in change.files if not why_hidden(file, policy))
+    lengths = {file.path: _length((file.sides[-1].text or "").encode()) for file in shown}
+    unchanged = {place.path for place in cited}.difference(change.paths)
+    others = {path for path in unchanged if _is_plain(path) and may_show(path, policy)}
     if others:
         contents = subject.repository.files(change.head, others, policy.limits.file_bytes)
         lengths |= {path: _length(content or b"") for path, content in contents.items()}
     return {
         place
-        for place in shown
+        for place in cited
         if place.path in lengths and (place.line is None or 1 <= place.line <= lengths[place.path])
     }
 

@@ -24,7 +24,7 @@ def post_review(
     forge: Forge, pull: PullRequest, marker: Marker, review: Review, inline: Change | None
 ) -> tuple[str, str, str | None]:
     """The status, its message and the comment's URL. `inline` is the change whose lines get comments."""
-    posted = post_once(forge, marker, to_comment(review, room(forge, marker), _links(forge, pull)))
+    posted = post_once(forge, marker, to_comment(review, room(forge, marker), _links(forge)))
     message = MESSAGES[posted.outcome]
     if inline and posted.outcome == "posted":
         try:
@@ -59,8 +59,8 @@ def _post_inline(forge: Forge, pull: PullRequest, marker: Marker, review: Review
         raise WriteUnknown
 
 
-def _links(forge: Forge, pull: PullRequest) -> Link:
-    site = pull.url.rsplit("/", 2)[0]
+def _links(forge: Forge) -> Link:
+    site = f"{forge.web_url}/{forge.repo}"
     # A forge renders Markdown and the like without line numbers unless it is asked for the source.
     view, source = ("blob", "?plain=1") if forge.kind == "github" else ("src/commit", "?display=source")
 

@@ -16,7 +16,7 @@ from prjudge.review.markdown import to_markdown
 from prjudge.review.posting import MESSAGES, post_review
 from prjudge.review.result import Brief, Outcome
 from prjudge.review.sources import PullReader
-from prjudge.review.words import Words
+from prjudge.review.words import plain
 
 # Each start pays for the model again.
 MAX_STARTS = 3
@@ -117,5 +117,5 @@ def _review_once(
 
 def _why_partial(brief: Brief) -> str:
     kinds = ("gap-ticket", "gap-issue", "gap-outsider", "gap-too-many", "gap-cut")
-    gaps = "; ".join(Words("en")(gap.kind, ", ".join(gap.names)) for gap in brief.gaps if gap.kind in kinds)
+    gaps = "; ".join(plain(gap) for gap in brief.gaps if gap.kind in kinds)
     return f"not posted, since its requirements were not all read (--post-partial posts it anyway). {gaps}"

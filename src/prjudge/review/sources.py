@@ -55,12 +55,12 @@ class PullReader:
 
     def brief(self, comments: Sequence[Comment]) -> Brief:
         pull = self._pull
-        issues = self._issues()
-        stated = [Source(Note("from-body"), f"{pull.title}\n\n{links.visible(pull.body)}")]
+        issues, body = self._issues(), links.visible(pull.body)
+        stated = [Source(Note("from-body"), f"{pull.title}\nby {pull.author.login}\n\n{body}")]
         for issue in issues:
             name = Note("from-issue", (self._name(issue.repo, issue.number),))
             stated.append(Source(name, f"{issue.title}\n\n{links.visible(issue.body)}"))
-        stated += self._tickets([pull.body, *(issue.body for issue in issues)])
+        stated += self._tickets([body, *(issue.body for issue in issues)])
         remarks, older = _newest([remark.source for remark in sorted(self._remarks(comments), reverse=True)])
         sources = (*self._fitted(stated), *remarks)
         checks = self._optional("checks", lambda: self._forge.checks(pull.head))
@@ -74,7 +74,7 @@ class PullReader:
 
     def _issues(self) -> list[Issue]:
         forge, pull = self._forge, self._pull
-        site = pull.url.rsplit("/", 4)[0]
+        site = forge.web_url
         linked = self._optional("closing", lambda: forge.closing_issues(pull.number))
         linked += links.issue_references(f"{pull.title}\n\n{pull.body}", forge.repo, site)
         distinct = {(repo.lower(), number): (repo, number) for repo, number in linked}
@@ -105,9 +105,9 @@ class PullReader:
         if foreign := [key for host, key in addresses if host != ours and host.endswith(_PUBLIC_BACKLOG)]:
             self._gaps["gap-other-space"] = foreign
         for key in self._within(MAX_TICKETS, [key for host, key in addresses if host == ours]):
-            if not self._may_fetch_ticket():
-                continue
             try:
+                if not self._may_fetch_ticket():
+                    continue
                 context = self._backlog.issue_context(f"https://{ours}/view/{key}")
             except PrjudgeError as error:
                 missing = [str(error)]

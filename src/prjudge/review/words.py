@@ -1,7 +1,7 @@
 """Our own words in a review, in English or Japanese, and the phrases made of them."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import yaml
@@ -10,12 +10,19 @@ from prjudge.render import escape
 from prjudge.verdict import Note
 
 _COLUMNS = ("en", "ja")
+# A long review is rendered several times until it fits, and escaping is most of that work.
+_prose = lru_cache(4096)(escape.prose)
 
 
 @cache
 def table() -> dict[str, list[str]]:
     words: dict[str, list[str]] = yaml.load((files(__package__) / "words.yml").read_bytes(), yaml.CSafeLoader)
     return words
+
+
+def plain(note: Note) -> str:
+    """In English and unescaped, for a message or a prompt."""
+    return Words("en")(note.kind, ", ".join(note.names))
 
 
 class Words:
@@ -29,7 +36,7 @@ class Words:
         return table()[key][self._column].format(*values)
 
     def prose(self, text: str, in_table: bool = False) -> str:
-        return escape.prose(self._cut(text), in_table)
+        return _prose(self._cut(text), in_table)
 
     def code(self, text: str, in_table: bool = False) -> str:
         return escape.code(self._cut(text), in_table)
@@ -51,4 +58,4 @@ class Words:
         if self._characters is None or len(text) <= self._characters:
             return text
         self.has_cut = True
-        return text[: self._characters] + "…"
+        return escape.shorten(text, self._characters)
