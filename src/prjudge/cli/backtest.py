@@ -1,0 +1,141 @@
+"""Judge a repository's past changes as `judge` would have, and look up what went wrong afterwards. Run it
+again with the same --out to resume."""
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Mapping
+
+from prjudge.cli.options import add_model_options, add_policy_option, model_settings, progress
+from prjudge.errors import GitError, PrjudgeError
+from prjudge.git.local import LocalRepository
+from prjudge.history.backtest import DEFAULT_MAX_COST_USD, MODEL_WORKERS, Plan, backtest
+from prjudge.history.document import counted, to_text
+from prjudge.history.entries import to_entry
+from prjudge.history.findings import read_findings
+from prjudge.history.mainline import first_parents
+from prjudge.history.outcomes import WINDOW_DAYS
+from prjudge.history.report import TERMINAL_ROWS, brief
+from prjudge.history.sample import Sample
+from prjudge.history.selection import last_changes, listed_changes, select
+from prjudge.history.worker import Job
+from prjudge.policy.load import load_policy
+
+DEFAULT_LAST = 1000
+_MODEL_FLAGS = ("disabled", "command", "provider", "name", "depth")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--repo", default=".", metavar="DIR", help="a clone (default: this folder)")
+    parser.add_argument("--out", required=True, metavar="FILE", help="where the records go, one a line")
+    parser.add_argument("--branch", metavar="REF", help="whose history to read (default: the default branch)")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--last", type=positive, metavar="N", help=f"the last N changes (default: {DEFAULT_LAST})"
+    )
+    which.add_argument("--changes", metavar="FILE", help="JSON lines with base, head and optionally defect")
+    parser.add_argument(
+        "--settled",
+        action="store_true",
+        help=f"count --last from {WINDOW_DAYS} days back, where outcomes are known",
+    )
+    parser.add_argument("--no-labels", action="store_true", help="do not look for outcomes in later history")
+    add_policy_option(parser)
+    parser.add_argument(
+        "--findings", metavar="FILE", help="decide again on these records' runs, with no model call"
+    )
+    add_model_options(parser)
+    group = parser.add_argument_group(
+        "spending", "The caps hold for all that goes into --out, across resumes."
+    )
+    group.add_argument(
+        "--max-cost",
+        type=_dollars,
+        metavar="USD",
+        help=f"the most to spend (default: {DEFAULT_MAX_COST_USD})",
+    )
+    group.add_argument(
+        "--max-runs", type=positive, metavar="N", help="the most runs of the model, whatever their price"
+    )
+    group.add_argument(
+        "--retry-failed", action="store_true", help="ask again where the model failed last time"
+    )
+    group.add_argument(
+        "--workers",
+        type=positive,
+        metavar="N",
+        help=f"changes at once (default: a core each; {MODEL_WORKERS} at the model)",
+    )
+
+
+def positive(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text)):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _dollars(text: str) -> float:
+    try:
+        amount = float(text.removeprefix("$"))
+    except ValueError:
+        amount = -1
+    if not 0 <= amount < 1e9:
+        raise ArgumentTypeError(f"{text!r} is not an amount of dollars, such as 12.50")
+    return amount
+
+
+def run(options: Namespace, environ: Mapping[str, str]) -> int:
+    _check(options)
+    findings = read_findings(options.findings) if options.findings else None
+    settings = model_settings(options, environ)
+    with LocalRepository(options.repo, environ) as repository:
+        (tip,) = repository.commits(options.branch or _default_branch(repository))
+        policy, steps = load_policy(options.policy, repository, tip), first_parents(repository, tip)
+        if options.changes:
+            named = listed_changes(options.changes)
+        elif findings and not options.last and not options.settled:
+            named = findings.changes
+        else:
+            named = last_changes(steps, options.last or DEFAULT_LAST, options.settled)
+        changes = select(repository, named)
+        if repository.shallow:
+            progress(
+                "this clone is shallow, so its history is cut short: `git fetch --unshallow` brings the rest"
+            )
+        if not (findings or settings.disabled or settings.model(policy)):
+            progress(f"no model is set up, so only the machine gates run: {settings.how_to_set_up(policy)}")
+        flags = {name: getattr(settings, name) for name in _MODEL_FLAGS}
+        job = Job(repository.path, dict(environ), policy, options.out, flags)
+        limits = (options.workers, options.max_cost, options.max_runs, options.retry_failed)
+        records = backtest(
+            repository, Plan(job, changes, () if options.no_labels else steps, findings, *limits)
+        )
+    sample = Sample([to_entry(record) for record in records])
+    print(to_text(brief(sample), TERMINAL_ROWS), flush=True)
+    if failed := sum(entry.stage == "error" and bool(entry.runs) for entry in sample.entries if not findings):
+        progress(f"the model failed on {counted(failed, 'change')}: add --retry-failed to ask again")
+    progress(
+        f"wrote {counted(len(records), 'record')}; for more: prjudge report {options.out} --html report.html"
+    )
+    if all(change.problem for change in changes):
+        raise PrjudgeError(f"none of these changes can be read in {options.repo}: {changes[0].problem}")
+    return 0
+
+
+def _check(options: Namespace) -> None:
+    for name in ("repo", "branch", "changes", "findings", "policy"):
+        path = getattr(options, name)
+        if path == "":
+            raise PrjudgeError(f"--{name} is empty: give it a value, or leave it out")
+        if path and name != "branch" and os.path.realpath(path) == os.path.realpath(options.out):
+            raise PrjudgeError(f"--out and --{name} name the same file: choose another --out")
+    if options.changes and options.settled:
+        raise PrjudgeError("--settled picks changes from the branch: give either it or --changes")
+    if options.findings and (options.model_command or options.provider or options.model or options.depth):
+        raise PrjudgeError("--findings asks no model: leave out the flags that choose one")
+
+
+def _default_branch(repository: LocalRepository) -> str:
+    try:
+        return repository.default_branch()
+    except GitError:
+        return "HEAD"

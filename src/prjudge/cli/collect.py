@@ -1,0 +1,42 @@
+"""Gather the verdicts of a repository's merged pull requests, and list those that went to a person and were
+merged with no comment or further change. It only reads from the forge. Run it again to add newer ones."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+
+from prjudge.cli.backtest import positive
+from prjudge.cli.options import progress
+from prjudge.forges.connect import connect_repo
+from prjudge.history.collect import collect
+from prjudge.history.document import counted, to_text
+from prjudge.history.entries import to_entry
+from prjudge.history.report import live
+from prjudge.history.sample import Sample
+
+DEFAULT_LAST = 200
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("url", metavar="REPO_URL", help="a repository on GitHub or Gitea")
+    parser.add_argument("--out", required=True, metavar="FILE", help="where the records go, one a line")
+    parser.add_argument(
+        "--last",
+        type=positive,
+        default=DEFAULT_LAST,
+        metavar="N",
+        help=f"the last N merged (default: {DEFAULT_LAST})",
+    )
+    parser.add_argument(
+        "--login",
+        action="append",
+        default=[],
+        help="who prjudge posts as (default: the Actions bot, or the token's own)",
+    )
+
+
+def run(options: Namespace, environ: Mapping[str, str]) -> int:
+    records = collect(connect_repo(options.url, environ), options.out, options.last, options.login)
+    if records:
+        print(to_text(live(Sample([to_entry(record) for record in records]))), flush=True)
+    progress(f"{options.out} holds {counted(len(records), 'record')}")
+    return 0

@@ -1,0 +1,58 @@
+"""Curves as inline SVG, which needs no script and prints well."""
+
+import math
+from collections.abc import Iterator
+from html import escape
+
+from prjudge.history.document import Chart
+
+_WIDTH, _HEIGHT = 560, 400
+_LEFT, _RIGHT, _TOP, _BOTTOM = 66, 536, 16, 342
+
+
+def to_svg(chart: Chart) -> str:
+    farthest = max(max(x, y) for series in chart.series for x, y, _ in series.points)
+    step = 0.2 if farthest > 0.6 else 0.1 if farthest > 0.2 else 0.05
+    ticks = max(math.ceil(farthest / step - 1e-9), 1)
+    shapes = "".join((*_frame(chart, step, ticks), *_curves(chart, step * ticks)))
+    label = escape(f"{chart.y_title} against {chart.x_title.lower()}")
+    keys = "".join(f'<li class="{series.tone}">{escape(series.name)}</li>' for series in chart.series)
+    return (
+        f'<figure><svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{label}">{shapes}</svg>'
+        f'<figcaption><ul>{keys}<li class="chance">chance; lower is better</li></ul></figcaption></figure>'
+    )
+
+
+def _place(x: float, y: float) -> tuple[float, float]:
+    return round(_LEFT + x * (_RIGHT - _LEFT), 1), round(_BOTTOM - y * (_BOTTOM - _TOP), 1)
+
+
+def _frame(chart: Chart, step: float, ticks: int) -> Iterator[str]:
+    for tick in range(ticks + 1):
+        x, y = _place(tick / ticks, tick / ticks)
+        yield f'<path class="grid" d="M{x} {_TOP}V{_BOTTOM}M{_LEFT} {y}H{_RIGHT}"/>'
+        yield f'<text x="{x}" y="{_BOTTOM + 22}" text-anchor="middle">{tick * step:.0%}</text>'
+        yield f'<text x="{_LEFT - 8}" y="{y + 4}" text-anchor="end">{tick * step:.0%}</text>'
+    middle_x, middle_y = _place(0.5, 0.5)
+    yield f'<path class="curve chance" d="M{_LEFT} {_BOTTOM}L{_RIGHT} {_TOP}"/>'
+    yield f'<text x="{middle_x}" y="{_HEIGHT - 8}" text-anchor="middle">{escape(chart.x_title)}</text>'
+    upright = f"translate(14 {middle_y}) rotate(-90)"
+    yield f'<text transform="{upright}" text-anchor="middle">{escape(chart.y_title)}</text>'
+
+
+def _curves(chart: Chart, top: float) -> Iterator[str]:
+    for series in chart.series:
+        path = "L".join("{} {}".format(*_place(x / top, y / top)) for x, y, _ in series.points)
+        yield f'<path class="curve {series.tone}" d="M{path}"/>'
+    labelled: list[tuple[float, float]] = []
+    # The last series is labelled first, and a label gives way to one that is already there.
+    for series in reversed(chart.series):
+        for share, missed, label in (point for point in series.points if point[2]):
+            x, y = _place(share / top, missed / top)
+            tip = escape(f"{label}: {share:.1%} of changes, {missed:.1%} of defects")
+            yield f'<circle class="{series.tone}" cx="{x}" cy="{y}" r="5"><title>{tip}</title></circle>'
+            if all(abs(x - other_x) > 70 or abs(y - other_y) > 18 for other_x, other_y in labelled):
+                labelled.append((x, y))
+                anchor, shift = ("end", -8) if x > _LEFT + 100 else ("start", 8)
+                place = f'x="{x + shift}" y="{max(y - 9, _TOP)}" text-anchor="{anchor}"'
+                yield f'<text class="label {series.tone}" {place}>{escape(label)}</text>'

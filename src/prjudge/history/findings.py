@@ -1,0 +1,47 @@
+"""The runs and labels of earlier records, to decide again without a model."""
+
+import hashlib
+from typing import NamedTuple
+
+from prjudge.errors import PrjudgeError
+from prjudge.history import jsonl
+from prjudge.history.entries import to_entry
+from prjudge.history.jsonl import Json, field
+from prjudge.history.outcomes import Evidence, Outcome
+from prjudge.history.selection import Key, Named, Selected
+from prjudge.verdict import Examination
+
+
+class StoredFindings(NamedTuple):
+    changes: list[Named]
+    examinations: dict[Key, Examination]
+
+    def of(self, change: Selected) -> Examination | None:
+        return self.examinations.get(change.key) or self.examinations.get((change.tip, change.head))
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(ascii(sorted(self.examinations.items())).encode()).hexdigest()
+
+
+def read_findings(path: str) -> StoredFindings:
+    found = StoredFindings([], {})
+
+    def keep(record: Json) -> None:
+        entry = to_entry(record)
+        if not all(entry.key):
+            return
+        evidence = entry.evidence or (Evidence("given", "", ""),) if entry.defect else ()
+        found.changes.append(
+            Named(*entry.key, None if entry.defect is None else Outcome(entry.settled, evidence))
+        )
+        if entry.runs:
+            model, prompt = (field(record, name, str) or "" for name in ("model", "prompt_hash"))
+            stored = Examination(model, prompt, record.get("depth") or "quick", entry.runs, reused=True)
+            if found.examinations.setdefault(entry.key, stored) != stored:
+                raise ValueError(f"{entry.head[:12]} already has other findings: give one backtest's records")
+
+    list(jsonl.read(path, keep))
+    if not found.examinations:
+        raise PrjudgeError(f"{path} holds no findings: give the records of a backtest that asked a model")
+    return found

@@ -1,0 +1,80 @@
+"""Files of one JSON object a line, and files that are replaced whole or not at all."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeVar, cast
+
+from prjudge.errors import PrjudgeError
+
+T = TypeVar("T")
+Json = dict[str, Any]
+_WORDS = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    list: "a list",
+    dict: "an object",
+}
+
+
+def read(path: str, convert: Callable[[Json], T]) -> Iterator[T]:
+    """Each line, converted. `convert` raises ValueError with what is wrong, and this adds where."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            yield from parse(file, path, convert)
+    except OSError as error:
+        raise PrjudgeError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise PrjudgeError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+
+
+def parse(lines: Iterable[str], path: str, convert: Callable[[Json], T]) -> Iterator[T]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            value = json.loads(line)
+            if not isinstance(value, dict):
+                raise ValueError("write one JSON object a line")
+            yield convert(value)
+        except json.JSONDecodeError as error:
+            problem = f"{error.msg.lower()} at column {error.pos + 1}"
+            raise PrjudgeError(f"{path}:{number}: not JSON ({problem}): write one object a line") from None
+        except (ValueError, RecursionError) as error:
+            raise PrjudgeError(f"{path}:{number}: {error}") from None
+
+
+def field(record: Mapping[str, Any], name: str, kind: type[T]) -> T | None:
+    """None if it is absent or null."""
+    value = record.get(name)
+    if value is None or type(value) is kind or (kind is float and type(value) is int):
+        return cast("T | None", value)
+    raise ValueError(f"{name} must be {_WORDS[kind]}, not {json.dumps(value)[:60]}")
+
+
+def items(record: Mapping[str, Any], name: str, kind: type[T]) -> list[T]:
+    values = field(record, name, list) or []
+    if any(type(value) is not kind for value in values):
+        raise ValueError(f"each of {name} must be {_WORDS[kind]}")
+    return values
+
+
+def replace(path: str, pieces: Iterable[str]) -> None:
+    """A kill or a full disk leaves the old file as it was."""
+    try:
+        # A pipe or a device has nothing to lose, and must not be replaced.
+        direct = os.path.exists(path) and not os.path.isfile(path)
+        target = path if direct else os.path.realpath(path)
+        draft = target if direct else f"{target}.{os.getpid()}.tmp"
+        try:
+            with open(draft, "w", encoding="utf-8", newline="") as file:
+                file.writelines(pieces)
+            if not direct:
+                os.replace(draft, target)
+        finally:
+            if not direct and os.path.exists(draft):
+                os.remove(draft)
+    except OSError as error:
+        raise PrjudgeError(f"cannot write {path}: {error.strerror}") from None
