@@ -66,8 +66,8 @@ class Life:
         self.pull.force_push(CHANGES[self.change])
         self.approvals.clear()
 
-    def toggle_draft(self):
-        self.pull.draft = not self.pull.draft and self.random.random() < 0.5
+    def make_a_draft(self):
+        self.pull.draft = True
 
     def forge_the_comment(self):
         for comment in ours(self.pull):
@@ -112,4 +112,5 @@ def test_green_means_that_this_very_change_was_approved(hub, seed):
         assert story[-1] != "approve" or life.pull.draft or verdict.approved, story
         assert len(ours(life.pull)) == 1, story
         seen.add(life.pull.status)
+        life.pull.draft = False
     assert {"success", "pending"} <= seen

@@ -49,7 +49,7 @@ def read_change(
         raise GitError(f"the base's .gitattributes ({min(unread)[:12]}) cannot be read: fetch it first")
     marks_any = any(b"linguist-generated" in contents[blob] for blob in rule_blobs)
     generated = (
-        _generated(repository, {p: e.id for p, e in rules.items() if e.id in rule_blobs}, paths)
+        generated_paths(repository, {p: e.id for p, e in rules.items() if e.id in rule_blobs}, paths)
         if marks_any
         else set()
     )
@@ -62,7 +62,7 @@ def read_change(
         )
         for file in files
     )
-    texts = {path: _text(contents.get(blob)) for path, blob in beside.items()}
+    texts = {path: to_text(contents.get(blob)) for path, blob in beside.items()}
     return Change(base, head, tuple(sorted(marked, key=lambda file: file.path)), True, folders, texts)
 
 
@@ -125,20 +125,20 @@ def _with_contents(file: ChangedFile, contents: Mapping[str, bytes]) -> ChangedF
     def filled(side: Side | None) -> Side | None:
         if side is None:
             return None
-        text = _text(contents.get(side.blob))
+        text = to_text(contents.get(side.blob))
         return side._replace(text=text, binary=contents.get(side.blob) if text is None else None)
 
     return file._replace(old=filled(file.old), new=filled(file.new))
 
 
-def _text(content: bytes | None) -> str | None:
+def to_text(content: bytes | None) -> str | None:
     try:
         return None if content is None or b"\0" in content else content.decode()
     except UnicodeDecodeError:
         return None
 
 
-def _generated(repository: Repository, rules: Mapping[str, str], paths: Sequence[str]) -> set[str]:
+def generated_paths(repository: Repository, rules: Mapping[str, str], paths: Sequence[str]) -> set[str]:
     """The paths that `git check-attr` calls generated, with an index of just the base's attribute files."""
     index = {"GIT_INDEX_FILE": os.path.join(repository.folder, f"attributes-{os.urandom(8).hex()}")}
     listing = from_path("".join(f"100644 {blob}\t{path}\0" for path, blob in rules.items()))
@@ -149,3 +149,6 @@ def _generated(repository: Repository, rules: Mapping[str, str], paths: Sequence
     os.remove(index["GIT_INDEX_FILE"])
     answers = zip(fields[::3], fields[2::3], strict=False)
     return {to_path(path) for path, value in answers if value in (b"set", b"true")}
+
+
+_text = to_text

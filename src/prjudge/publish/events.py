@@ -1,10 +1,11 @@
-"""Which pull requests an event on GitHub concerns. A payload only says where to look; the state is read live."""
+"""Which pull requests an event concerns. A payload only says where to look; the state is read live."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from prjudge.errors import PrjudgeError
+from prjudge.forges import NotFound
 from prjudge.publish import many
 from prjudge.publish.guard import Closed
 from prjudge.publish.publisher import Mode, publish
@@ -38,7 +39,7 @@ def respond(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
 
 
 def _pull_request(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
-    # Every type is judged, a changed title too: where the job is the check, a job that did nothing would pass.
+    # Even a changed title is judged: where the job is the check, a job that did nothing would pass.
     pull, action = event.payload["pull_request"], event.payload.get("action")
     number, head = pull["number"], pull["head"]["sha"]
     keyless = event.by_dependabot and action in ("opened", "synchronize") and not bench.has_key
@@ -73,7 +74,15 @@ def _comment(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
 
 
 def _relay(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
-    return many.publish_head(bench, event.payload["workflow_run"]["head_sha"], mode)
+    run = event.payload["workflow_run"]
+    verdicts = list(many.publish_head(bench, run["head_sha"], mode))
+    yield from verdicts
+    # The head may have moved on, and this run have displaced that push's own from the concurrency group.
+    for listed in (run.get("pull_requests") or [])[:1]:
+        with contextlib.suppress(Closed, NotFound):
+            pull = bench.forge.pull(listed["number"])
+            if pull.url not in [verdict.pull_request for verdict in verdicts]:
+                yield publish(bench, pull.number, mode, pull.head)
 
 
 def _queue(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:

@@ -31,7 +31,7 @@ class Memory(NamedTuple):
             return own
         # Racing runs may each have stored an answer. Any one's concern counts.
         runs = tuple(run_from_json(run) for each in stored for run in each["runs"])
-        if runs:
+        if runs and (not stopped or any(each["stopped"] for each in stored)):
             return blank._replace(runs=runs, left_out=tuple(stored[-1]["left_out"]), reused=True)
         if not stopped:
             return None
@@ -41,17 +41,17 @@ class Memory(NamedTuple):
     def learn(self, verdict: Verdict) -> Ledger:
         """What to add to the ledger after this verdict."""
         examination = verdict.examination
-        if not (examination and verdict.policy and verdict.fingerprint):
+        if not (examination and verdict.policy and verdict.fingerprint) or examination.reused:
             return Ledger()
         sticky = [reason for reason in verdict.reasons if reason.rule in _STICKY]
+        if not (sticky or verdict.approved):
+            return Ledger()
         why = "; ".join(f"{place(reason.path, reason.line)} {reason.message}".strip() for reason in sticky)
         stops = (f"{verdict.policy.hash}:{verdict.fingerprint} {shorten(why, 240)}",) if sticky else ()
-        if examination.reused or examination.refusal or (verdict.layer == "error" and not sticky):
-            return Ledger(stops=stops)
         runs = [run_to_json(run) for run in examination.runs if run.findings]
+        payload = {"runs": runs, "left_out": examination.left_out, "stopped": bool(sticky)}
         about = self._about(examination, verdict.fingerprint, verdict.policy.hash)
-        findings = self.signer.sign(about, masked({"runs": runs, "left_out": examination.left_out}))
-        return Ledger(stops=stops, findings=findings)
+        return Ledger(stops=stops, findings=self.signer.sign(about, masked(payload)))
 
     def keep(self, examination: Examination, fingerprint: str, policy: str) -> None:
         self.paid[self._about(examination, fingerprint, policy)] = examination

@@ -1,0 +1,30 @@
+"""Check a set-up without changing it: the policy, the workflow, the model and the repository's settings.
+It asks the model one tiny question. Exits 1 if anything is wrong or could not be checked."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Mapping
+
+from prjudge.cli.options import add_model_options, model_settings
+from prjudge.render import escape
+from prjudge.setup.doctor import diagnose
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "url", nargs="?", metavar="REPO_URL", help="the repository on its forge (default: the remote origin)"
+    )
+    parser.add_argument("--repo", metavar="DIR", default=".", help="the repository (default: this folder)")
+    add_model_options(parser)
+
+
+def run(options: Namespace, environ: Mapping[str, str]) -> int:
+    settings = model_settings(options, environ)._replace(progress=lambda message: None)
+    levels: Counter[str] = Counter()
+    for finding in diagnose(options.repo, options.url, settings):
+        levels[finding.level] += 1
+        print(escape.line(f"{finding.level:<8}{finding.topic:<10}{finding.message}"), flush=True)
+        if finding.fix:
+            print(escape.line(f"{'':<18}fix: {finding.fix}"))
+    print(f"\n{levels['fault']} to fix, {levels['unknown']} not checked")
+    return 1 if levels["fault"] or levels["unknown"] else 0

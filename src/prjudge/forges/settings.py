@@ -1,0 +1,121 @@
+"""A repository's settings that bear on the check. Only `doctor` reads them, and many need an admin."""
+
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from prjudge.forges import Forge, NotFound, Rejected
+
+ADMIN = "administration: read"
+# Every workflow's own token acts as this App, so a pin to it keeps no writer out.
+_GITHUB_ACTIONS_APP = 15368
+
+
+class About(NamedTuple):
+    default_branch: str
+    private: bool
+    # Whether the token's user may write, if the forge says.
+    can_write: bool | None
+
+
+class BranchRules(NamedTuple):
+    # The name of each required check (on Gitea, a pattern), and whether only one App may report it.
+    checks: dict[str, bool]
+    approvals: int = 0
+    code_owners: bool = False
+    up_to_date: bool = False
+    merge_queue: bool = False
+
+    def requires(self, name: str) -> bool:
+        return any(fnmatchcase(name.lower(), check.lower().replace("[", "[[]")) for check in self.checks)
+
+
+class Settings:
+    def __init__(self, forge: Forge):
+        self._api, self._path = forge.api, f"/repos/{forge.repo}"
+
+    def about(self) -> About:
+        repo = self._api.get(self._path, "metadata: read")
+        return About(repo["default_branch"], repo["private"], (repo.get("permissions") or {}).get("push"))
+
+    def gitea_rules(self, branch: str) -> BranchRules:
+        rule = self._api.get(f"{self._path}/branches/{quote(branch)}", "read:repository")
+        # With no name given, Gitea requires whatever statuses there are, and so not ours.
+        names = rule["status_check_contexts"] or [] if rule["enable_status_check"] else []
+        return BranchRules(dict.fromkeys(names, False), rule["required_approvals"])
+
+    def github_rules(self, branch: str) -> BranchRules:
+        """Rulesets and classic branch protection together, as both apply."""
+        rules = self._api.list(f"{self._path}/rules/branches/{quote(branch)}", "metadata: read")
+
+        def parameters(kind: str) -> list[Any]:
+            return [rule.get("parameters") or {} for rule in rules if rule["type"] == kind]
+
+        classic = self._classic(branch)
+        statuses, reviews = parameters("required_status_checks"), parameters("pull_request")
+        statuses.append(classic.get("required_status_checks") or {})
+        reviews.append(classic.get("required_pull_request_reviews") or {})
+        checks: dict[str, bool] = {}
+        for check in (
+            check for each in statuses for check in each.get("required_status_checks", each.get("checks", ()))
+        ):
+            app = check.get("integration_id", check.get("app_id"))
+            checks[check["context"]] = checks.get(check["context"]) or app not in (
+                None,
+                -1,
+                _GITHUB_ACTIONS_APP,
+            )
+        return BranchRules(
+            checks,
+            max(each.get("required_approving_review_count", 0) for each in reviews),
+            any(
+                each.get("require_code_owner_review", each.get("require_code_owner_reviews"))
+                for each in reviews
+            ),
+            any(each.get("strict_required_status_checks_policy", each.get("strict")) for each in statuses),
+            bool(parameters("merge_queue")),
+        )
+
+    def _classic(self, branch: str) -> Any:
+        path = f"{self._path}/branches/{quote(branch)}"
+        # The details need an admin, so they are asked for only if there are any.
+        protected = self._api.get(path, "contents: read")["protection"].get("enabled")
+        return self._api.get(f"{path}/protection", ADMIN) if protected else {}
+
+    def actions_may_approve(self) -> bool:
+        settings = self._api.get(f"{self._path}/actions/permissions/workflow", ADMIN)
+        return bool(settings["can_approve_pull_request_reviews"])
+
+    def secret_names(self) -> set[str]:
+        own = self._api.list(f"{self._path}/actions/secrets", "secrets: read", "secrets")
+        try:
+            own += self._api.list(f"{self._path}/actions/organization-secrets", "secrets: read", "secrets")
+        except (NotFound, Rejected):
+            pass  # It belongs to no organisation.
+        return {secret["name"].lower() for secret in own}
+
+    def allowed_events(self, workflow: str) -> list[set[str]]:
+        """The allow list of each active Actions policy that covers this workflow."""
+        policies = self._api.list(f"{self._path}/actions/policies", ADMIN, "policies", has_parents="true")
+        return [
+            set(rule.get("parameters", {}).get("allowed_events", ()))
+            for policy in policies
+            if policy["enforcement"] == "active"
+            for whole in [
+                policy
+                if "rules" in policy
+                else self._api.get(f"{self._path}/actions/policies/{policy['id']}", ADMIN)
+            ]
+            if _covers(whole, workflow)
+            for rule in whole.get("rules", ())
+            if rule["type"] == "restrict_action_events"
+        ]
+
+
+def _covers(policy: Any, workflow: str) -> bool:
+    paths = (policy.get("conditions") or {}).get("workflow_path") or {}
+
+    def matches(patterns: list[str]) -> bool:
+        return any(pattern == "~ALL" or fnmatchcase(workflow, pattern) for pattern in patterns)
+
+    return matches(paths.get("include") or ["~ALL"]) and not matches(paths.get("exclude") or [])

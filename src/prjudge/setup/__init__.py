@@ -1,0 +1,1 @@
+"""`init` writes a set-up, and `doctor` checks one."""

@@ -1,0 +1,195 @@
+"""Faults in the repository's settings on its forge."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from prjudge.forges import Forge, ForgeError
+from prjudge.forges.settings import About, BranchRules, Settings
+from prjudge.policy import Policy
+from prjudge.publish.results import CONTEXT
+from prjudge.setup.check_workflow import uses_own_token
+from prjudge.setup.findings import Finding, check
+from prjudge.setup.workflows import Job
+
+_GUIDE = "see docs/setup.md"
+
+
+class ForgeChecks:
+    def __init__(self, forge: Forge, policy: Policy, job: Job | None, teams: Sequence[str]):
+        """`job` is the one that runs prjudge, and `teams` are those that the policy gives no members for."""
+        self._forge, self._policy, self._job, self._teams = forge, policy, job, teams
+        self._settings = Settings(forge)
+
+    def run(self) -> Iterator[Finding]:
+        about = self._settings.about()
+        named = [name for name in self._policy.guarded_branches if not set("*?[") & set(name)]
+        for branch in dict.fromkeys((about.default_branch, *named)):
+            yield from _or_unknown("check", self._branch, branch)
+        if self._forge.kind == "gitea":
+            login = self._forge.me()
+            yield check(
+                about.can_write,
+                "token",
+                f"{login} may write",
+                f"{login} may not write here",
+                "add that user as a collaborator with write access",
+            )
+        elif self._job:
+            yield from _or_unknown("event", self._events, self._job, about)
+            yield from _or_unknown("key", self._secrets, self._job)
+        yield from _or_unknown("teams", self._team_owners)
+
+    def _branch(self, branch: str) -> Iterator[Finding]:
+        github, job = self._forge.kind == "github", self._job
+        rules = self._settings.github_rules(branch) if github else self._settings.gitea_rules(branch)
+        required = rules.requires(CONTEXT)
+        if job and job.input("mode") == "observe":
+            waits = f"{branch} requires `{CONTEXT}`, which observe mode never sets"
+            yield check(
+                not required,
+                "check",
+                "prjudge only observes, and blocks nothing",
+                waits,
+                "set `mode: enforce`",
+            )
+            return
+        yield check(
+            required,
+            "check",
+            f"{branch} requires the status `{CONTEXT}`",
+            f"{branch} does not require the status `{CONTEXT}`, so a stop blocks nothing",
+            f"add it to the branch's required checks: {_GUIDE}",
+        )
+        if job and job.name in rules.checks:
+            why = "it passes or is skipped whatever the verdict, and no review can turn it green"
+            yield Finding(
+                "fault",
+                "check",
+                f"{branch} requires the job {job.name!r}: {why}",
+                f"require only the status `{CONTEXT}`",
+            )
+        if required and github:
+            yield from self._trust(branch, rules)
+        yield from self._reviews(branch, rules)
+
+    def _trust(self, branch: str, rules: BranchRules) -> Iterator[Finding]:
+        pinned = any(pin for name, pin in rules.checks.items() if name.lower() == CONTEXT)
+        yield check(
+            pinned,
+            "pin",
+            "the check is pinned to an App",
+            "anyone with write access can set the status themselves",
+            f"run prjudge with an App's token, and pin the check to that App: {_GUIDE}",
+        )
+        if pinned and self._job and not uses_own_token(self._job):
+            yield Finding(
+                "fault",
+                "pin",
+                "the workflow's default token is not that App's, so its status never counts",
+                "pass the App's token as `github-token`",
+            )
+        if rules.merge_queue and self._job and "merge_group" not in self._job.events:
+            yield Finding(
+                "fault",
+                "queue",
+                f"{branch} has a merge queue, whose commits are never judged",
+                "add the `merge_group` trigger",
+            )
+        if not (rules.up_to_date or rules.merge_queue):
+            yield Finding(
+                "note",
+                "queue",
+                f"a verdict does not cover what lands on {branch} after it",
+                "require up-to-date branches, or use a merge queue",
+            )
+
+    def _reviews(self, branch: str, rules: BranchRules) -> Iterator[Finding]:
+        approves = self._job.input("approve") == "true" if self._job else self._forge.kind == "gitea"
+        useless = "so a person must review even what prjudge approves"
+        if rules.code_owners:
+            yield Finding(
+                "fault",
+                "reviews",
+                f"{branch} requires a code owner's review, {useless}",
+                "turn that off, and name an area's `reviewers` in the policy",
+            )
+        elif rules.approvals > approves:
+            fix = "require none, since the status stays pending until a person approves a stop"
+            yield Finding(
+                "fault",
+                "reviews",
+                f"{branch} requires {rules.approvals} approving review(s), {useless}",
+                fix + ("; or set `approve: true`" if rules.approvals == 1 else ""),
+            )
+        else:
+            yield Finding("ok", "reviews", "an approved pull request can merge with no further review")
+        if (
+            approves
+            and self._job
+            and not uses_own_token(self._job)
+            and not self._settings.actions_may_approve()
+        ):
+            yield Finding(
+                "fault",
+                "reviews",
+                "GitHub Actions may not approve pull requests here",
+                "allow it under Settings, Actions, General, or use an App's token",
+            )
+
+    def _events(self, job: Job, about: About) -> Iterator[Finding]:
+        lists = self._settings.allowed_events(job.path)
+        refused = sorted({event for allowed in lists for event in job.events if event not in allowed})
+        if not lists and not about.private:
+            refused = ["pull_request_target"]
+        yield check(
+            not refused,
+            "event",
+            "the workflow's events are allowed",
+            f"GitHub does not run {job.path} on {', '.join(refused)}",
+            f"allow that in an Actions policy: {_GUIDE}",
+        )
+
+    def _secrets(self, job: Job) -> Iterator[Finding]:
+        used = set(re.findall(r"secrets\.(\w+)", f"{job.body} {job.workflow.get('env')}".lower())) - {
+            "github_token"
+        }
+        if "environment" in job.body:
+            yield Finding("note", "key", "the job's secrets are in an environment, and were not looked for")
+        elif not used and not job.input("provider"):
+            yield Finding(
+                "fault", "key", "the job is given no model key", "pass `anthropic-api-key` to the Action"
+            )
+        elif used:
+            missing = ", ".join(sorted(used - self._settings.secret_names())).upper()
+            yield check(
+                not missing,
+                "key",
+                "the secrets that the job uses exist",
+                f"the repository has no secret {missing}",
+                "store it with `gh secret set`",
+            )
+
+    def _team_owners(self) -> Iterator[Finding]:
+        # A workflow's default token sees no team, whatever the token here can see.
+        blind = self._job is not None and not uses_own_token(self._job)
+        unseen = [
+            team for team in self._teams if blind or self._forge.in_team(team, self._forge.me()) is None
+        ]
+        if self._teams:
+            fix = "use a token that can read the organisation's members, or list the logins under `teams` in the policy"
+            yield check(
+                not unseen,
+                "teams",
+                "every team can be looked up",
+                f"prjudge cannot see who is in {', '.join(unseen)}, so nobody counts as a member",
+                fix,
+            )
+
+
+def _or_unknown(
+    topic: str, findings: Callable[..., Iterator[Finding]], *arguments: object
+) -> Iterator[Finding]:
+    try:
+        yield from findings(*arguments)
+    except ForgeError as error:
+        yield Finding("unknown", topic, str(error), "run the doctor with an admin's token")

@@ -1,0 +1,105 @@
+"""Check a set-up without changing it: the work tree's files, the model and the forge."""
+
+from collections.abc import Iterator, Mapping
+
+from prjudge.errors import PolicyError, PrjudgeError
+from prjudge.forges.connect import connect_repo
+from prjudge.git.local import LocalRepository
+from prjudge.model.provider import Question
+from prjudge.model.settings import ModelSettings
+from prjudge.policy import POLICY_PATHS, Policy
+from prjudge.policy_tools.check import warnings
+from prjudge.policy_tools.draft import Draft
+from prjudge.setup.check_forge import ForgeChecks
+from prjudge.setup.check_workflow import check_workflow
+from prjudge.setup.findings import Finding
+from prjudge.setup.workflows import Job, read_jobs
+
+_PING = Question(
+    "This checks that you can be reached. Answer with ready set to true.",
+    "Are you ready?",
+    {
+        "type": "object",
+        "properties": {"ready": {"type": "boolean"}},
+        "required": ["ready"],
+        "additionalProperties": False,
+    },
+    max_output_tokens=2000,
+)
+
+
+def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[Finding]:
+    environ = settings.environ
+    with LocalRepository(folder, environ) as repository:
+        url = url or repository.ask("config", "--get", "remote.origin.url", ok=(0, 1))
+    try:
+        draft = Draft(folder, None, environ)
+        valid = (
+            f"{draft.name} is valid" if draft.name in POLICY_PATHS else "there is none, so the defaults apply"
+        )
+        yield Finding("ok", "policy", valid)
+        yield from (Finding("note", "policy", warning) for warning in warnings(draft))
+    except PolicyError as error:
+        yield Finding("fault", "policy", str(error), "`prjudge policy check` lists every fault")
+        draft = Draft(folder, "default", environ)
+
+    jobs, broken = read_jobs(draft.root)
+    yield from (
+        Finding("unknown", "workflow", f"{path} does not parse", "check it with actionlint")
+        for path in broken
+    )
+    job = next((job for job in jobs if job.judging_step), None)
+    if job:
+        yield from check_workflow(job, jobs)
+        settings = _as_the_workflow_has_it(settings, job)
+    elif not environ.get("GITEA_URL"):
+        yield Finding("fault", "workflow", "no workflow runs prjudge", "run `prjudge init`")
+    yield _model(draft.policy, settings)
+    yield from _forge(url, draft, job, environ)
+
+
+def _as_the_workflow_has_it(settings: ModelSettings, job: Job) -> ModelSettings:
+    provider, name = (
+        None if "${{" in job.input(key) else job.input(key) or None for key in ("provider", "model")
+    )
+    return settings._replace(provider=settings.provider or provider, name=settings.name or name)
+
+
+def _model(policy: Policy, settings: ModelSettings) -> Finding:
+    """One tiny question proves the key, the model's id and structured output, on any provider."""
+    if settings.disabled:
+        return Finding("note", "model", "not asked, because of --no-model")
+    try:
+        model = settings.model(policy)
+        if model is None:
+            fix = f"{settings.how_to_set_up(policy)} here, or pass --no-model"
+            return Finding("unknown", "model", "there is no key here to try the model with", fix)
+        if model.choice.provider == "command":
+            return Finding("note", "model", "a command answers; try it with `prjudge judge`")
+        model.ask(_PING, deadline_seconds=60)
+    except PrjudgeError as error:
+        cause, _, fix = str(error).rpartition(": ")
+        return Finding(
+            "fault", "model", cause or fix, fix if cause else "check the key and the policy's `model`"
+        )
+    return Finding("ok", "model", f"{model.name} answers with this key")
+
+
+def _forge(url: str, draft: Draft, job: Job | None, environ: Mapping[str, str]) -> Iterator[Finding]:
+    if not url:
+        yield Finding(
+            "unknown", "forge", "this clone has no remote named origin", "give the repository's URL"
+        )
+        return
+    policy = draft.policy
+    named = [name for area in (*policy.protected, *policy.critical) for name in area.reviewers]
+    named += [*policy.clearing.overriders, *(draft.owners[1].teams() if draft.owners else ())]
+    listed = {team.lower().removeprefix("@") for team in policy.teams}
+    teams = sorted(
+        {f"@{name.lower().removeprefix('@')}" for name in named if "/" in name} - {f"@{t}" for t in listed}
+    )
+    try:
+        yield from ForgeChecks(connect_repo(url, environ), policy, job, teams).run()
+    except PrjudgeError as error:
+        cause, _, fix = str(error).partition(": ")
+        yield Finding("unknown", "forge", cause, fix)

@@ -1,0 +1,15 @@
+"""What one of the doctor's checks found."""
+
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    # "unknown" is what could not be checked. Like a fault, it makes the doctor exit 1.
+    level: Literal["ok", "note", "unknown", "fault"]
+    topic: str
+    message: str
+    fix: str = ""
+
+
+def check(passed: object, topic: str, good: str, bad: str, fix: str) -> Finding:
+    return Finding("ok", topic, good) if passed else Finding("fault", topic, bad, fix)

@@ -1,0 +1,107 @@
+"""The Action's inputs, outputs and result, without a runner."""
+
+import json
+import os
+import re
+
+import pytest
+
+from prjudge.action import main
+from support import events
+from support.gate import BASE, COMMENT_ONLY, ORDINARY, POLICY, PROTECTED
+from support.github import github  # noqa: F401
+from support.hostile import PIECES, SECRET
+from support.models import ModelCommand, answer, risk
+from support.reviews import BASE as REVIEW_BASE
+from support.reviews import HEAD as REVIEW_HEAD
+from support.reviews import review_answer
+
+
+@pytest.fixture
+def hub(github):  # noqa: F811
+    github.commit("main", BASE)
+    return github
+
+
+@pytest.fixture
+def step(hub, tmp_path, capsys):
+    """`step(event, **inputs)` gives the step's exit code, outputs, summary and log."""
+
+    def run(event, command="", **inputs):
+        (tmp_path / "event.json").write_text(json.dumps(event[1]))
+        environ = {
+            "PATH": os.environ["PATH"],
+            "GITHUB_API_URL": hub.api_url,
+            "GITHUB_SERVER_URL": hub.url,
+            "GITHUB_REPOSITORY": hub.name,
+            "GITHUB_EVENT_NAME": event[0],
+            "GITHUB_EVENT_PATH": str(tmp_path / "event.json"),
+            "GITHUB_OUTPUT": str(tmp_path / "output"),
+            "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
+            "RUNNER_TEMP": str(tmp_path),
+            "INPUT_GITHUB_TOKEN": hub.env()["GITHUB_TOKEN"],
+            "PRJUDGE_MODEL_COMMAND": command,
+        }
+        code = main(environ | {f"INPUT_{name.upper()}": value for name, value in inputs.items()})
+        outputs = [line.split("=", 1) for line in (tmp_path / "output").read_text().splitlines()]
+        return code, outputs, (tmp_path / "summary").read_text(), "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("files", "policy", "inputs", "result", "exit_code"),
+    [
+        (COMMENT_ONLY, "", {}, 0, "0"),
+        (PROTECTED, "", {}, 1, "1"),
+        (PROTECTED, "", {"fail_on": "error"}, 0, "1"),
+        (PROTECTED, "", {"mode": "observe"}, 0, "1"),
+        (ORDINARY, "broken: 1", {"fail_on": "error"}, 2, "2"),
+        (ORDINARY, "broken: 1", {"mode": "observe"}, 0, "2"),
+        (COMMENT_ONLY, "", {"mode": "observing"}, 2, "2"),
+        (COMMENT_ONLY, "", {"policy": "their/policy.yml"}, 2, "2"),
+        (COMMENT_ONLY, "", {"github_token": "wrong"}, 2, "2"),
+    ],
+)
+def test_the_steps_result(hub, step, files, policy, inputs, result, exit_code):
+    hub.commit("main", {POLICY: policy})
+    code, outputs, summary, log = step(events.pull_request(hub.open_pull(files)), **inputs)
+    outputs = dict(outputs)
+    assert (code, outputs["exit-code"]) == (result, exit_code)
+    with open(outputs["record-path"]) as file:
+        assert json.load(file) == json.loads(outputs["record"])
+    assert outputs["record"] in summary
+    assert ("::error" in log) == (result == 2)
+
+
+def test_an_input_names_the_pull_request_for_any_event(hub, step):
+    pull = hub.open_pull(COMMENT_ONLY)
+    assert (step(("workflow_dispatch", {}), pull_request=f"#{pull.number}")[0], pull.status) == (0, "success")
+
+
+def test_hostile_names_and_findings_stay_text_and_no_secret_appears(hub, step, tmp_path):
+    text = "".join(piece for piece in PIECES if piece != "\udcff")
+    name = "".join(piece for piece in PIECES[20:-1] if "/" not in piece and piece != "\udcff")
+    pull = hub.open_pull({f"{name}.py": "x = 1\n"})
+    model = ModelCommand(
+        tmp_path / "model", answer(summary=text, risks=[risk(path=f"{name}.py", message=text)])
+    )
+    code, outputs, summary, log = step(events.pull_request(pull), model.command, signing_key="signing-secret")
+    assert (code, [key for key, _ in outputs]) == (
+        1,
+        ["verdict", "route", "layer", "record-path", "exit-code", "record"],
+    )
+    assert not re.search(r"(?m)^\s*::|##\[|[\x00-\x08\x0b-\x1f\x9b]", log)
+    assert pull.comments[0].body.count("<!--") == 2
+    for output in (str(outputs), summary, log, pull.comments[0].body, hub.status(pull.head).description):
+        assert not any(secret in output for secret in (SECRET, "signing-secret", hub.env()["GITHUB_TOKEN"]))
+
+
+@pytest.mark.parametrize(("author", "comments"), [("author", 2), ("outsider", 1)])
+def test_the_opt_in_review_follows_a_stop_but_not_a_strangers(hub, step, tmp_path, author, comments):
+    hub.commit("main", REVIEW_BASE)
+    pull = hub.open_pull(REVIEW_HEAD | PROTECTED, author=author, fork=True)
+    model = ModelCommand(tmp_path / "model", review_answer())
+    for _ in range(2):
+        assert step(events.pull_request(pull), model.command, review="true")[0] == 1
+    assert (len(pull.comments), model.calls) == (comments, comments - 1)

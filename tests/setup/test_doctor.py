@@ -1,0 +1,181 @@
+"""Each case spoils one thing in a sound set-up."""
+
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from prjudge.model.settings import ModelSettings
+from prjudge.setup.doctor import diagnose
+from prjudge.setup.init import init
+from support.act import ACTION
+from support.cli import prjudge
+from support.gate import POLICY
+from support.github import github  # noqa: F401
+from support.github_rest import REPO
+from support.github_server import Refusal
+from support.models import ModelServer, failure
+from support.repos import GIT_ENV, Repo
+
+WORKFLOW = ".github/workflows/prjudge.yml"
+APP_TOKEN = "          github-token: ${{ steps.app.outputs.token }}\n"
+EVENTS = ["pull_request_target", "issue_comment", "workflow_run", "merge_group", "push"]
+
+
+def serve_settings(hub, settings):
+    def rules(*_, **__):
+        statuses = {"required_status_checks": settings.checks, "strict_required_status_checks_policy": True}
+        return [
+            {"type": "required_status_checks", "parameters": statuses},
+            {"type": "pull_request", "parameters": settings.reviews},
+            *settings.more_rules,
+        ]
+
+    def policies(*_):
+        if settings.events == "forbidden":
+            raise Refusal(403, "Must have admin rights")
+        rule = {"type": "restrict_action_events", "parameters": {"allowed_events": settings.events}}
+        about = {
+            "id": 1,
+            "name": "events",
+            "target": "actions",
+            "source_type": "Repository",
+            "source": hub.name,
+        }
+        listed = [about | {"enforcement": "active", "rules": [rule]}] * bool(settings.events)
+        return {"total_count": len(listed), "policies": listed}
+
+    def secrets(names):
+        dates = dict.fromkeys(("created_at", "updated_at"), "2027-01-01T00:00:00Z")
+        return {"total_count": len(names), "secrets": [dates | {"name": name} for name in names]}
+
+    routes = {
+        "": lambda *_: {"default_branch": "main", "private": hub.private},
+        "/rules/branches/{branch}": rules,
+        "/branches/{branch}": lambda *_, **__: {"protection": {"enabled": bool(settings.classic)}},
+        "/branches/{branch}/protection": lambda *_, **__: settings.classic,
+        "/actions/policies": policies,
+        "/actions/secrets": lambda *_: secrets(settings.secrets),
+        "/actions/organization-secrets": lambda *_: secrets([]),
+        "/actions/permissions/workflow": lambda *_: {
+            "default_workflow_permissions": "read",
+            "can_approve_pull_request_reviews": False,
+        },
+    }
+    for path, handler in routes.items():
+        hub.route("GET", REPO + path, handler)
+    return [REPO + path for path in routes]
+
+
+@pytest.fixture
+def sound(github, tmp_path):  # noqa: F811
+    repo = Repo(tmp_path / "clone")
+    repo.git("remote", "add", "origin", f"{github.repo_url}.git")
+    list(init(str(repo.path), ACTION, "enforce", GIT_ENV))
+    reviews = dict.fromkeys(
+        (
+            "dismiss_stale_reviews_on_push",
+            "require_code_owner_review",
+            "require_last_push_approval",
+            "required_review_thread_resolution",
+        ),
+        False,
+    )
+    with ModelServer({"ready": True}) as model:
+        it = SimpleNamespace(
+            hub=github, root=repo.path, model=model, classic={}, more_rules=[], events=EVENTS
+        )
+        it.checks, it.secrets = [{"context": "prjudge", "integration_id": 7}], ["ANTHROPIC_API_KEY"]
+        it.reviews = reviews | {"required_approving_review_count": 0}
+        it.environ = {"PATH": os.environ["PATH"], **github.env(), **model.env()}
+        edit(it, "          fail-on", f"{APP_TOKEN}          fail-on")
+        it.routes = serve_settings(github, it)
+        yield it
+
+
+def edit(it, old, new, path=WORKFLOW):
+    text = (it.root / path).read_text()
+    assert old in text
+    (it.root / path).write_text(text.replace(old, new))
+
+
+def default_token(it):
+    edit(it, APP_TOKEN, "")
+    it.checks = [{"context": "prjudge", "integration_id": 15368}]
+
+
+def test_a_sound_set_up_passes_and_nothing_is_written(sound):
+    done = prjudge("doctor", cwd=sound.root, env=sound.environ)
+    assert (done.returncode, sound.hub.writes) == (0, []), done.stdout
+    sound.checks = []
+    done = prjudge("doctor", cwd=sound.root, env=sound.environ)
+    assert (done.returncode, done.stdout.count("fix: add it")) == (1, 1)
+
+
+CASES = {
+    "broken policy": (lambda it: edit(it, "version: 1", "verison: 1", POLICY), {"policy": "version"}),
+    "no workflow": (lambda it: (it.root / WORKFLOW).unlink(), {"workflow": "prjudge init"}),
+    "no relay": (
+        lambda it: (it.root / ".github/workflows/prjudge-relay.yml").unlink(),
+        {"workflow": "relay"},
+    ),
+    "a tag": (lambda it: edit(it, ACTION, "acme/prjudge@v1"), {"workflow": "not pinned"}),
+    "no retarget": (lambda it: edit(it, " edited, closed", " closed"), {"workflow": "ignores edited"}),
+    "job's name": (
+        lambda it: edit(it, "runner (do not require this job)", "prjudge"),
+        {"workflow": "rename", "check": "the job"},
+    ),
+    "wrong key": (lambda it: it.model.script(failure(401)), {"model": "ANTHROPIC_API_KEY"}),
+    "wrong model": (lambda it: it.model.script(failure(404)), {"model": "model's name"}),
+    "no key here": (lambda it: it.environ.pop("ANTHROPIC_API_KEY"), {"model": "no key"}),
+    "no secret": (lambda it: it.secrets.clear(), {"key": "no secret ANTHROPIC_API_KEY"}),
+    "no token": (lambda it: it.environ.pop("GITHUB_TOKEN"), {"forge": "GITHUB_TOKEN"}),
+    "job required": (
+        lambda it: it.checks.append({"context": "runner (do not require this job)"}),
+        {"check": "requires the job"},
+    ),
+    "not required": (lambda it: it.checks.clear(), {"check": "does not require"}),
+    "observing": (lambda it: edit(it, "mode: enforce", "mode: observe"), {"check": "never sets"}),
+    "not pinned": (lambda it: it.checks[0].pop("integration_id"), {"pin": "anyone with write"}),
+    "pinned to Actions": (default_token, {"pin": "anyone with write"}),
+    "pinned without the token": (lambda it: edit(it, APP_TOKEN, ""), {"pin": "never counts"}),
+    "permission": (
+        lambda it: [default_token(it), edit(it, "statuses: write", "statuses: read")],
+        {"pin": "", "token": "statuses: write"},
+    ),
+    "a review": (
+        lambda it: it.reviews.update(required_approving_review_count=1),
+        {"reviews": "approve: true"},
+    ),
+    "code owners": (lambda it: it.reviews.update(require_code_owner_review=True), {"reviews": "code owner"}),
+    "classic reviews": (
+        lambda it: it.classic.update(required_pull_request_reviews={"required_approving_review_count": 2}),
+        {"reviews": "2 approving"},
+    ),
+    "may not approve": (
+        lambda it: [default_token(it), edit(it, "mode: enforce", "approve: true")],
+        {"pin": "", "reviews": "may not approve"},
+    ),
+    "queue": (
+        lambda it: [it.more_rules.append({"type": "merge_queue"}), edit(it, "  merge_group:\n", "")],
+        {"queue": "merge_group"},
+    ),
+    "event blocked": (lambda it: setattr(it, "events", []), {"event": "pull_request_target"}),
+    "event left out": (lambda it: setattr(it, "events", EVENTS[:2]), {"event": "workflow_run"}),
+    "private": (lambda it: [setattr(it, "events", []), setattr(it.hub, "private", True)], {}),
+    "no admin": (lambda it: setattr(it, "events", "forbidden"), {"event": "admin's token"}),
+    "team": (lambda it: (it.root / "CODEOWNERS").write_text("* @acme/core\n"), {"teams": "@acme/core"}),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_fault_is_found_with_its_fix(sound, case):
+    spoil, expected = CASES[case]
+    spoil(sound)
+    found = [
+        each
+        for each in diagnose(str(sound.root), None, ModelSettings(sound.environ))
+        if each.level in ("fault", "unknown")
+    ]
+    assert {each.topic for each in found} == expected.keys(), found
+    assert all(each.fix and expected[each.topic] in f"{each.message} {each.fix}" for each in found), found
