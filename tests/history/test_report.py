@@ -33,7 +33,7 @@ def labelled():
     """100 changes of 10 lines, 25 of them defects."""
     sure, doubtful = answer(business_logic_changed=True), answer(defect_probability=0.3)
     return [
-        *many(40, sure, defect=False, lines=10, paths=["shop/cart/a.py"]),
+        *many(40, sure, defect=False, lines=10, paths=["shop/cart/a.py", "web/package.json"]),
         *many(2, sure, defect=True, lines=10, paths=["shop/cart/b.py", "shop/cart/c.py"]),
         *many(10, doubtful, defect=False, lines=10),
         *many(10, doubtful, defect=True, lines=10),
@@ -51,18 +51,18 @@ def labelled():
         "stopped by the model's findings 72 10 10.0% stopped by a threshold 62 20 20.0%",
         "all sizes, approved 2 of 47 4.3% 1.2% to 14.2% all sizes, stopped 23 of 53 43.4%",
         "Approved changes had 0.10 times",
-        "defect probability at most 0.2 47.0% 2 of 25 4.3% defect probability at most 0.3 67.0% 12 of 25",
-        "size only: at most 20 lines 77.0% 22 of 25",
+        "defect probability ≤ 0.2 47.0% 2 of 25 4.3% defect probability ≤ 0.3 67.0% 12 of 25",
+        "size only: ≤ 20 lines 77.0% 22 of 25",
         "no warning 50 of 50 12 of 22",
         "strict 10 of 50 10 of 22 default 40 of 50 2 of 22",
         f"defect probability {(2 * 20 + 10 * 45 + 10 * 50) / (22 * 50):.2f}",
         "protected-path 23 23 3 auth/a.py",
         "auth/ 23 3 protected-path",
-        "Folder Changes Defects shop/cart/ 42 2",
+        "Folder Changes Defects shop/cart/ 42 2 END",
     ],
 )
 def test_figures(report, expected):
-    assert expected in report(labelled())
+    assert expected in f"{report(labelled())} END"
 
 
 def test_a_difference_that_size_explains_is_not_credited(report):

@@ -8,6 +8,7 @@ from prjudge.history.document import Chart
 
 _WIDTH, _HEIGHT = 560, 400
 _LEFT, _RIGHT, _TOP, _BOTTOM = 66, 536, 16, 342
+_LETTER_WIDTH = 9
 
 
 def to_svg(chart: Chart) -> str:
@@ -44,15 +45,18 @@ def _curves(chart: Chart, top: float) -> Iterator[str]:
     for series in chart.series:
         path = "L".join("{} {}".format(*_place(x / top, y / top)) for x, y, _ in series.points)
         yield f'<path class="curve {series.tone}" d="M{path}"/>'
-    labelled: list[tuple[float, float]] = []
-    # The last series is labelled first, and a label gives way to one that is already there.
-    for series in reversed(chart.series):
-        for share, missed, label in (point for point in series.points if point[2]):
-            x, y = _place(share / top, missed / top)
-            tip = escape(f"{label}: {share:.1%} of changes, {missed:.1%} of defects")
-            yield f'<circle class="{series.tone}" cx="{x}" cy="{y}" r="5"><title>{tip}</title></circle>'
-            if all(abs(x - other_x) > 70 or abs(y - other_y) > 18 for other_x, other_y in labelled):
-                labelled.append((x, y))
-                anchor, shift = ("end", -8) if x > _LEFT + 100 else ("start", 8)
-                place = f'x="{x + shift}" y="{max(y - 9, _TOP)}" text-anchor="{anchor}"'
-                yield f'<text class="label {series.tone}" {place}>{escape(label)}</text>'
+    dots = [(series, *point) for series in chart.series for point in series.points if point[2]]
+    for series, share, missed, label in dots:
+        x, y = _place(share / top, missed / top)
+        tip = escape(f"{label}: {share:.1%} of changes, {missed:.1%} of defects")
+        yield f'<circle class="{series.tone}" cx="{x}" cy="{y}" r="5"><title>{tip}</title></circle>'
+    # A label gives way to one of a later series. It goes above the size-only curve, and below the others.
+    taken: list[tuple[float, float, float]] = []
+    for series, share, missed, label in reversed(dots):
+        x, y = _place(share / top, missed / top)
+        width = len(label) * _LETTER_WIDTH
+        left, line = (x - width - 4, y - 9) if series.tone == "size" else (x + 6, y + 18)
+        left, line = min(max(left, _LEFT + 2), _WIDTH - width), min(max(line, _TOP), _BOTTOM - 4)
+        if all(left > end or left + width < start or abs(line - other) > 15 for start, end, other in taken):
+            taken.append((left, left + width, line))
+            yield f'<text class="label {series.tone}" x="{left:.1f}" y="{line:.1f}">{escape(label)}</text>'

@@ -82,6 +82,8 @@ def _tiles(sample: Sample) -> list[Tile]:
     else:
         tiles = [Tile(percent(sample.stages["unasked"], total), "would reach the model")]
         tiles.append(Tile(percent(len(sample.stopped), total), "stopped by a machine gate"))
+    if open_ended := total - len(sample.judged):
+        tiles.append(Tile(percent(open_ended, total), "got no answer"))
     if sample.defects:
         caught = sum(bool(entry.defect) for entry in sample.rated if entry.stopped)
         tiles.append(Tile(f"{caught:,} of {sample.defects:,}", "known defects were stopped"))

@@ -14,7 +14,7 @@ _MIN_DAYS = 7
 def _usages(sample: Sample) -> list[Usage]:
     """Of each change that a model was asked about; with no model, the estimates."""
     if sample.with_model:
-        return [entry.usage for entry in sample.entries if entry.runs or any(entry.usage)]
+        return [entry.usage for entry in sample.entries if any(entry.usage)]
     return [entry.estimate for entry in sample.entries if entry.estimate]
 
 

@@ -28,7 +28,9 @@ def rates(sample: Sample) -> Section:
     blocks: list[str | Table] = [_conclusion(sample, overall, bands)]
     if sample.rated:
         blocks.append(_rate_table(sample, [("all sizes", overall), *zip(_BANDS, bands, strict=True)]))
-        blocks.append('"No known defect" is all that a label can say, and blame finds more in large changes.')
+        blocks.append(
+            "Labels miss defects. Blame finds more in large changes, and none in a dependency bump."
+        )
     if recent := [entry for entry in sample.judged if not entry.rated]:
         known = sum(bool(entry.defect) for entry in recent)
         blocks.append(
@@ -96,11 +98,9 @@ def curve(sample: Sample) -> Section | None:
     sized = [entry for entry in entries if entry.lines is not None or entry.stage == "gates"]
     lines = []
     if any(entry.runs for entry in entries):
-        lines.append(
-            ("defect probability at most {}", "pass", entries, whatif.threshold_curve, _SHOWN_LIMITS)
-        )
+        lines.append(("defect probability ≤ {}", "pass", entries, whatif.threshold_curve, _SHOWN_LIMITS))
     if any(entry.lines is not None for entry in sized):
-        lines.append(("size only: at most {} lines", "size", sized, whatif.size_curve, _BAND_TOPS))
+        lines.append(("size only: ≤ {} lines", "size", sized, whatif.size_curve, _BAND_TOPS))
     if not lines:
         return None
     word = "approved" if sample.with_model else "let through"
@@ -120,15 +120,17 @@ def curve(sample: Sample) -> Section | None:
         "model must beat it: fewer defects at the same share. "
         f"Over {counted(len(entries), 'change')}"
     )
+    lead += " with a settled outcome" * sample.conclusive
+    lead += f", of which {len(sized):,} have a size" * (0 < len(sized) < len(entries))
     head = ("Rule", f"Share {word}", *(f"Defects {word}", "Their rate") * sample.conclusive)
     title = "As the threshold moves, beside size alone" if sample.with_model else "What size alone would do"
     if not sample.conclusive:
-        return Section(title, [f"{lead}, with too few known defects to plot.", Table(head, rows)])
+        return Section(title, [f"{lead}; too few are known defects to plot.", Table(head, rows)])
     passed, _ = _split(entries)
     here = "this policy" if sample.with_model else "the gates alone"
     series.append(Series(here, "here", [(passed.total / len(entries), passed.hits / sample.defects, here)]))
     chart = Chart(f"Share of changes {word}", f"Share of defects {word}", series)
-    return Section(title, [f"{lead} with a settled outcome.", chart, Table(head, rows)])
+    return Section(title, [f"{lead}.", chart, Table(head, rows)])
 
 
 def other_rules(sample: Sample) -> Section | None:

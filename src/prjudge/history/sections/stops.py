@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from prjudge.context.kinds import Kind, kind_of
+from prjudge.gates.dependencies.formats import format_of
 from prjudge.history.document import Mark, Section, Table, counted, percent
 from prjudge.history.entries import Entry
 from prjudge.history.sample import Sample
 from prjudge.verdict import Reason
 
-MOST_ROWS = 15
+MOST_ROWS = 12
 FOLDER_DEPTH = 3
 _PATH_RULES = ("protected-path", "steering-file", "hidden-path")
 
@@ -69,13 +71,14 @@ def unprotected(sample: Sample) -> Section | None:
     guarded = {
         reason.path for entry in sample.entries for reason in entry.reasons if reason.rule in _PATH_RULES
     }
-    # Only where the gates let a change by: a folder of manifests is watched by other rules.
     through = [entry for entry in sample.entries if entry.route in ("model", "inert")]
-    groups = _grouped(through, lambda entry: (_folder(path) for path in entry.paths if path not in guarded))
-    groups = groups[:MOST_ROWS]
+    # Docs, tests and lock files change often, and nobody would protect a folder for their sake.
+    paths = {path for entry in through for path in entry.paths}.difference(guarded)
+    code = {path for path in paths if kind_of(path) in (Kind.SOURCE, Kind.DATA) and not format_of(path)}
+    groups = _grouped(through, lambda entry: map(_folder, code.intersection(entry.paths)))[:MOST_ROWS]
     rows = [(folder, f"{len(group):,}", *_defects(sample, group)) for folder, group in groups]
     lead = (
-        "These changes passed every gate. If a person should always see a folder, protect it in the policy."
+        "Changes to code and data that no gate stopped. If a person should always see a folder, protect it."
     )
     table = Table(("Folder", "Changes", *_defects_head(sample)), rows, _bars(groups, "unasked"))
     return Section("Most-changed folders that no rule protects", [lead, table]) if rows else None
