@@ -87,7 +87,9 @@ class Server:
         user = getpass.getuser()
         (folder / "app.ini").write_text(_CONFIG.format(user=user, port=port, folder=folder))
         program = [tool("gitea"), "-w", folder, "-c", folder / "app.ini"]
-        options = {"env": {"PATH": os.environ["PATH"], "HOME": folder, "USER": user}, "cwd": folder}
+        # The git beside Gitea is new enough for SHA-256 repositories.
+        path = f"{Path(program[0]).parent}:{os.environ['PATH']}"
+        options = {"env": {"PATH": path, "HOME": folder, "USER": user}, "cwd": folder}
         admin = ["--username=admin", f"--password={_PASSWORD}", "--email=admin@example.com", "--admin"]
         for command in (["migrate"], ["admin", "user", "create", *admin, "--must-change-password=false"]):
             done = subprocess.run([*program, *command], capture_output=True, text=True, **options)
@@ -189,14 +191,14 @@ class Pull(Issue):
         statuses = self.project.api("GET", f"/commits/{self.head}/status")["statuses"] or ()
         return next((status["status"] for status in statuses if status["context"] == "prjudge"), None)
 
-    def _pushes(self):
-        return sum(event["type"] == "pull_push" for event in self._api("GET", "/timeline"))
+    def _last_push(self):
+        return max((e["id"] for e in self._api("GET", "/timeline") if e["type"] == "pull_push"), default=0)
 
     def move_to(self, commit, author=None):
         """Push any commit as the head, and wait until Gitea has noticed."""
-        before, self.head = self._pushes(), commit
+        before, self.head = self._last_push(), commit
         self.project.push(commit, self.branch, author or self.author, self.source)
-        eventually(lambda: self._pushes() > before, "the push to reach the pull request")
+        eventually(lambda: self._last_push() > before, "the push to reach the pull request")
         return commit
 
     def _commit(self, files, parent, author, message, merge=None):

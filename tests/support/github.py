@@ -39,7 +39,8 @@ def _pattern(path):
 
 
 class GitHub:
-    def __init__(self, folder, name="acme/app", private=False):
+    def __init__(self, folder, name="acme/app", private=False, tls=None):
+        """`tls` is the files of a certificate and its key."""
         self.name, self.private, self.default_branch = name, private, "main"
         self.repo = Store(folder)
         self.lock = threading.RLock()
@@ -69,8 +70,8 @@ class GitHub:
         self._others, self._tokens, self._routes = {}, {}, []
         self._ids = itertools.count(3_000_000_000)
         self._default_token = self.token()
-        self._server = Server(self)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self._server = Server(self, tls)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         self.api_url, self.repo_url = f"{self.url}/api/v3", f"{self.url}/{name}"
         threading.Thread(target=self._server.run, daemon=True).start()
 

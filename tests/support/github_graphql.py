@@ -51,7 +51,7 @@ def execute(root, query, variables):
     return {"data": data} | ({"errors": errors} if errors else {})
 
 
-def connection(items, shape=lambda item: item, first=100, after=None, most=None):
+def connection(items, shape=lambda item: item, first=100, after=None, most=None, **defaults):
     assert 0 < first <= 100
     start = int(after or 0)
     listed = items[:most]
@@ -142,7 +142,7 @@ class Graph:
 
         return {"team": team}
 
-    def repository(self, _, owner, name):
+    def repository(self, _, owner, name, **defaults):
         hub = self.hub
         repo = next((repo for repo in hub.repositories() if repo.lower() == f"{owner}/{name}".lower()), None)
         if not repo or not self.token.sees(hub, repo):

@@ -1,9 +1,12 @@
 """The stand-in's HTTP side: requests, replies, and the ways that they go wrong."""
 
+import contextlib
 import gzip
 import json
 import select
 import socket
+import ssl
+import sys
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -131,24 +134,25 @@ class Handler(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     request_queue_size = 64
 
-    def __init__(self, hub):
+    def __init__(self, hub, tls):
         super().__init__(("127.0.0.1", 0), Handler)
         self.hub, self.stopping = hub, False
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
 
     def run(self):
+        """Unlike `serve_forever`, it stops at once and does not poll."""
         while not self.stopping:
             self.handle_request()
         self.server_close()
 
     def stop(self):
         self.stopping = True
-        try:
+        with contextlib.suppress(ConnectionError):
             socket.create_connection(self.server_address).close()
-        except ConnectionError:
-            assert self.stopping
 
     def handle_error(self, request, client_address):
-        import sys
-
-        if not isinstance(error := sys.exception(), ConnectionError):
+        if not isinstance(error := sys.exception(), ConnectionError | ssl.SSLError):
             self.hub.errors.append(error)

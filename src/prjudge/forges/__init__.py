@@ -85,7 +85,7 @@ class Comment(NamedTuple):
     author: Person
     body: str
     created_at: str
-    # True whenever an edit cannot be ruled out.
+    # Exact in GitHub's `comments`. Elsewhere an edit within the comment's first second does not show.
     edited: bool
 
 
@@ -221,7 +221,7 @@ class Forge(Protocol):
         """Oldest first. None if the forge cannot list them all."""
 
     def moves(self, number: int) -> list[Move]:
-        """Every retarget and force-push, oldest first."""
+        """Every retarget and force-push, oldest first. Of the force-pushes, Gitea keeps only the last."""
 
     def can_write(self, login: str) -> bool:
         """By the repository's permissions, never by association. Cached."""

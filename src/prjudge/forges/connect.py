@@ -94,7 +94,7 @@ def _locate(url: str, environ: Mapping[str, str]) -> _Place:
         remote = re.fullmatch(r"([^/@]+@[^/:]+):(.*)|([^/:]+):(?![0-9]+/)(.*)", text)
         text = "ssh://" + "/".join(filter(None, remote.groups())) if remote else f"//{text}"
     address = _split(text)
-    if not address or not re.search(r"[.:]|^localhost$", address.netloc + ":" * bool(address.scheme)):
+    if not address or not re.search(r"\w\.\w|:|^localhost$", address.netloc + ":" * bool(address.scheme)):
         raise PrjudgeError(
             f"{_shown(url)} is not a web address: for a local change, use --repo, --base and --head"
         )
@@ -108,10 +108,10 @@ def _locate(url: str, environ: Mapping[str, str]) -> _Place:
         below = [part for part in home.path.split("/") if part]
         if not web_url or not _same_host(address, home):
             continue
-        if parts[: len(below)] == below:
-            return _Place(kind, web_url, parts[len(below) :])
         if "ssh" in address.scheme:
             return _Place(kind, web_url, parts)
+        if parts[: len(below)] == below:
+            return _Place(kind, web_url, parts[len(below) :])
     known = " or ".join(filter(None, forges.values()))
     raise PrjudgeError(
         f"{_shown(url)} is not on {known}: set GITHUB_API_URL for GitHub Enterprise, or GITEA_URL for Gitea"

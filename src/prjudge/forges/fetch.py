@@ -8,11 +8,12 @@ import threading
 from collections.abc import Iterable, Mapping
 
 from prjudge.errors import GitError
-from prjudge.forges import ForgeError
+from prjudge.forges import ForgeError, NotFound
 from prjudge.forges.http import Api, Transient, ca_bundle, proxy_for
 from prjudge.git.repository import Repository
 
 FETCH_SECONDS = 600
+FORK_LAG_SECONDS = 5
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
@@ -64,7 +65,9 @@ class Remote:
 
     def _failure(self, said: str) -> Exception:
         what = f"git fetch of {self.url}"
-        if re.search("could not read Username|Authentication failed|error: 40[13]", said):
+        if re.search(
+            "could not read Username|Authentication failed|Unauthorized|not granted|error: 40[13]", said
+        ):
             needs = "contents: read" if self.api.name == "GitHub" else "read:repository"
             return self.api.forbidden(what, "access denied", needs)
         if re.search("not our ref|not found|unadvertised object", said):
@@ -72,6 +75,30 @@ class Remote:
         if re.search("not on PATH|did not finish|error: 30[0-9]|certificate", said):
             return GitError(f"{what} failed: {said}")
         return Transient(f"{what} failed ({said})")
+
+
+class History:
+    """Commits without their trees, for questions of ancestry."""
+
+    def __init__(self, remote: Remote):
+        self._remote, self._lock = remote, threading.Lock()
+        self._repository = Repository(remote.environ, hash_name=remote.hash_name)
+        self._fetched: set[str] = set()
+
+    def ask(self, commits: Iterable[str], *command: str) -> list[str]:
+        """The words that a git command prints, once these commits and all before them are here."""
+        with self._lock:
+            if new := sorted(set(commits) - self._fetched):
+                # A ref for each lets the next fetch skip what is here.
+                refs = [f"{object_id(commit)}:refs/known/{commit}" for commit in new]
+                try:
+                    self._remote.fetch(self._repository, refs, "--filter=tree:0")
+                except NotFound:
+                    # A push to a fork takes a moment to reach the base repository.
+                    self._remote.api.patience.sleep(FORK_LAG_SECONDS)
+                    self._remote.fetch(self._repository, refs, "--filter=tree:0")
+                self._fetched.update(new)
+        return self._repository.run(*command, ok=(0, 1)).decode().split()
 
 
 class FetchedObjects(Repository):
@@ -116,11 +143,15 @@ class FetchedObjects(Repository):
 
     def blobs(self, blobs: Iterable[str]) -> dict[str, bytes]:
         wanted = list(blobs)
-        found = super().blobs(wanted)
-        if missing := set(wanted).difference(found):
-            with self._lock:
-                self._bring_blobs(sorted(self.sizes(missing)))
-            found |= super().blobs(missing)
+        with self._lock:
+            found = super().blobs(wanted)
+            due = sorted(self.sizes(set(wanted).difference(found)))
+            if due:
+                self._bring_blobs(due)
+                found |= super().blobs(due)
+            # Left out, a policy would seem broken and a file merely unreadable.
+            if lost := set(due).difference(found):
+                raise ForgeError(f"{self._remote.api.name} did not send the file {min(lost)[:12]}: try again")
         return found
 
     def _learn_sizes(self, blobs: list[str]) -> None:

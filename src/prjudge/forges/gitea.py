@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import re
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
@@ -37,10 +36,8 @@ from prjudge.forges.shared import (
     segment,
     utc,
 )
-from prjudge.git.repository import Repository
 
 READ, WRITE = "read:repository", "write:repository"
-FORK_LAG_SECONDS = 5
 _REVIEW_STATES: dict[str, Literal["approved", "changes_requested", "commented"]] = {
     "APPROVED": "approved",
     "REQUEST_CHANGES": "changes_requested",
@@ -60,7 +57,7 @@ class GiteaObjects(FetchedObjects):
 
     def _learn_sizes(self, blobs: list[str]) -> None:
         """Git cannot ask for a size without the content, but the listing of a blob's folder has it."""
-        wanted, folders = set(blobs), set()
+        wanted, due, folders = set(blobs), set(), set()
         for root in set(self._trees.values()):
             trees = {b"": root}
             for row in self.run("ls-tree", "-r", "-t", "-z", root).split(b"\0")[:-1]:
@@ -68,14 +65,18 @@ class GiteaObjects(FetchedObjects):
                 _, kind, entry = facts.decode().split()
                 if kind == "tree":
                     trees[path] = entry
-                elif entry in wanted:
-                    wanted.remove(entry)
+                elif kind == "blob" and entry in wanted and entry not in due:
+                    due.add(entry)
                     folders.add(trees[path.rpartition(b"/")[0]])
         for entries in together(self._list_tree, sorted(folders)):
             self._sizes |= {entry["sha"]: entry["size"] for entry in entries if entry["type"] == "blob"}
+        if lost := due.difference(self._sizes):
+            raise ForgeError(f"Gitea does not list the file {min(lost)[:12]}: try again later")
 
 
-class Gitea(SharedForge):
+class Gitea(SharedForge[GiteaObjects]):
+    """The merge base comes by git too: Gitea's own lags behind a push, and names one of several."""
+
     kind: Literal["github", "gitea"] = "gitea"
     # Gitea sets no limit, but a comment that fits GitHub is long enough to read.
     max_comment_characters = 65_536
@@ -89,38 +90,15 @@ class Gitea(SharedForge):
     def __init__(self, web_url: str, repo: str, token: str, environ: Mapping[str, str], patience: Patience):
         api = Api("Gitea", f"{web_url}/api/v1", token, {"Accept": "application/json"}, environ, patience)
         super().__init__(api, web_url, repo, token, environ)
-        self._history_lock = threading.Lock()
 
     def _repository(self) -> Any:
         return self._once("repository", lambda: self._call("GET", "", READ))
 
     def _new_objects(self) -> GiteaObjects:
         self._remote.hash_name = self._repository().get("object_format_name") or "sha1"
-        return GiteaObjects(self._remote, lambda tree: self._list(f"/git/trees/{tree}", READ, "tree"))
-
-    def _history(self, *commits: str) -> Repository:
-        """A repository with these commits and all before them, but no trees."""
-        self.objects()
-        history = self._once(
-            "history", lambda: Repository(self._remote.environ, None, self._remote.hash_name)
+        return GiteaObjects(
+            self._remote, lambda tree: self._list(f"/git/trees/{tree}", READ, "tree", per_page=1000)
         )
-        with self._history_lock:
-            if new := [commit for commit in commits if ("fetched", commit) not in self._known]:
-                # A ref for each lets the next fetch skip what is here.
-                refs = [f"{commit}:refs/known/{commit}" for commit in new]
-                try:
-                    self._remote.fetch(history, refs, "--filter=tree:0")
-                except NotFound:
-                    # A push to a fork takes a moment to reach the base repository.
-                    self.api.patience.sleep(FORK_LAG_SECONDS)
-                    self._remote.fetch(history, refs, "--filter=tree:0")
-                self._known |= {("fetched", commit): True for commit in new}
-        return history
-
-    def _merge_bases(self, tip: str, head: str) -> tuple[str | None, bool]:
-        # The pull request's own `merge_base` is updated some time after a push, and names one of several.
-        bases = self._history(tip, head).run("merge-base", "--all", tip, head, ok=(0, 1)).decode().split()
-        return next(iter(bases), None), len(bases) < 2
 
     def me(self) -> str:
         return self._once("me", lambda: str(self.api.get("/user", "read:user")["login"]))
@@ -150,7 +128,8 @@ class Gitea(SharedForge):
             base_tip=pull["merge_base"] if pull["merged"] or not base["sha"] else base["sha"],
             head_ref=head["label"],
             head=head["sha"],
-            fork=head["repo_id"] != base["repo_id"],
+            # A push to refs/for/BRANCH needs no permission to write, and leaves the head without a branch.
+            fork=head["repo_id"] != base["repo_id"] or not head["label"],
             default_branch=repository["default_branch"],
             default_tip=default_tip,
             private=_is_private(repository),
@@ -198,6 +177,9 @@ class Gitea(SharedForge):
             )
             for s in every
         }
+
+    def status(self, commit: str, context: str) -> Status | None:
+        return self._statuses(object_id(commit)).get(context)
 
     def checks(self, commit: str) -> list[Check]:
         return [Check(name, status.state) for name, status in self._statuses(object_id(commit)).items()]
@@ -251,7 +233,7 @@ class Gitea(SharedForge):
         # Git says which commits there are, and the API whose accounts made them.
         pull = self.pull(number)
         span = ("rev-list", "--reverse", "--topo-order", f"{pull.base_tip}..{pull.head}")
-        order = self._history(pull.base_tip, pull.head).run(*span).decode().split()
+        order = self._history().ask([pull.base_tip, pull.head], *span)
         listed = self._list(f"/pulls/{number}/commits", READ, verification="false", files="false")
         by_id = {commit["sha"]: commit for commit in listed}
         return [_commit(by_id[commit]) for commit in order] if set(order) <= set(by_id) else None

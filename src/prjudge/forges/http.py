@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 CONNECTIONS = 6
 MAX_REDIRECTS = 3
 MAX_PAGES = 1000
+PAGE_SIZES = {"GitHub": {"per_page": 100}, "Gitea": {"limit": 50}}
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
 
@@ -134,8 +135,8 @@ class Api:
         size: int,
     ) -> _Page:
         """`seen` items came before, in pages of `size`."""
-        # By number, so that a Link header can send the token nowhere. Each forge ignores the other's size.
-        query = {"per_page": 100, "limit": 50, "page": number, **params}
+        # By number, so that a Link header can send the token nowhere.
+        query = {**PAGE_SIZES[self.name], "page": number, **params}
         reply, response = self.send("GET", self.url + path, None, query, needs)
         items = (reply[key] if key else reply) or []
         stated = response.headers.get("X-Total-Count", reply.get("total_count") if key else None)
@@ -179,6 +180,8 @@ class Api:
         unsure = WriteUnknown if write else Transient
         try:
             response = self._follow(method, url, body, params)
+            if response.ok and not write and "text/html" in response.headers.get("Content-Type", ""):
+                raise ForgeError(f"{self.url} serves web pages, not {self.name}'s API: correct the address")
             if response.status_code < 300:
                 return (None if response.status_code == 204 else response.json()), response
         except requests.exceptions.SSLError as error:

@@ -4,22 +4,23 @@ import heapq
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 from urllib.parse import quote
 
 from prjudge.errors import GitError
 from prjudge.forges import Comment, Forbidden, ForgeError, NotFound, Person, PullSummary, Status, is_repo_name
-from prjudge.forges.fetch import FetchedObjects, Remote, object_id
+from prjudge.forges.fetch import FetchedObjects, History, Remote, object_id
 from prjudge.forges.http import Api
 
 Result = TypeVar("Result")
+Objects = TypeVar("Objects", bound=FetchedObjects)
 
 LABEL_LOOK = {"color": "fbca04", "description": "prjudge asks a person to review this"}
 # GitHub's limit. Gitea has none, but shows no more.
 MAX_DESCRIPTION = 140
 
 
-class SharedForge:
+class SharedForge(Generic[Objects]):
     # The forge's name for each permission, by GitHub's name for it.
     _permission_names: ClassVar[Mapping[str, str]] = {}
 
@@ -29,12 +30,17 @@ class SharedForge:
         self._known: dict[object, Any] = {}
         self._locks: dict[object, threading.Lock] = {}
 
-    def _new_objects(self) -> FetchedObjects:
+    def _new_objects(self) -> Objects:
         raise NotImplementedError
+
+    def _history(self) -> History:
+        self.objects()  # It learns the repository's hash function.
+        return self._once("history", lambda: History(self._remote))
 
     def _merge_bases(self, tip: str, head: str) -> tuple[str | None, bool]:
         """A merge base if there is one, and whether it is the only one."""
-        raise NotImplementedError
+        bases = self._history().ask([tip, head], "merge-base", "--all", tip, head)
+        return next(iter(bases), None), len(bases) < 2
 
     def _once(self, key: object, read: Callable[[], Result]) -> Result:
         with self._locks.setdefault(key, threading.Lock()):
@@ -56,7 +62,7 @@ class SharedForge:
     def _list(self, path: str, needs: str, key: str | None = None, **params: object) -> list[Any]:
         return self.api.list(f"/repos/{self.repo}{path}", self._needs(needs), key, **params)
 
-    def objects(self) -> FetchedObjects:
+    def objects(self) -> Objects:
         return self._once("objects", self._new_objects)
 
     def merge_base(self, tip: str, head: str) -> str:
@@ -81,16 +87,6 @@ class SharedForge:
 
     def delete_comment(self, comment_id: int) -> None:
         self._call("DELETE", f"/issues/comments/{comment_id}", "issues: write")
-
-    def _statuses(self, commit: str) -> dict[str, Status]:
-        """The newest status of each name."""
-        raise NotImplementedError
-
-    def status(self, commit: str, context: str) -> Status | None:
-        statuses = self._statuses(object_id(commit))
-        return statuses.get(context) or next(
-            (status for name, status in statuses.items() if name.lower() == context.lower()), None
-        )
 
     def set_status(self, commit: str, context: str, status: Status) -> None:
         body = {"context": context, "state": status.state, "description": fit_description(status.description)}

@@ -34,7 +34,7 @@ MAX_COMMITS = 250
 READ_PULLS = "pull-requests: read"
 
 
-class GitHub(SharedForge):
+class GitHub(SharedForge[GitHubObjects]):
     kind: Literal["github", "gitea"] = "github"
     max_comment_characters = 65_536
     # We only ever comment on and label pull requests.
@@ -54,6 +54,8 @@ class GitHub(SharedForge):
             Api("GitHub", api_url, token, HEADERS, environ, patience), web_url, repo, token, environ
         )
         self.graphql = GraphQL(self.api, graphql_url)
+        # Organizations and teams that the token cannot look into.
+        self._unseen: set[str] = set()
 
     def _about(self, repo: str | None = None, **variables: object) -> dict[str, object]:
         owner, _, name = (repo or self.repo).partition("/")
@@ -160,11 +162,12 @@ class GitHub(SharedForge):
             if "no common ancestor" in error.said.lower():
                 return None, True
             raise
+        except Rejected:
+            # GitHub declines to compare when the diff takes it too long.
+            return super()._merge_bases(tip, head)
         base, commits = compared["merge_base_commit"], compared["commits"]
-        objects = self.objects()
-        assert isinstance(objects, GitHubObjects)
         for known in (base, *commits):
-            objects.note_root(known["sha"], known["commit"]["tree"]["sha"])
+            self.objects().note_root(known["sha"], known["commit"]["tree"]["sha"])
         linear = len(commits) == compared["ahead_by"] and all(len(c["parents"]) == 1 for c in commits)
         if linear or base["sha"] in (tip, head):
             return base["sha"], True
@@ -178,6 +181,10 @@ class GitHub(SharedForge):
     def _statuses(self, commit: str) -> dict[str, Status]:
         statuses = self._list(f"/commits/{commit}/status", "statuses: read", "statuses")
         return {s["context"]: Status(s["state"], s["description"] or "", s["target_url"]) for s in statuses}
+
+    def status(self, commit: str, context: str) -> Status | None:
+        statuses = self._statuses(object_id(commit)).items()
+        return next((status for name, status in statuses if name.lower() == context.lower()), None)
 
     def add_label(self, number: int, name: str) -> None:
         with contextlib.suppress(Rejected, NotFound):
@@ -235,16 +242,13 @@ class GitHub(SharedForge):
         self._call("PUT", path, "pull-requests: write", {"message": message})
 
     def commits(self, number: int) -> list[Commit] | None:
-        what, commits, total = f"the commits of {self.repo}#{number}", list[Any](), 0
+        what, commits = f"the commits of {self.repo}#{number}", []
         for page in self.graphql.pages(queries.COMMITS, self._about(number=number), what, READ_PULLS):
-            if (total := page["totalCount"]) > MAX_COMMITS:
+            if page["totalCount"] > MAX_COMMITS:
                 return None
             commits += [node["commit"] for node in page["nodes"]]
-        if len(commits) != total or not all(
-            _is_whole(c[part]) for c in commits for part in ("parents", "authors")
-        ):
-            return None
-        return [_commit(commit) for commit in commits]
+        whole = all(_is_whole(commit[part]) for commit in commits for part in ("parents", "authors"))
+        return [_commit(commit) for commit in commits] if whole else None
 
     def moves(self, number: int) -> list[Move]:
         return [
@@ -256,22 +260,19 @@ class GitHub(SharedForge):
         ]
 
     def in_team(self, team: str, login: str) -> bool | None:
+        org, _, slug = team.lower().removeprefix("@").partition("/")
+
         def read() -> bool | None:
-            org, _, slug = team.removeprefix("@").partition("/")
             variables = {"org": org, "team": slug, "login": login}
             try:
-                members = self.graphql.nodes(
-                    queries.TEAM_MEMBERS, variables, f"the team {team}", "members: read"
-                )
+                members = self.graphql.nodes(queries.TEAM_MEMBERS, variables, team, "members: read")
             except (NotFound, Forbidden) as error:
-                # A token that is shut out of an organization is shut out of all its teams.
-                self._known["closed", org.lower()] = isinstance(error, Forbidden)
+                self._unseen.add(org if isinstance(error, Forbidden) else f"{org}/{slug}")
                 return None
             return any(member["login"].lower() == login.lower() for member in members)
 
-        if self._known.get(("closed", team.removeprefix("@").partition("/")[0].lower())):
-            return None
-        return self._once(("team", team.lower(), login.lower()), read)
+        unseen = self._unseen & {org, f"{org}/{slug}"}
+        return None if unseen else self._once(("team", org, slug, login.lower()), read)
 
     def _is_private(self, repo: str) -> bool:
         return bool(

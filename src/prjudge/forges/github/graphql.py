@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from prjudge.forges import Rejected
+from prjudge.forges.github.queries import PAGE_SIZE
 from prjudge.forges.http import Api, Transient
 
 
@@ -19,6 +20,7 @@ class GraphQL:
         """One try."""
         body = {"query": query, "variables": variables}
         reply, response = self.api.send("POST", self.url, body, needs=needs)
+        reply = reply if isinstance(reply, dict) else {}
         errors = reply.get("errors") or []
         if not errors and reply.get("data"):
             return reply["data"]
@@ -34,39 +36,31 @@ class GraphQL:
             raise Rejected(f"GitHub rejected the query for {what} ({said}): is the server up to date?")
         raise Transient(f"GitHub failed to read {what} ({said})")
 
-    def pages(
-        self, query: str, variables: Mapping[str, object], what: str, needs: str
-    ) -> Iterator[Mapping[str, Any]]:
+    def pages(self, query: str, variables: Mapping[str, object], what: str, needs: str) -> Iterator[Any]:
         """Each page of the one connection in a query, whose alias is `list`."""
-        after = None
+        after, seen, counts = None, 0, list[int]()
+
+        def read() -> Any:
+            page = _connection(self.ask(query, {**variables, "after": after}, what, needs))
+            if page is None:
+                raise self.api.not_found(what, needs)
+            more, nodes = page["pageInfo"]["hasNextPage"], page["nodes"]
+            counts.append(page.get("totalCount", 0))
+            # Cursors do not shift, so what comes or goes meanwhile cannot leave fewer than the least count.
+            due = PAGE_SIZE if more else page.get("pageCount", min(counts) - seen)
+            if len(nodes) < due or None in nodes or (more and page["pageInfo"]["endCursor"] in (None, after)):
+                raise Transient(f"GitHub sent an incomplete list of {what}")
+            return page
+
         while True:
-
-            def read(after: str | None = after) -> Mapping[str, Any]:
-                page = _connection(self.ask(query, {**variables, "after": after}, what, needs))
-                if page is None:
-                    raise self.api.not_found(what, needs)
-                more, size = page["pageInfo"]["hasNextPage"], len(page["nodes"])
-                stuck = more and page["pageInfo"]["endCursor"] in (None, after)
-                if stuck or size < page.get("pageCount", 100 if more else 0) or None in page["nodes"]:
-                    raise Transient(f"GitHub sent an incomplete list of {what}")
-                return page
-
             page = self.api.retry(read)
             yield page
             if not page["pageInfo"]["hasNextPage"]:
                 return
-            after = page["pageInfo"]["endCursor"]
+            after, seen = page["pageInfo"]["endCursor"], seen + len(page["nodes"])
 
     def nodes(self, query: str, variables: Mapping[str, object], what: str, needs: str) -> list[Any]:
-        def read() -> list[Any]:
-            pages = list(self.pages(query, variables, what, needs))
-            nodes = [node for page in pages for node in page["nodes"]]
-            # Cursors do not shift, so what came or went meanwhile cannot leave fewer than the least count.
-            if len(nodes) < min(page.get("totalCount", 0) for page in pages):
-                raise Transient(f"GitHub sent an incomplete list of {what}")
-            return nodes
-
-        return self.api.retry(read)
+        return [node for page in self.pages(query, variables, what, needs) for node in page["nodes"]]
 
 
 def _connection(data: Any) -> Any:

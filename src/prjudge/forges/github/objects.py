@@ -18,7 +18,7 @@ from prjudge.forges.github import queries
 from prjudge.forges.http import together
 from prjudge.git.process import from_path, to_path
 from prjudge.git.repository import Entry
-from prjudge.policy.load import POLICY_PATHS
+from prjudge.policy import POLICY_PATHS
 from prjudge.policy.owners import CODEOWNERS_PATHS
 
 # GitHub cuts a blob's text here.
@@ -26,7 +26,9 @@ MAX_TEXT_BYTES = 512_000
 # A query must finish within GitHub's ten seconds.
 BATCH_OBJECTS, BATCH_BYTES = 200, 4_000_000
 # Past these, one git fetch is cheaper, and spends none of the rate limit.
-MAX_BATCHES, MAX_SINGLE_BLOBS = 6, 2
+MAX_BATCHES, MAX_SINGLE_BLOBS = 4, 2
+# Past this, one listing of the whole commit is.
+MAX_SINGLE_FOLDERS = 50
 # Nearly every run reads these, so they come along with the first folders asked of a commit.
 USUAL_FILES = (*POLICY_PATHS, *CODEOWNERS_PATHS)
 
@@ -44,13 +46,15 @@ class GitHubObjects(FetchedObjects):
         self._roots: dict[str, str] = {}
         self._folders: dict[str, Folder] = {}
         self._stored: set[str] = set()
+        self._too_large_to_list = False
 
     def folders(self, commit: str, paths: Iterable[str]) -> dict[str, Folder]:
         """Without listing the whole commit, where that has not been done anyway."""
         wanted = set(paths)
         with self._lock:
             found, unknown = self._walk(object_id(commit), wanted)
-            if unknown and commit not in self._trees and all(path.isprintable() for path in unknown):
+            few = 0 < len(unknown) <= MAX_SINGLE_FOLDERS and all(path.isprintable() for path in unknown)
+            if few and commit not in self._trees:
                 self._ask_for_folders(commit, unknown)
                 found, unknown = self._walk(commit, wanted)
         return super().folders(commit, wanted) if unknown else found
@@ -94,6 +98,9 @@ class GitHubObjects(FetchedObjects):
         self._keep_texts(answers.values())
 
     def _bring_trees(self, commits: list[str]) -> None:
+        if self._too_large_to_list:
+            super()._bring_trees(commits)
+            return
         listings = together(lambda commit: self._get(f"/git/trees/{commit}", recursive=1), commits)
         unfaithful = [
             c for c, listing in zip(commits, listings, strict=True) if not self._rebuild(c, listing)
@@ -113,6 +120,7 @@ class GitHubObjects(FetchedObjects):
             elif entry["type"] == "blob" and "size" in entry:
                 self._sizes[entry["sha"]] = entry["size"]
         if listing["truncated"]:
+            self._too_large_to_list = True
             return False
         if ids[""] == commit:
             # Asked for a commit, GitHub echoes the commit's id in place of its tree's.

@@ -1,6 +1,7 @@
 """The GraphQL queries. A paged one calls its connection `list`."""
 
-_PAGE = "first: 100, after: $after"
+PAGE_SIZE = 100
+_PAGE = f"first: {PAGE_SIZE}, after: $after"
 _MORE = "pageInfo { hasNextPage endCursor }"
 _AUTHOR = "author { __typename login }"
 _COMMENT = f"fullDatabaseId url {_AUTHOR} body createdAt lastEditedAt"

@@ -1,0 +1,4 @@
+from support.gitea import gitea
+from support.github import github
+
+__all__ = ["gitea", "github"]

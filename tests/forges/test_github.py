@@ -1,0 +1,131 @@
+"""What only GitHub has, or only the stand-in can stage."""
+
+import pytest
+
+from prjudge.forges import Check, Forbidden, NotFound, Person, Status
+from prjudge.forges.connect import connect_pull
+from support.github import BOT
+from support.github_server import Reply
+
+
+@pytest.fixture
+def pull(github):
+    return github.open_pull({"a": "1\n"})
+
+
+def test_one_request_gives_the_pull_request_our_login_and_the_true_name(github, pull):
+    forge, number = connect_pull(pull.url.replace("acme/app", "ACME/App"), github.env())
+    tip = github.commit("main", {"b": "1\n"})
+    assert (forge.pull(number).base_tip, forge.me(), forge.repo) == (tip, BOT, "acme/app")
+    assert len(github.requests) == 1
+
+
+def test_a_deleted_base_branch(github):
+    tip = github.commit("release", {"b": "1\n"})
+    github.open_pull({"a": "1\n"}, base="release").close()
+    github.repo.git("update-ref", "-d", "refs/heads/release")
+    assert github.forge().pull(1).base_tip == tip
+
+
+def test_an_app_is_not_the_user_of_its_name(github, pull):
+    for login in ("github-actions", BOT, None):
+        pull.comment(login, "Hello")
+    authors = [comment.author for comment in github.forge().comments(1)]
+    assert authors == [Person("github-actions"), Person(BOT, bot=True), Person("ghost")]
+
+
+def test_an_edit_in_a_comments_first_second_shows(github, pull):
+    comment = pull.comment("admin", "Hello")
+    comment.edited_at = comment.created_at
+    assert github.forge().comments(1)[0].edited
+
+
+def test_statuses_ignore_case_and_refuse_emoji(github, pull):
+    forge = github.forge()
+    forge.set_status(pull.head, "PRJudge", Status("success", "🙂.py"))
+    assert forge.status(pull.head, "prjudge") == Status("success", "\ufffd.py")
+    github.check_runs[pull.head] = {"lint": "failure", "tests": None}
+    assert forge.checks(pull.head)[1:] == [Check("lint", "failure"), Check("tests", "in_progress")]
+
+
+def test_labels_where_github_does_not_create_them_or_hides_a_refusal(github, pull):
+    github.creates_labels = False
+    forge = github.forge()
+    forge.add_label(1, "needs_human")
+    assert pull.labels == github.labels == ["needs_human"]
+    github.fail("DELETE", Reply(404, {"message": "Not Found"}))
+    with pytest.raises(Forbidden, match="`pull-requests: write`"):
+        forge.remove_label(1, "needs_human")
+
+
+def test_a_refused_approval_names_the_setting(github, pull):
+    github.actions_may_approve = False
+    with pytest.raises(Forbidden, match="Allow GitHub Actions to create and approve"):
+        github.forge().create_review(1, pull.head, "", approve=True)
+
+
+def test_commits_name_co_authors_and_are_none_past_the_limit(github, pull):
+    pull.push({"a": "2\n"}, "stranger", "Both\n\nCo-authored-by: Writer <writer@example.com>")
+    last = github.forge().commits(1)[-1]
+    assert (last.authors, last.committer) == (("writer",), None)
+    commit = "commit refs/heads/long\ncommitter a <a@example.com> 1 +0000\ndata 0\n"
+    github.repo.git("fast-import", "--quiet", stdin=f"{commit}from {pull.head}\n{commit * 248}".encode())
+    pull.move_to(github.repo.resolve("long~1"))
+    assert len(github.forge().commits(1)) == 250
+    pull.move_to(github.tip("long"))
+    assert github.forge().commits(1) is None
+
+
+def test_teams(github):
+    github.teams["@acme/core"] = ["writer-2", "Author"]
+    forge = github.forge(github.token(sees_teams=True))
+    assert [forge.in_team("@Acme/Core", login) for login in ("author", "writer", "author")] == [
+        True,
+        False,
+        True,
+    ]
+    assert len(github.requests) == 2
+    blind = github.forge()
+    assert [blind.in_team(team, "author") for team in ("@acme/core", "@acme/docs")] == [None, None]
+    assert len(github.requests) == 3
+
+
+def test_issues_of_another_private_repository(github):
+    github.open_issue("Secret", repo="acme/plans", private=True)
+    with pytest.raises(NotFound):
+        github.forge().issue("acme/plans", 1)
+    forge = github.forge(github.token(sees_others=True))
+    assert forge.issue("acme/plans", 1).private
+    assert not forge.is_public("acme/plans")
+
+
+def test_long_threads_are_whole_and_resolved_ones_left_out(github, pull):
+    pull.thread("a", 1, ("writer", "Done"), resolved=True)
+    pull.thread("a", None, *[("writer", "More")] * 120)
+    assert [len(thread.comments) for thread in github.forge().threads(1)] == [120]
+
+
+def test_merged_pulls_come_by_merge_time_and_only_as_far_as_asked(github):
+    head = github.open_pull({"a": "1\n"}).head
+    pulls = [github.open_pull(head=head) for _ in range(150)]
+    for pull in reversed(pulls):
+        pull.state, pull.merged_at = "MERGED", pull.touch()
+    pulls[-1].comment("reader", "Long after")
+    merged = github.forge().merged_pulls()
+    assert (next(merged).number, len(github.requests)) == (2, 1)
+    assert [pull.number for pull in merged] == list(range(3, 152))
+
+
+def test_a_queues_commit_holds_all_ahead_of_it_or_is_unsure(github):
+    pulls = [github.open_pull({name: "1\n"}) for name in "abc"]
+    commits = [pull.enqueue() for pull in pulls]
+    forge = github.forge()
+
+    def held(commit):
+        return [pull.number for pull in forge.queued_pulls("refs/heads/main", commit)]
+
+    assert [held(commit) for commit in (*commits, pulls[0].head)] == [[1], [1, 2], [1, 2, 3], []]
+    pulls[0].dequeue()
+    assert held(commits[2]) == []
+    github.branch("main", commits[0])
+    assert held(commits[2]) == [2, 3]
