@@ -143,7 +143,7 @@ protected:
       - WORKSPACE.bazel
 
 # Areas where the model runs three times and must be surer, and where nothing is inert.
-# They have words, folders, paths and exclude, as protected areas do.
+# They have words, folders, paths, exclude and reviewers, as protected areas do.
 critical: {}
 
 # Files that steer tools go to a person, even for an edit to a comment. The policy, the workflow that runs

@@ -70,6 +70,10 @@ _TOKENS = (
     ("a signed web token", "eyJ", r"(?<![\w-]eyJ)[\w-]{10,1000}+\.eyJ[\w-]{10,8000}+\.[\w-]{20,}"),
 )
 _PREFIXES = tuple((prefix, kind, rest) for kind, prefixes, rest in _TOKENS for prefix in prefixes.split())
+_SHORTEST_TOKEN = 20
+_TOKEN_SHAPE = bytes(
+    ord("x" if chr(byte).isalnum() or chr(byte) in "_-.+/=$" else " ") for byte in range(256)
+)
 
 # A secret with no prefix is known by the name that it is given, and by looking random.
 _ASSIGNED = (
@@ -219,8 +223,13 @@ def _spans(text: str) -> list[_Span]:
 
 
 def _tokens(text: str) -> Iterator[_Span]:
-    for prefix, kind, rest in _PREFIXES:
-        if prefix in text:
+    # Searching all of a text for each prefix is slow, and little of it is in runs as long as a token.
+    shape = text.encode("ascii", "replace").translate(_TOKEN_SHAPE)
+    runs = " ".join(
+        text[run.start() : run.end()] for run in re.finditer(b"x" * _SHORTEST_TOKEN + b"x*", shape)
+    )
+    for prefix, kind, rest in _PREFIXES if runs else ():
+        if prefix in runs:
             start = re.escape(prefix)
             # Not in the middle of a word, though it may follow an escape such as \n or %20.
             alone = rf"(?:(?<![A-Za-z0-9]{start})|(?<=\\[nrt]{start})|(?<=%[0-9A-F]{{2}}{start}))"

@@ -126,7 +126,11 @@ def test_the_hash_follows_the_rules_and_not_their_spelling():
         ("protected:\n  a:\n    path: [a]\n", 3, "unknown key `path` in protected.a: did you mean `paths`?"),
         ("confidence: 0.9", 1, "it belongs under `thresholds`"),
         ("model:\n  api_key: x", 2, "the keys here are provider,"),
-        ("critical:\n  a: {paths: [a], reviewers: [writer]}", 2, "under the name of an area in `protected`"),
+        (
+            "critical:\n  a: {paths: [a], contents: [kubernetes]}",
+            2,
+            "under the name of an area in `protected`",
+        ),
         ("limits: {}\n\nlimits: {}", 3, "`limits` already stands on line 1"),
         ("thresholds:\n  confidence: .nan", 2, ".nan is not a finite number"),
         ("model:\n  max_cost_usd: .inf", 2, "not a finite number"),

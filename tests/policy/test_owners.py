@@ -75,3 +75,10 @@ def test_teams_and_unknown_authors(change):
     assert owned(repo, in_team=lambda team, login: False) == Ownership(False)
     assert owned(repo, policy="teams: {Org/Core: ['@Author']}").owns_all
     assert not owned(repo, author=None, in_team=lambda team, login: True).owns_all
+
+
+def test_the_teams_of_a_file():
+    assert CodeOwners(b"* @org/web @writer\na @org/api @org/web # @org/old").teams() == [
+        "@org/api",
+        "@org/web",
+    ]

@@ -45,6 +45,10 @@ class CodeOwners:
         rule = self.rule_for(path)
         return rule.owners if rule else ()
 
+    def teams(self) -> list[str]:
+        owners = {owner for rules in self._by_name.values() for rule in rules for owner in rule.owners}
+        return sorted(owner for owner in owners if "/" in owner)
+
 
 def _fault(pattern: str, owners: list[str]) -> str | None:
     if pattern.startswith(("!", "\\#")):

@@ -8,7 +8,7 @@ from pathlib import Path
 from prjudge.change import REGULAR, SYMLINK, Change, ChangedFile, Side
 from prjudge.errors import GitError, PolicyError, PrjudgeError
 from prjudge.git.local import LocalRepository
-from prjudge.git.reader import _text as to_text
+from prjudge.git.reader import to_text
 from prjudge.policy import POLICY_PATHS
 from prjudge.policy.bundled import BUNDLED, bundled_path
 from prjudge.policy.codeowners import CodeOwners
