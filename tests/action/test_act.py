@@ -24,7 +24,9 @@ jobs:
       - if: always()
         env:
           BEFORE: ${{{{ steps.before.outputs.path }}}}
-          SAID: ${{{{ steps.gate.outputs.verdict }}}} ${{{{ steps.gate.outputs.layer }}}} ${{{{ steps.gate.outputs.exit-code }}}}
+          SAID: >-
+            ${{{{ steps.gate.outputs.verdict }}}} ${{{{ steps.gate.outputs.layer }}}}
+            ${{{{ steps.gate.outputs.exit-code }}}}
         run: '[ "$PATH" = "$BEFORE" ] && echo "outputs: $SAID"'
 """
 

@@ -231,5 +231,5 @@ def test_an_override_is_of_one_head_and_must_stand_unedited(hub, pull, model, th
 def test_a_dismissal_just_before_the_green_is_caught_just_after(hub, pull, model):
     hub.before("POST .*/statuses/", pull.approve().dismiss)
     verdict = run(hub, pull, model)
-    assert ([status.state for status in hub.statuses][0], pull.status) == ("success", "pending")
+    assert (hub.statuses[0].state, pull.status) == ("success", "pending")
     assert not verdict.approved

@@ -50,7 +50,7 @@ SCENES = (
 
 @pytest.fixture
 def stage(hub):
-    """`stage(scene)` sets the scene up anew, as (pull request, the model's answer, whether it deserves green)."""
+    """`stage(scene)` sets it up anew: the pull request, the model's answer, and whether green is due."""
     hub.commit("main", {POLICY: "protected: {auth: {reviewers: [expert, second]}}\n"})
     numbers = itertools.count()
 

@@ -235,7 +235,7 @@ def test_a_green_is_withdrawn_even_if_the_pull_request_cannot_be_read(hub, model
     assert (run(hub, pull, model, hint=pull.head).exit_code, pull.status) == (2, "error")
 
 
-@pytest.mark.parametrize("request_pattern", ["POST .*/comments", "POST .*/statuses/", "GET .*/reviews"])
+@pytest.mark.parametrize("request_pattern", ["POST .*/comments", "POST .*/statuses/", "reviews"])
 def test_of_two_racing_runs_the_stop_wins_and_one_comment_stays(hub, model, request_pattern):
     pull = hub.open_pull(ORDINARY)
     hub.before(request_pattern, lambda: run(hub, pull, Model(RISKY, key="another key")))

@@ -14,7 +14,7 @@ POLICY = ".github/prjudge.yml"
 
 
 class Model:
-    """Stands where ModelSettings and its examiner do. `answer` is Findings, None for a failure, or a function."""
+    """Both ModelSettings and its examiner. `answer` is Findings, None for a failure, or a function."""
 
     blank = Examination("scripted", "prompt", "quick")
 

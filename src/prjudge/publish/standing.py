@@ -95,7 +95,7 @@ class Bench:
         return verdict._replace(pull_request=pull.url), seen
 
     def hear(self, pull: PullRequest, rules: Rules, verdict: Verdict, seen: Ledger) -> Standing:
-        """Read the pull request again, raise Moved if it is no longer what was judged, and let people clear."""
+        """Raise Moved if the pull request is no longer what was judged; else let people clear it."""
         comments = self.pool.submit(self.forge.comments, pull.number)
         reviews = self.pool.submit(self.forge.reviews, pull.number)
         now = self._unmoved(pull, verdict)

@@ -20,7 +20,7 @@ def to_sarif(verdict: Verdict) -> dict[str, Any]:
         for risk in run.findings.risks
         if risk.severity == "suggestion"
     )
-    # Code scanning refuses a result with no location, so what concerns the whole change goes on its first file.
+    # Code scanning refuses a result with no location, so one about the whole change goes on its first file.
     first = verdict.paths[0] if verdict.paths else "."
     results = [_result(reason, level, first) for reason in verdict.reasons]
     results += [_result(reason, "note", first) for reason in suggestions]

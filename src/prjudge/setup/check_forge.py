@@ -176,7 +176,7 @@ class ForgeChecks:
             team for team in self._teams if blind or self._forge.in_team(team, self._forge.me()) is None
         ]
         if self._teams:
-            fix = "use a token that can read the organisation's members, or list the logins under `teams` in the policy"
+            fix = "list the logins under the policy's `teams`, or use a token that can read them"
             yield check(
                 not unseen,
                 "teams",

@@ -15,34 +15,41 @@ from prjudge.syntax.languages import language_of
 MOST = 5
 # Words that often mark code where a mistake is costly, though not so surely that the defaults protect it.
 _CRITICAL = {
-    "orders": ("it decides what customers get and pay", ("order", "checkout", "cart", "invoice", "pricing", "tax", "discount", "subscription", "ledger", "wallet")),
+    "orders": (
+        "it decides what customers get and pay",
+        ("order", "checkout", "cart", "invoice", "pricing", "tax", "discount", "subscription", "ledger"),
+    ),
     "accounts": ("it handles people's accounts and sessions", ("account", "session", "tenant")),
-    "security": ("it guards data or handles secrets", ("security", "crypto", "secret", "sanitizer", "middleware")),
-    "storage": ("it writes the data that everything else reads", ("datastore", "database", "db", "store", "models")),
-}  # fmt: skip
+    "security": ("it guards data or handles secrets", ("security", "crypto", "secret", "middleware")),
+    "storage": ("it writes the data that everything else reads", ("datastore", "database", "db", "models")),
+}
+_HOUSE_RULES = (
+    "# Tell the model what your reviewers look for.",
+    "# model:",
+    "#   house_rules: Every query must be limited to one customer's rows.",
+)
 _ASSET = r"\.(png|jpe?g|gif|webp|avif|ico|woff2?|ttf|otf)$"
 
 
 def first_policy(draft: Draft, files: Sequence[str], action: str) -> str:
     repo, _, commit = action.partition("@")
-    header = [
-        f"# yaml-language-server: $schema=https://raw.githubusercontent.com/{repo}/{commit}/policies/policy.schema.json",
+    schema = f"https://raw.githubusercontent.com/{repo}/{commit}/policies/policy.schema.json"
+    header = (
+        f"# yaml-language-server: $schema={schema}",
         "# Laid over prjudge's defaults. After an edit, run `prjudge policy check`.",
         "version: 1",
-    ]
+    )
     sections = (
         header,
         _protected(draft.policy, files),
         _critical(draft.policy, files),
-        _suggestion("Let images and fonts in these folders go on to the model.", "assets", _asset_folders(files)),
-        _suggestion("Let minor and patch bumps of these Actions go on to the model.", "action_bumps", _actions(draft)),
+        _suggestion("images and fonts in these folders", "assets", _asset_folders(files)),
+        _suggestion("minor and patch bumps of these Actions", "action_bumps", _actions(draft)),
         _teams(draft),
-        ["# Tell the model what your reviewers look for.", "# model:", "#   house_rules: Every query must be limited to one customer's rows."],
-    )  # fmt: skip
-    return (
-        "\n\n".join("\n".join(map(escape.line, lines)) for section in sections if (lines := list(section)))
-        + "\n"
+        _HOUSE_RULES,
     )
+    blocks = ("\n".join(map(escape.line, section)) for section in sections)
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _protected(policy: Policy, files: Sequence[str]) -> Iterator[str]:
@@ -66,7 +73,7 @@ def _critical(policy: Policy, files: Sequence[str]) -> Iterator[str]:
         if (folders := _commonest(_named_folder(path, words) for path in unprotected))
     }
     if areas:
-        yield "# In a critical area the model runs three times, must be surer, and may not change business logic."
+        yield "# Here the model runs three times and must be surer, and business logic needs a person."
         yield "# critical:"
     for name, (reason, folders) in areas.items():
         yield from (f"#   {name}:", f"#     reason: {reason}", f"#     paths: {_flow(folders)}")
@@ -97,13 +104,13 @@ def _actions(draft: Draft) -> list[str]:
 def _teams(draft: Draft) -> Iterator[str]:
     teams = draft.owners[1].teams() if draft.owners else []
     if teams:
-        yield "# The workflow's own token cannot see who is in the teams of CODEOWNERS. List their logins here."
+        yield "# The workflow's token cannot see who is in CODEOWNERS' teams. List their logins here."
         yield "# teams:"
     yield from (f"#   {json.dumps(team)}: []" for team in teams[:MOST])
 
 
-def _suggestion(comment: str, key: str, items: list[str]) -> list[str]:
-    return [f"# {comment}", f"# {key}: {_flow(items)}"] if items else []
+def _suggestion(what: str, key: str, items: list[str]) -> list[str]:
+    return [f"# Let {what} go on to the model.", f"# {key}: {_flow(items)}"] if items else []
 
 
 def _commonest(items: Iterable[str | None]) -> list[str]:
