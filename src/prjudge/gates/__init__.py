@@ -4,16 +4,18 @@ from prjudge.change import Change
 from prjudge.gates.dependencies import companion_paths, dependency_changes
 from prjudge.gates.extent import empty_change, lines_to_read, moved_on_base, too_large
 from prjudge.gates.generated import generated_only, needs_no_model
+from prjudge.gates.graphql import graphql_breaks
 from prjudge.gates.invisible import invisible_characters
 from prjudge.gates.leaks import added_credentials
 from prjudge.gates.opaque import special_modes, unreadable_files
 from prjudge.gates.people import people
 from prjudge.gates.protected import protected_areas
+from prjudge.gates.protobuf import protobuf_breaks
 from prjudge.gates.steering import hidden_paths, steering_files
 from prjudge.policy import Policy
 from prjudge.verdict import Reason
 
-__all__ = ["PATH_GATES", "companion_paths", "is_inert", "lines_to_read", "stops"]
+__all__ = ["companion_paths", "is_inert", "lines_to_read", "stops"]
 
 # These can work from paths and modes alone, which is all that is known of a change past the file limit.
 PATH_GATES = (
@@ -30,6 +32,8 @@ CONTENT_GATES = (
     added_credentials,
     invisible_characters,
     unreadable_files,
+    graphql_breaks,
+    protobuf_breaks,
     dependency_changes,
     generated_only,
 )

@@ -2,6 +2,7 @@
 
 from prjudge.change import Change, ChangedFile
 from prjudge.gates.dependencies import is_summarised
+from prjudge.gates.inert import is_inert_file
 from prjudge.gates.protected import touched
 from prjudge.policy import Policy
 from prjudge.verdict import Reason
@@ -11,7 +12,7 @@ def generated_only(change: Change, policy: Policy) -> list[Reason]:
     # A lock file reaches the model as a summary, whether or not it is marked generated.
     output = {file.path for file in change.files if file.generated and not is_summarised(file, change)}
     others = (file for file in change.files if file.path not in output)
-    if not output or not all(_is_inert_edit(file, change) for file in others):
+    if not output or not all(needs_no_model(file, change, policy) for file in others):
         return []
     message = "it is generated, and nothing else in the change could have produced the edit"
     return [Reason("generated-only", path, message) for path in sorted(output)]
@@ -19,9 +20,6 @@ def generated_only(change: Change, policy: Policy) -> list[Reason]:
 
 def needs_no_model(file: ChangedFile, change: Change, policy: Policy) -> bool:
     """Generated files and protected or critical areas are never inert."""
-    guarded = touched(policy.protected + policy.critical, file, change)
-    return not file.generated and not any(guarded) and _is_inert_edit(file, change)
-
-
-def _is_inert_edit(file: ChangedFile, change: Change) -> bool:
-    return False
+    if file.generated or any(touched(policy.protected + policy.critical, file, change)):
+        return False
+    return is_inert_file(file, change)

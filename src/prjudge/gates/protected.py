@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.gates.contents import KINDS, is_translation
+from prjudge.gates.cosmetic import passes_in_protected_area
+from prjudge.gates.inert import is_prose_doc
 from prjudge.policy import Area, Match, Policy
 from prjudge.verdict import Reason
 
@@ -19,7 +21,7 @@ def protected_areas(change: Change, policy: Policy) -> list[Reason]:
     reasons: list[Reason] = []
     for file in change.files:
         touches = list(touched(policy.protected, file, change))
-        if touches and not (change.contents_read and _is_cosmetic(file, policy)):
+        if touches and not (change.contents_read and passes_in_protected_area(file, policy)):
             reasons += map(objection, touches)
     return reasons
 
@@ -59,10 +61,7 @@ def _match(area: Area, side: Side, change: Change) -> Match | None:
 
 
 def _is_for_people(path: str, change: Change) -> bool:
-    return is_translation(path)
-
-
-def _is_cosmetic(file: ChangedFile, policy: Policy) -> bool:
-    if file.status != "modified" or len({side.mode for side in file.sides}) > 1:
-        return False
-    return False
+    # Other markup is never inert, but it is prose wherever Markdown would be.
+    stem, _, suffix = path.rpartition(".")
+    is_markup = suffix.lower() in ("mdx", "rst", "adoc") or (suffix == "txt" and path.startswith("docs/"))
+    return is_translation(path) or is_prose_doc(f"{stem}.md" if is_markup else path, change)

@@ -84,7 +84,7 @@ def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
         yield Cause("asset", "an image or font here goes on to the model", draft.origin(("assets",), glob))
     if format_of(file.path):
         yield Cause("note", "a new dependency, a major bump or a new source needs a person")
-    elif file.path.lower().endswith((".graphql", ".graphqls", ".gql", ".proto")):
+    elif file.path.lower().endswith((".graphql", ".graphqls", ".gql", ".gqls", ".proto")):
         yield Cause("note", "a change that breaks clients needs a person")
     elif not critical and is_prose_doc(file.path, change):
         yield Cause("note", "an edit to prose alone is inert")
