@@ -1,0 +1,191 @@
+"""Read GraphQL schema files. Each stands alone: a type or directive that is declared elsewhere is fine."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from graphql import GraphQLSyntaxError, parse, print_ast
+from graphql.language import ast
+
+from prjudge.syntax.pieces import Pieces
+from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, schema_of
+
+MAX_GRAPHQL_CHARACTERS = 2 * 1024 * 1024
+# One that is never closed runs to the end, so that no text is scanned twice.
+_STRINGS = r'"""(?:[^"\\]++|\\"""|\\|"(?!""))*+(?:"""|\Z)|"(?:[^"\\\n]++|\\.)*+"?'
+_KINDS = {
+    "object": "type",
+    "interface": "interface",
+    "union": "union",
+    "enum": "enum",
+    "scalar": "scalar",
+    "input_object": "input",
+}
+_ROOTS = {"Query": "query", "Mutation": "mutation", "Subscription": "subscription"}
+_HARMLESS_DIRECTIVES = {"deprecated", "specifiedBy"}
+_SCHEMA: Key = ("schema",)
+
+
+class Reader:
+    def __init__(self) -> None:
+        self.pieces = Pieces(_parse, MAX_GRAPHQL_CHARACTERS)
+
+    def read(self, path: str, text: str) -> Schema:
+        text = re.sub(rf"{_STRINGS}|#.*", _shortened, text.replace("\r", "\n"))
+        schema = schema_of(
+            Item(item[0], item[1], item[2], item.line + above, *item[4:])
+            for above, items in self.pieces.read(text, _STRINGS)
+            for item in items
+        )
+        if _SCHEMA not in schema:
+            # With no `schema` block, types with these names are the roots.
+            for name, operation in _ROOTS.items():
+                if root := schema.get((name,)):
+                    schema.setdefault((*_SCHEMA, operation), _root(operation, name, root.line, root.key))
+        return schema
+
+
+def _shortened(found: re.Match[str]) -> str:
+    """Comments go. Descriptions are most of a large schema and slow to lex, so a digest stands for each."""
+    text = found[0]
+    if text[0] == "#":
+        return ""
+    if len(text) < 6 or not text.startswith('"""') or not text.endswith('"""') or text.endswith('\\"""'):
+        return text
+    return f' "{hashlib.sha256(text.encode()).hexdigest()[:20]}" ' + "\n" * text.count("\n")
+
+
+def _parse(piece: str) -> list[Item]:
+    try:
+        document = parse(piece)
+    except GraphQLSyntaxError as error:
+        # The library's message may quote a string, and a string may be a secret.
+        raise SchemaError(
+            "it is not valid GraphQL", error.locations[0].line if error.locations else 1
+        ) from error
+    return [item for definition in document.definitions for item in _definition(definition)]
+
+
+def _line(node: Any) -> int:
+    return int((getattr(node, "name", None) or node).loc.start_token.line)
+
+
+def _definition(node: Any) -> Iterator[Item]:
+    """Operations and fragments belong to clients, and yield nothing."""
+    if isinstance(node, ast.SchemaDefinitionNode | ast.SchemaExtensionNode):
+        if isinstance(node, ast.SchemaDefinitionNode):
+            yield Item(_SCHEMA, None, "the schema", _line(node), {}, may_vanish=True)
+        for root in node.operation_types or ():
+            yield _root(root.operation.value, root.type.name.value, _line(root), None)
+        yield from _directives(node, _SCHEMA, "the schema")
+    elif isinstance(node, ast.DirectiveDefinitionNode):
+        name = f"@{node.name.value}"
+        uses = {place.value for place in node.locations} | ({"repeatable"} if node.repeatable else set())
+        yield Item((name,), None, f"directive {name}", _line(node), {"uses": uses})
+        yield from _arguments(node.arguments, (name,), name)
+    elif isinstance(node, ast.TypeDefinitionNode | ast.TypeExtensionNode):
+        yield from _type(node)
+
+
+def _root(operation: str, name: str, line: int, parent: Key | None) -> Item:
+    return Item((*_SCHEMA, operation), parent, f"the {operation} root", line, {"root type": name})
+
+
+def _type(node: Any) -> Iterator[Item]:
+    name, kind = node.name.value, _KINDS[node.kind.partition("_type_")[0]]
+    key = (name,)
+    if isinstance(node, ast.TypeDefinitionNode):
+        yield Item(key, None, f"{kind} {name}", _line(node), {"kind": kind})
+    yield from _directives(node, key, name)
+    for member, noun in (("interfaces", "interface"), ("types", "member")):
+        for other in getattr(node, member, None) or ():
+            yield Item(
+                (name, noun, other.name.value), key, f"{noun} {other.name.value} of {name}", _line(other), {}
+            )
+    for value in getattr(node, "values", None) or ():
+        own, title = (name, value.name.value), f"{name}.{value.name.value}"
+        yield Item(own, key, f"enum value {title}", _line(value), {})
+        yield from _directives(value, own, title)
+    for field in getattr(node, "fields", None) or ():
+        own, title = (name, field.name.value), f"{name}.{field.name.value}"
+        if kind == "input":
+            yield from _input(field, key, "input field", title)
+        else:
+            yield Item(own, key, f"field {title}", _line(field), {"output": _type_text(field.type)})
+            yield from _directives(field, own, title)
+            yield from _arguments(field.arguments, own, title)
+
+
+def _arguments(nodes: Any, parent: Key, title: str) -> Iterator[Item]:
+    for node in nodes or ():
+        yield from _input(node, parent, "argument", f"{title}({node.name.value}:)")
+
+
+def _input(node: Any, parent: Key, noun: str, title: str) -> Iterator[Item]:
+    key, text = (*parent, node.name.value), _type_text(node.type)
+    default = _value(node.default_value) if node.default_value else None
+    required = "is new and required" if text.endswith("!") and default is None else ""
+    yield Item(key, parent, f"{noun} {title}", _line(node), {"input": text, "default": default}, required)
+    yield from _directives(node, key, title)
+
+
+def _directives(node: Any, parent: Key, title: str) -> Iterator[Item]:
+    """A custom directive may do anything, so one that comes, goes or changes is a stop."""
+    uses: dict[str, list[Any]] = {}
+    for directive in node.directives or ():
+        uses.setdefault(directive.name.value, []).append(directive)
+    for name, nodes in uses.items():
+        if name not in _HARMLESS_DIRECTIVES:
+            traits = {"arguments": [_pairs(use.arguments) for use in nodes]}
+            # An extension may repeat a directive that the definition has.
+            key = (*parent, f"@{name}", *([str(traits)] if node.kind.endswith("extension") else []))
+            added = "is added, and its effect on clients is unknown"
+            yield Item(key, parent, f"directive @{name} on {title}", _line(nodes[0]), traits, added)
+
+
+def _type_text(node: Any) -> str:
+    if isinstance(node, ast.NamedTypeNode):
+        return node.name.value
+    return f"[{_type_text(node.type)}]" if isinstance(node, ast.ListTypeNode) else f"{_type_text(node.type)}!"
+
+
+def _pairs(nodes: Any) -> list[tuple[str, str]]:
+    return sorted((node.name.value, _value(node.value)) for node in nodes or ())
+
+
+def _value(node: Any) -> str:
+    if isinstance(node, ast.ObjectValueNode):
+        return "{" + ",".join(f"{name}:{value}" for name, value in _pairs(node.fields)) + "}"
+    if isinstance(node, ast.ListValueNode):
+        return f"[{','.join(map(_value, node.values or ()))}]"
+    return repr(node.value) if isinstance(node, ast.StringValueNode) else print_ast(node)
+
+
+def differences(old: Item, new: Item) -> Iterable[str]:
+    was, now = old.traits, new.traits
+    if was.keys() != now.keys():
+        yield f"takes the place of {old.label}"
+    elif "output" in was:
+        if not _is_as_strict(now["output"], was["output"]):
+            yield f"changes its type from {was['output']} to {now['output']}"
+    elif "input" in was:
+        if not _is_as_strict(was["input"], now["input"]):
+            yield f"changes its type from {was['input']} to {now['input']}"
+        if was["default"] is not None and was["default"] != now["default"]:
+            yield "loses its default" if now["default"] is None else "changes its default"
+    elif "uses" in was:
+        if lost := was["uses"] - now["uses"]:
+            yield f"loses {', '.join(sorted(lost))}"
+    elif "arguments" in was:
+        yield "changes its arguments, and its effect on clients is unknown"
+    else:
+        yield from changed_traits(old, new)
+
+
+def _is_as_strict(strict: str, loose: str) -> bool:
+    """Whether `strict` is `loose` with, at most, more `!`."""
+    if strict.replace("!", "") != loose.replace("!", ""):
+        return False
+    levels = zip(strict.split("]"), loose.split("]"), strict=True)
+    return all(a.endswith("!") or not b.endswith("!") for a, b in levels)

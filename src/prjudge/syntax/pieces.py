@@ -1,0 +1,56 @@
+"""Cut a schema at its top-level definitions, so that those in both versions of a file are parsed once."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Generic, TypeVar
+
+from prjudge.syntax.schema import SchemaError
+
+_MAX_DEPTH = 40
+Parsed = TypeVar("Parsed")
+
+
+class Pieces(Generic[Parsed]):
+    """`budget` is how many characters may be parsed for one change, not counting blanks and comments."""
+
+    def __init__(self, parse: Callable[[str], Parsed], budget: int) -> None:
+        self.parse, self.budget = parse, budget
+        self.parsed: dict[str, Parsed] = {}
+
+    def read(self, text: str, strings: str) -> Iterator[tuple[int, Parsed]]:
+        """Each piece of a text without comments, and the number of lines above it."""
+        pieces = list(_cut(text, strings))
+        fresh = {piece for _, piece in pieces} - self.parsed.keys()
+        self.budget -= sum(len(piece) - piece.count(" ") - piece.count("\n") for piece in fresh)
+        if self.budget < 0:
+            raise SchemaError("the change's schemas are too large to parse quickly")
+        for above, piece in pieces:
+            if piece not in self.parsed:
+                try:
+                    self.parsed[piece] = self.parse(piece)
+                except SchemaError as error:
+                    raise SchemaError(str(error), above + (error.line or 1)) from error
+                except RecursionError as error:
+                    raise SchemaError("it is nested too deeply", above + 1) from error
+            yield above, self.parsed[piece]
+
+
+def _cut(text: str, strings: str) -> Iterator[tuple[int, str]]:
+    ends, depth = [], 0
+    # In Protocol Buffers a semicolon follows the braces of an option's value.
+    for found in re.finditer(rf"{strings}|[{{(\[]|[)\]]|\}}(?:\s*+;)?", text):
+        mark = found[0][0]
+        if mark in "{([":
+            depth += 1
+            if depth > _MAX_DEPTH:
+                raise SchemaError("it is nested too deeply", text.count("\n", 0, found.start()) + 1)
+        elif mark in "})]":
+            depth -= 1
+            if depth == 0 and mark == "}":
+                ends.append(found.end())
+    above = 0
+    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
+        whole = text[start:end]
+        if piece := whole.lstrip(" \t\n,"):
+            yield above + whole.count("\n", 0, len(whole) - len(piece)), piece
+        above += whole.count("\n")

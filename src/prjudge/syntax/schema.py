@@ -1,0 +1,95 @@
+"""The shape that GraphQL and Protocol Buffers schemas are read into, and the one comparison on it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+Key = tuple[str, ...]
+
+
+class SchemaError(Exception):
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+class Item(NamedTuple):
+    """Anything that clients may rely on: a definition, a field, an argument, a value, an option."""
+
+    key: Key
+    parent: Key | None
+    # As a message names it: "field Book.title".
+    label: str
+    line: int
+    traits: Mapping[str, Any]
+    # What is wrong with adding it to a parent that was already there, if anything is.
+    if_added: str = ""
+    # It has no meaning of its own, and only holds others.
+    may_vanish: bool = False
+
+
+Schema = dict[Key, Item]
+
+
+class Edit(NamedTuple):
+    """A changed file. The side that does not exist is empty."""
+
+    path: str
+    old: Schema
+    new: Schema
+
+
+class Break(NamedTuple):
+    path: str
+    # In the new file, or in the old one for what was removed.
+    line: int
+    message: str
+
+
+def schema_of(items: Iterable[Item]) -> Schema:
+    schema: Schema = {}
+    for item in items:
+        if schema.setdefault(item.key, item).traits != item.traits:
+            raise SchemaError(f"{item.label} is defined twice", item.line)
+    return schema
+
+
+def breaks(edits: Sequence[Edit], differences: Callable[[Item, Item], Iterable[str]]) -> Iterator[Break]:
+    """What breaks across all the files, where a move from one to another is no removal.
+
+    A repository may hold several schemas with the same names. So an item has moved only to a file that did
+    not have it before, and another file's copy hides nothing.
+    """
+    arrived: dict[Key, list[tuple[str, Item]]] = defaultdict(list)
+    left = {key for edit in edits for key in edit.old.keys() - edit.new.keys()}
+    for edit in edits:
+        for key in edit.new.keys() - edit.old.keys():
+            arrived[key].append((edit.path, edit.new[key]))
+
+    def is_new(key: Key, edit: Edit) -> bool:
+        return key not in edit.old and key not in left and key in arrived
+
+    for edit in edits:
+        for key, old in edit.old.items():
+            successors = [(edit.path, edit.new[key])] if key in edit.new else arrived.get(key, [])
+            for path, new in successors:
+                if old.traits != new.traits:
+                    yield from (Break(path, new.line, f"{new.label} {how}") for how in differences(old, new))
+            with_parent = old.parent in edit.old and old.parent not in edit.new and old.parent not in arrived
+            if not (successors or with_parent or old.may_vanish):
+                yield Break(edit.path, old.line, f"{old.label} is removed")
+        for key, new in edit.new.items():
+            fresh = key not in edit.old and key not in left
+            if fresh and new.if_added and new.parent and not is_new(new.parent, edit):
+                yield Break(edit.path, new.line, f"{new.label} {new.if_added}")
+
+
+def changed_traits(old: Item, new: Item, but: Iterable[str] = ()) -> Iterator[str]:
+    for name in sorted((old.traits.keys() | new.traits.keys()).difference(but)):
+        was, now = old.traits.get(name), new.traits.get(name)
+        if was != now:
+            yield f"changes its {name} from {_shown(was)} to {_shown(now)}"
+
+
+def _shown(trait: object) -> str:
+    return "none" if trait in (None, "", []) else str(trait)

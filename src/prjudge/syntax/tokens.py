@@ -1,0 +1,127 @@
+"""A syntax tree as a row of tokens that leaves out nothing but comments and blanks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from prjudge.syntax.comments import Span, compiled
+from prjudge.syntax.dialects import DIALECTS, Rule, Treatment
+from prjudge.syntax.languages import Language, grammar, parse
+
+MAX_DEPTH = 400
+_COMMENTS = {"comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"}
+_LITERALS = ("string", "heredoc", "nowdoc", "regex", "char")
+_ELEMENTS = ("_element", "jsx_expression")
+_NONE: frozenset[Treatment] = frozenset()
+_EXACT: frozenset[Treatment] = frozenset({"exact before", "exact after"})
+
+
+class DoubtError(Exception):
+    """We cannot be sure how the compiler reads this file."""
+
+
+class Token(NamedTuple):
+    # The depth and kind of each node that starts here. With the text, this fixes the whole tree.
+    shape: tuple[int, ...]
+    text: bytes
+    start: int
+    end: int
+    parent: str
+    treatments: frozenset[Treatment]
+
+
+def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[Token]:
+    """The tokens in order. The comments met on the way are added to `comments`."""
+    tree = parse(language, source)
+    if tree is None or tree.root_node.has_error:
+        raise DoubtError
+    rules, comment = _rules(language), compiled(DIALECTS[language.name].comment)
+    shape: list[int] = []
+    position = 0
+    # A node whose children remain: its kind, its treatments, and those children.
+    stack = [("", _NONE, iter(tree.root_node.children))]
+    while stack:
+        parent, inherited, children = stack[-1]
+        node = next(children, None)
+        if node is None:
+            stack.pop()
+            continue
+        kind, (start, end) = node.type, node.byte_range
+        if "markup" in inherited:
+            if not kind.endswith(_ELEMENTS):
+                continue
+            if not kind.endswith("opening_element"):
+                yield Token((), _rendered(source[position:start]), position, start, parent, _EXACT)
+                position = start
+        treatments = (
+            _treatments(rules[kind], source, start, end) if kind in rules and node.is_named else _NONE
+        )
+        if "rigid" in inherited:
+            treatments |= {"rigid"}
+        if kind not in _COMMENTS:
+            shape += (len(stack), node.kind_id)
+            if node.child_count and "verbatim" not in treatments:
+                if len(stack) >= MAX_DEPTH:
+                    raise DoubtError
+                stack.append((kind, treatments, iter(node.children)))
+                continue
+            if not treatments and not source[start:end].strip():
+                # Some grammars make a token of the line break that ends a statement.
+                del shape[-2:]
+                continue
+        if source[position:start].strip():
+            yield _hidden(source, position, start)
+        if kind in _COMMENTS:
+            end = start + len(source[start:end].rstrip())
+            read = comment.match(source, start)
+            if not read or start + len(read[0].rstrip()) != end:
+                raise DoubtError
+            comments.append((start, end))
+        else:
+            yield Token(tuple(shape), source[start:end], start, end, parent, treatments)
+            shape.clear()
+        position = end
+    if source[position:].strip():
+        yield _hidden(source, position, len(source))
+
+
+def _hidden(source: bytes, start: int, end: int) -> Token:
+    """Text that the grammar reads and makes no node of."""
+    between = source[start:end]
+    text = between.strip()
+    start += len(between) - len(between.lstrip())
+    return Token((), text, start, start + len(text), "", _NONE if text == b";" else _EXACT)
+
+
+def _rendered(text: bytes) -> bytes:
+    """JSX drops the blanks around a line break, and keeps all others."""
+    first, *rest = text.split(b"\n")
+    if not rest:
+        return first
+    middle = filter(None, (line.strip(b" \t\r") for line in rest[:-1]))
+    return b"\n".join([first.rstrip(b" \t\r"), *middle, rest[-1].lstrip(b" \t")])
+
+
+def _treatments(rules: list[Rule], source: bytes, start: int, end: int) -> frozenset[Treatment]:
+    found = frozenset(
+        treatment
+        for rule in rules
+        if not rule.start or compiled(rule.start).match(source, start, end)
+        for treatment in rule.treatments
+    )
+    if "doubt" in found:
+        raise DoubtError
+    return found
+
+
+@cache
+def _rules(language: Language) -> dict[str, list[Rule]]:
+    """By node kind. Literals are known by their names, so that a grammar's new kind of string is covered."""
+    known = grammar(language)
+    kinds = {known.node_kind_for_id(number) or "" for number in range(known.node_kind_count)}
+    literals = (Rule(kind, ("verbatim",)) for kind in kinds if any(word in kind for word in _LITERALS))
+    rules = defaultdict(list)
+    for rule in (*literals, *DIALECTS[language.name].rules):
+        rules[rule.kind].append(rule)
+    return dict(rules)
