@@ -158,7 +158,8 @@ def test_the_diff_is_never_cut(material):
 
 def test_a_lock_file_is_summarised(material):
     def lock(version):
-        return f'version = 4\n\n[[package]]\nname = "itoa"\nversion = "{version}"\n'
+        source = 'source = "registry+https://example.com/index"'
+        return lines("version = 4", "[[package]]", 'name = "itoa"', f'version = "{version}"', source)
 
     text = material({"Cargo.lock": lock("1.0.1")}, {"Cargo.lock": lock("1.0.2")}).text
     assert re.search(r"summarised\)\n(.*\n)*.*itoa.*1\.0\.1.*1\.0\.2", text)

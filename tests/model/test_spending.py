@@ -1,6 +1,7 @@
 import pytest
 
 from prjudge.judge import judge
+from prjudge.model.estimate import BYTES_PER_TOKEN
 from prjudge.model.prices import Price, price_of
 from prjudge.model.settings import ModelSettings
 from prjudge.verdict import Usage
@@ -113,3 +114,13 @@ def test_an_estimate_needs_no_key(sample):
     assert 0 < estimate(depth="quick").cost_usd < estimate().cost_usd
     assert estimate(3).cost_usd == pytest.approx(3 * estimate().cost_usd, rel=0.01)
     assert estimate(name="unpriced").cost_usd is None
+
+
+def test_an_estimate_is_close_to_what_is_sent(ask, server, change):
+    lines = "".join(f"value_{number} = f({number})\n" for number in range(900))
+    base = {".gitattributes": "gen.js linguist-generated\n"}
+    repo = change(base, {"values.py": lines, "gen.js": lines * 40})
+    ask("anthropic", repo=repo)
+    subject = repo.subject()
+    estimate = ModelSettings({}, depth="quick").estimate(subject.change, subject.policy, 1)
+    assert estimate.input_tokens * BYTES_PER_TOKEN == pytest.approx(len(server.requests[0].text), rel=0.1)

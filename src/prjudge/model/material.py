@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from prjudge.change import SUBMODULE, SYMLINK, Change, ChangedFile, Side
 from prjudge.credentials import mask
 from prjudge.gates.dependencies import lock_summary
+from prjudge.gates.facts import facts
 from prjudge.gates.steering import why_hidden
 from prjudge.model.provider import Question
 from prjudge.policy import Policy
@@ -73,7 +74,7 @@ def build_material(change: Change, policy: Policy, snippets: "Sequence[Snippet]"
         else:
             left_out.append(file)
 
-    known: list[str] = []
+    known = [escape.line(fact) for fact in facts(change._replace(files=shown))]
     if hidden:
         known.append(f"changed files that the team keeps from you, and that are not shown: {len(hidden)}")
     blocks = {
