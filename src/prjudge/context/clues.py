@@ -2,8 +2,9 @@
 
 import math
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from prjudge.change import ChangedFile, Side
@@ -20,6 +21,7 @@ MAX_CHANGED_BYTES = 3 * 2**20
 # Tests, data and prose follow the code, and say less about what else it reaches.
 _NOT_SOURCE = 0.3
 _UNCHANGED = 0.2
+_CODE = (Kind.SOURCE, Kind.TEST)
 
 
 class Outline(NamedTuple):
@@ -54,6 +56,7 @@ class Clues:
     def __init__(self, files: Iterable[ChangedFile]):
         self.edits: list[Edit] = []
         self.lines_changed = 0
+        self.has_source = False
         # On the changed lines, and of those the words on both the old and the new lines.
         self.mentioned: Weights = {}
         self.reworked: Weights = {}
@@ -80,7 +83,6 @@ class Clues:
         for file in sorted(files, key=lambda file: (kind_of(file.path) is not Kind.SOURCE, _size(file))):
             if _size(file) <= min(room, 2 * MAX_FILE_BYTES):
                 room -= _size(file)
-                self.lines_changed += file.lines_changed
                 self._read(file)
         # The tenth mention says less than the second.
         self.mentioned = {word: math.log1p(count) for word, count in self.mentioned.items()}
@@ -92,7 +94,9 @@ class Clues:
 
     @property
     def vocabulary(self) -> set[Word]:
-        return set(self.file_names).union(self.defined, self.used, *(edit.words for edit in self.edits))
+        return set(self.file_names).union(
+            self.defined, self.edited, self.used, *(edit.words for edit in self.edits)
+        )
 
     def _read(self, file: ChangedFile) -> None:
         kind = kind_of(file.path)
@@ -100,42 +104,52 @@ class Clues:
         old = _version(file.old, (line.number for line in file.removed()))
         new = _version(file.new, (line.number for line in file.added()))
         before, after = old.code(sorted(old.changed)), new.code(sorted(new.changed))
-        # The parts of one source file belong together. The keys of one configuration file do not.
-        whole = "\n".join(new.lines or old.lines) if kind in (Kind.SOURCE, Kind.TEST) else after
-        names = compounds(f"{before}\n{whole}\n{file_name(file.path)}")
-        self.compounds |= names
+        read = compounds if kind is Kind.PROSE else words
+        removed, added = Counter(read(before)), Counter(read(after))
+        weights = dict.fromkeys(removed + added, 1.0)
+        self.edits.append(Edit(file.path, weight, new, *_positions(file.patch), weights))
+        if file.status == "modified" and not before.strip() and not after.strip():
+            return  # An edit to comments alone reaches no other file.
 
-        def own(name: str) -> list[Word]:
-            """Other code does not refer to the `user` of a test, or to the `version` of a manifest."""
-            return words(name) if kind is Kind.SOURCE else sorted(compounds(name))
-
-        removed, added = (
-            Counter(own(text) if kind is Kind.PROSE else words(text)) for text in (before, after)
-        )
+        self.lines_changed += file.lines_changed
+        self.has_source |= kind is Kind.SOURCE
         for word, count in (removed + added).items():
             self.mentioned[word] = self.mentioned.get(word, 0) + weight * count
         _count(self.reworked, removed & added, weight)
         self._kept.update(added)
-        weights = dict.fromkeys(removed + added, 1.0)
-        if kind is not Kind.PROSE:
-            weights = dict.fromkeys(words(whole), _UNCHANGED) | weights
+        for path in file.paths:
+            _count(self.file_names, _public(file_name(path), kind), weight)
+        self.compounds |= compounds(f"{before}\n{after}")
+        self._note_definitions(old, kind, weight, is_old=True)
+        self._note_definitions(new, kind, weight, is_old=False)
+        # The parts of one source file belong together. The keys of one configuration file do not.
+        if kind in _CODE:
+            whole = "\n".join(new.lines or old.lines)
+            self.compounds |= compounds(whole)
+            weights.update(dict.fromkeys(set(words(whole)).difference(weights), _UNCHANGED))
             for part in parts(f"{before}\n{after}"):
                 self.topics[part] = self.topics.get(part, 0) + weight
-            _count(self.file_names, (word for path in file.paths for word in own(file_name(path))), weight)
-        self.edits.append(Edit(file.path, weight, new, *_positions(file.patch), weights))
 
-        for version, known in ((old, self._before), (new, self._after)):
-            bodies = set(version.changed)
-            for each in version.definitions:
-                known.update(name := own(each.name))
-                _count(self.defined, name, weight)
-                if not version.changed.isdisjoint(each.lines):
-                    _count(self.edited, name, weight)
-                    bodies.update(each.lines if each.sort == "function" else ())
-                if version is old and each.line in old.changed:
-                    _count(self.redeclared, name, weight)
-            if kind is not Kind.PROSE:
-                _count(self.used, words(version.code(sorted(bodies))), weight)
+    def _note_definitions(self, side: Outline, kind: Kind, weight: float, is_old: bool) -> None:
+        changed, bodies, reached = sorted(side.changed), set(side.changed), 0
+        for each in side.definitions:
+            name = _public(each.name, kind)
+            (self._before if is_old else self._after).update(name)
+            _count(self.defined, name if kind in _CODE else (), weight)
+            if bisect_left(changed, each.start) < bisect_right(changed, each.end):
+                _count(self.edited, name, weight)
+                if each.sort == "function" and each.end > reached:
+                    bodies.update(each.lines)
+                    reached = each.end
+            if is_old and each.line in side.changed:
+                _count(self.redeclared, name, weight)
+        if kind in _CODE:
+            _count(self.used, words(side.code(sorted(bodies))), weight)
+
+
+def _public(name: str, kind: Kind) -> Collection[Word]:
+    """Other code does not refer to the `user` of a test, or to the `version` of a manifest."""
+    return words(name) if kind is Kind.SOURCE else compounds(name)
 
 
 def _count(weights: Weights, found: Iterable[Word], weight: float) -> None:

@@ -9,19 +9,19 @@ from prjudge.context.clues import Clues, Edit, Outline
 from prjudge.context.index import Index
 from prjudge.context.kinds import Kind, kind_of
 from prjudge.context.rank import rarity
-from prjudge.context.words import Word, is_comment, parts, spelling, split, words
+from prjudge.context.words import Word, is_comment, part_spelling, parts, spelling, split, words
 from prjudge.syntax.definitions import Definition
 
 # A longer line is data, not code that someone reads.
 MAX_LINE_CHARACTERS = 400
-_LEADS_IN_A_FILE, _HUNKS_IN_A_FILE = 8, 100
+_LEADS_IN_A_FILE, _HUNKS_IN_A_FILE = 12, 100
 # Lines: on each side of a lead at first, added at each widening, and at most where no function holds it.
-_MARGIN, _STEP, _OUTSIDE = 2, 3, 6
+_MARGIN, _STEP, _OUTSIDE = 2, 3, 12
 _WIDENINGS = 10
 _SMALL_DEFINITION = 30
 _MANY_FILES = 20
 # Lines with less than this share of the best line's weight are left out.
-_FAINT = 0.1
+_FAINT = 0.03
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include|package)[ \t]")
 
 
@@ -51,8 +51,9 @@ def enclosing(edit: Edit) -> Iterator[Passage]:
 class Reader:
     """Weighs lines by the words that they share with the change."""
 
-    def __init__(self, clues: Clues, index: Index):
-        self._clues, self._index = clues, index
+    def __init__(self, clues: Clues, indexes: Mapping[Kind, Index]):
+        index = indexes[Kind.SOURCE]
+        self._clues, self._index, self._indexes = clues, index, indexes
         self._changed = {edit.path for edit in clues.edits}
         direct = (clues.mentioned, clues.reworked, clues.edited, clues.redeclared, clues.file_names)
         self._weights = {
@@ -69,19 +70,20 @@ class Reader:
         """Callers and callees. Mere likeness says nothing here, where every word is one of the change's."""
         clues, outline = self._clues, edit.new
         declared = _declarations(outline)
-        shown: Counter[Word] = Counter()
+        seen: Counter[Word] = Counter()
+        leads = []
         for number, line in _code(outline).items():
             if number in edit.in_diff or _IMPORT.match(line):
                 continue
             name = words(declared[number].name) if number in declared else []
-            found = [word for word in name if word in clues.used and word not in clues.edited]
-            found += [word for word in split(line.encode()) if word in clues.edited and word not in name]
-            for word in found[:1]:
-                shown[word] += 1
-                if shown[word] <= _LEADS_IN_A_FILE:
-                    worth = edit.weight * min(0.7, self._weights[word]) / shown[word]
-                    why = self._why(edit.path, word, line, declared.get(number))
-                    yield from _widening(outline, number, worth, why, number in declared)
+            callees = (word for word in name if word in clues.used and word not in clues.edited)
+            callers = (word for word in split(line.encode()) if word in clues.edited and word not in name)
+            if word := next(callees, None) or next(callers, None):
+                seen[word] += 1
+                leads.append((edit.weight * min(0.7, self._weights[word]) / seen[word], number, word))
+        for worth, number, word in sorted(leads, key=lambda lead: -lead[0])[:_LEADS_IN_A_FILE]:
+            why = self._why(edit.path, word, outline.lines[number - 1], declared.get(number))
+            yield from _widening(outline, number, worth, why, number in declared)
 
     def in_other_file(self, path: str, outline: Outline) -> list[Passage]:
         """The best first, with worths that are shares of the file's. Empty if no line has a telling word."""
@@ -91,7 +93,7 @@ class Reader:
             return []
         topical, topics = self._topical(lines)
         own = _shares(named) + _shares(topical)
-        heat = {n: own[n] + 0.4 * sum(own[m] for m in range(n - 5, n + 6) if m != n) for n in own}
+        heat = {n: own[n] + 0.25 * sum(own[m] for m in range(n - 5, n + 6) if m != n) for n in own}
         offered: list[Passage] = []
         leads: list[int] = []
         for number in sorted(heat, key=lambda n: (-round(heat[n], 9), n)):
@@ -102,7 +104,7 @@ class Reader:
             if number in telling:
                 why = self._why(path, telling[number], lines[number], declared.get(number))
             elif leads and number in topics and kind_of(path) is Kind.SOURCE:
-                why = f'speaks of "{topics[number]}", as the changed lines do'
+                why = f'speaks of "{part_spelling(topics[number], lines[number])}", as the changed lines do'
             else:
                 continue
             offered += _widening(outline, number, heat[number], why, number in declared)
@@ -126,7 +128,7 @@ class Reader:
             }
             amounts[number] = sum(weights.values()) * (0.2 if _IMPORT.match(lines[number]) else 1)
             if good := [word for word in weights if word in called or self._is_telling(word, kind)]:
-                telling[number] = max(good, key=weights.__getitem__)
+                telling[number] = max(good, key=lambda word: (self._is_specific(word), weights[word]))
         return amounts, telling
 
     def _called(self, definition: Definition | None) -> list[Word]:
@@ -152,9 +154,12 @@ class Reader:
         amounts = {n: sum(map(weights.__getitem__, found)) for n, found in held.items() if found}
         return amounts, {n: max(held[n], key=weights.__getitem__) for n in amounts}
 
+    def _is_specific(self, word: Word) -> bool:
+        return word in self._clues.edited or (word in self._clues.compounds and word in self._clues.mentioned)
+
     def _is_telling(self, word: Word, kind: Kind) -> bool:
         """Whether two files would seldom share this word by chance."""
-        clues, rare = self._clues, rarity(word, self._index)
+        clues, rare = self._clues, min(rarity(word, self._index), rarity(word, self._indexes[kind]))
         if kind is Kind.PROSE:
             return word in clues.compounds and (word in clues.dropped or word in clues.redeclared)
         if kind is Kind.DATA:
@@ -164,7 +169,9 @@ class Reader:
             return True
         if word in clues.compounds or word in clues.defined:
             return rare >= 0.3 and (kind is Kind.SOURCE or word in clues.mentioned)
-        return rare >= 0.5 and word in (clues.mentioned if kind is Kind.SOURCE else clues.dropped)
+        if kind is Kind.TEST:
+            return rare >= 0.5 and word in clues.dropped
+        return word in clues.mentioned and rare >= (0.5 if clues.has_source else 0.6)
 
     def _why(self, path: str, word: Word, line: str, declared: Definition | None) -> str:
         clues, name, kind = self._clues, spelling(word, line), kind_of(path)
@@ -172,11 +179,13 @@ class Reader:
         if declared and word in words(declared.name) and kind is Kind.SOURCE:
             if word in clues.edited:
                 return f"another definition of {name}, which the change {clues.fate[word]}"
+            if word in clues.dropped:
+                return f"defines {name}, which the changed lines drop"
             if word in clues.used and (path in self._changed or self._called(declared)):
                 return f"defines {name}, which the changed code uses"
         if word in clues.edited:
             holders = len(self._index.holders.get(word, ()))
-            extent = f" (the name is in {holders:,} files)" if holders > _MANY_FILES else ""
+            extent = f" ({holders:,} other files have the name)" if holders > _MANY_FILES else ""
             return f"{verb} {name}, which the change {clues.fate[word]}{extent}"
         if word in clues.dropped:
             return f"still has {name}, which the changed lines drop"

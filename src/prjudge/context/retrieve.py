@@ -21,8 +21,7 @@ _CLOSE_READ_BYTES = 2 * 2**20
 _FILES = {Kind.SOURCE: 20, Kind.TEST: 2, Kind.DATA: 2, Kind.PROSE: 1}
 # The changed files' own share, until all the others have had theirs.
 _OWN_SHARE = 0.25
-# A small change ties in fewer lines, and what would fill the rest of the budget is noise.
-_LEAST_SHARE, _LINES_FOR_ALL = 0.4, 50
+_LEAST_ROOM, _LINES_FOR_ALL_ROOM = 16_000, 20
 
 Offer = tuple[Passage, Page]
 
@@ -62,7 +61,7 @@ def _choose(
     read: Callable[[list[str]], Iterator[tuple[str, Outline]]],
     budget: int,
 ) -> list[Snippet]:
-    reader = Reader(clues, indexes[Kind.SOURCE])
+    reader = Reader(clues, indexes)
     pages: list[Page] = []
     own: list[Offer] = []
     for edit in sorted(clues.edits, key=lambda edit: (-edit.weight * len(edit.places), edit.path)):
@@ -85,12 +84,17 @@ def _choose(
                 for each in passages
             ]
 
-    room = int(budget * min(1, _LEAST_SHARE + clues.lines_changed / _LINES_FOR_ALL))
-    room = max(room, min(budget, 16_000))
+    room = _room(clues, budget)
     room -= _fill(own, int(room * _OWN_SHARE))
     for offers in (leading, further, own):
         room -= _fill(offers, room)
     return [snippet for page in pages for snippet in page.snippets()]
+
+
+def _room(clues: Clues, budget: int) -> int:
+    """A small change, or one to no source, ties in fewer lines. What would fill the rest is noise."""
+    share = 0.5 + 0.5 * min(1, clues.lines_changed / _LINES_FOR_ALL_ROOM) if clues.has_source else 0.4
+    return min(budget, max(_LEAST_ROOM, int(budget * share)))
 
 
 def _fill(offers: Iterable[Offer], room: int) -> int:

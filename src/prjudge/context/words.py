@@ -9,7 +9,10 @@ Word = bytes
 
 _FOLD = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _SHORTEST, _LONGEST = 3, 80
-_NAME = re.compile(r"[\w-]+")
+# A minus sign, as in `size-1` or `total-net_price`, and not the hyphen of `price-tag`.
+_MINUS = r"-(?=\d|[a-z]++(?:_[a-z]|[A-Z]))"
+_MINUS_BYTES = re.compile(_MINUS.encode())
+_NAME = re.compile(rf"(?:\w|(?!{_MINUS})-)+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMMENT = re.compile(r"\s*(?://|/\*|\*(?:[ /]|$)|#(?:[ #]|$)|-- |<!--)")
 # Rarity weeds these out of a large repository, but in a small one every word is rare.
@@ -27,7 +30,7 @@ _UNTELLING_STEMS = ("index", "init", "mod", "lib", "main")
 
 def split(content: bytes) -> list[Word]:
     """Every word, at the speed that a whole repository needs."""
-    return content.translate(_FOLD, b"_-").split()
+    return _MINUS_BYTES.sub(b" ", content).translate(_FOLD, b"_-").split()
 
 
 def words(text: str) -> list[Word]:
@@ -46,6 +49,10 @@ def parts(text: str) -> list[str]:
     """The singular plain words that names are made of: `featured_tags` has "featured" and "tag"."""
     found = (part.lower() for part in _PART.findall(text) if len(part) >= _SHORTEST)
     return [part.removesuffix("s") for part in found if part.encode() not in _MEANINGLESS]
+
+
+def part_spelling(part: str, text: str) -> str:
+    return next(written for written in _PART.findall(text) if parts(written) == [part])
 
 
 def compounds(text: str) -> set[Word]:

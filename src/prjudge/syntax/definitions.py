@@ -67,8 +67,10 @@ _HEADER = (
     rb"(?:defp?|class|func?|function|fn|type|struct|interface|enum|module|trait|object|#define) "
     rb"(?:\([^)\n]{0,200}+\) |self\.)?(\w++)"
     rb"|(?:public|private|protected|internal|static) (?:[^\s=(){;:]++ ){0,5}?\*?(\w++) ?[({=;:])"
-    # At the margin: a constant, or a function in C.
-    rb"|(?:export )?(?:const |var |val )?(\w++) ?[=:]|\w++ (?:\w++ ){0,3}+\*?(\w++)\()"
+    # At the margin: a constant, a table, or a function in C or a shell.
+    rb"|(?:export )?(?:const |var |val )?(\w++) ?[=:]"
+    rb"|(?i:create table (?:if not exists )?)\W?(\w++)"
+    rb"|(?:\w++[ *&:]++){0,6}+(\w++)\([^\n;]{0,300}+(?=\n))"
 )
 # A style rule, a shell function, or a key with something nested under it.
 _OPENER = r"[\"'.#&]{0,2}(?P<name>[\w-]+)(?:[\"']?:\s*[{\[]?|(?:\(\))? *\{)\s*$"
@@ -107,7 +109,7 @@ def _in_tree(root: "Node", source: bytes) -> Iterator[Definition]:
             is_named = sort != "value" or not (is_local or node.type in _ONLY_FUNCTIONS)
             if (
                 is_named
-                and not name.type.endswith("pattern")
+                and not name.type.endswith("_pattern")
                 and (words := re.findall(r"[\w-]+", text(name)))
             ):
                 yield Definition(
