@@ -139,6 +139,13 @@ _read_lock = lru_cache(maxsize=6)(_read)
 _read_manifest = lru_cache(maxsize=16)(_read)
 
 
+def forget() -> None:
+    """Empty the caches, as a benchmark must."""
+    _latest.clear()
+    _read_lock.cache_clear()
+    _read_manifest.cache_clear()
+
+
 def _has_hashes(inventory: Inventory) -> bool:
     return any(package.hashes for package in inventory.all_packages())
 
@@ -149,7 +156,7 @@ def _lost_lock(file: ChangedFile, format: Format, change: Change) -> Iterator[Re
         return
     folder = file.old.path.rpartition("/")[0]
     left = filter(None, (format_of(name) for name in change.folders.get(folder, ())))
-    kinds = {found.kind for found in left if found.ecosystem == format.ecosystem}
+    kinds = {found.kind for found in left if format.ecosystem in (found.ecosystem, "other")}
     if "manifest" in kinds and "lock" not in kinds:
         yield Reason(HASH, file.old.path, "the lock file is gone, so versions are no longer pinned")
 
@@ -171,9 +178,7 @@ def _objections(
     if not file.new and format.kind != "settings":
         return []
     if not file.old and format.kind == "lock" and any(move.updates for move in changes.moves):
-        return [
-            Objection(SOURCE, "", "the lock file is new, so there are no sources to compare its own with")
-        ]
+        return [Objection(SOURCE, "", "the lock file is new, so the base uses none of its sources")]
     found = list(objections(changes, format.ecosystem, moved))
     if format.ecosystem == "go":
         from prjudge.gates.dependencies.readers.go import imported_though_indirect

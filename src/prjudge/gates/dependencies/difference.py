@@ -63,11 +63,11 @@ def difference(
     replaced = {p.name: p for p in sorted(versions.values(), key=lambda p: (p.name, p.version) not in kept)}
     updates = defaultdict(list)
     for key in came:
-        in_place = {package.name: package for package in old.packages(key)} if key in entries else {}
+        in_place = {(p.name, p.build): p for p in old.packages(key)} if key in entries else {}
         for package in new.packages(key):
             name = package.name
-            same_version = versions.get((name, package.version, package.build))
-            updates[name].append(Update(package, in_place.get(name) or same_version or replaced.get(name)))
+            same = in_place.get((name, package.build)) or versions.get((name, package.version, package.build))
+            updates[name].append(Update(package, same or replaced.get(name)))
     moves = [
         Move(
             name,

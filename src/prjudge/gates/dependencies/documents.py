@@ -38,17 +38,25 @@ def load_yaml(text: str) -> dict[str, Any]:
     """Every scalar is a string. Built from events, since the C composer overflows its stack on deep input."""
     import yaml
 
+    if any(mark in text for mark in "\r\x85\u2028\u2029"):
+        raise Unreadable("it has line breaks that YAML parsers disagree on")
+    anchors: dict[str | None, str | None] = {}
     # The items of each open collection; a mapping's keys and values alternate.
     stack: list[list[Any]] = [[]]
+    events: Iterable[Any] = yaml.parse(text, yaml.CBaseLoader)
     try:
-        for event in yaml.parse(text, yaml.CBaseLoader):
+        for event in events:
             kind = type(event)
-            if kind is yaml.AliasEvent or getattr(event, "tag", None):
-                raise Unreadable("it uses YAML aliases or tags")
+            if getattr(event, "tag", None) or (kind is yaml.AliasEvent and not anchors.get(event.anchor)):
+                raise Unreadable("it uses YAML tags, or aliases of more than one value")
             if kind is yaml.ScalarEvent:
                 stack[-1].append(event.value)
+                anchors[event.anchor] = event.value
+            elif kind is yaml.AliasEvent:
+                stack[-1].append(anchors[event.anchor])
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 stack.append([])
+                anchors[event.anchor] = None
                 if len(stack) > MAX_DEPTH:
                     raise RecursionError
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:

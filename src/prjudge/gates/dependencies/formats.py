@@ -41,7 +41,7 @@ _OTHER_LOCKS = """
 """
 _REGISTRY_SETTINGS = """
     pip.conf pip.ini .pypirc .condarc .gemrc .bowerrc go.env nuget.config bunfig.toml .pnpmrc
-    gradle-wrapper.properties maven-wrapper.properties verification-metadata.xml .corepack.env
+    gradle-wrapper.properties maven-wrapper.properties .corepack.env
 """
 
 # In lower case, since a file system that ignores case gives the tool any spelling.
@@ -74,6 +74,7 @@ _BY_NAME = {
     "composer.json": Format("composer", "manifest", "composer.read_manifest"),
     "composer.lock": Format("composer", "lock", "composer.ComposerLock", "composer.json"),
     "pom.xml": Format("maven", "manifest", "maven.read"),
+    "verification-metadata.xml": Format("maven", "lock", "gradle.Checksums"),
     "directory.packages.props": _DOTNET_PROJECT,
     "directory.build.props": _DOTNET_PROJECT,
     "directory.build.targets": _DOTNET_PROJECT,

@@ -14,6 +14,7 @@ SCRIPT = "dependency-script"
 UNREADABLE = "dependency-unreadable"
 # In place of a rule: only the summary mentions it.
 NOTED = ""
+_MAX_NAME = 1024
 
 
 class Unreadable(Exception):
@@ -110,11 +111,13 @@ class Inventory:
 
     def admits_indirect(self) -> bool:
         """Whether, with this as the base, a new requirement that calls itself indirect is believed."""
-        return True
+        return bool(self.requirements)
 
     def packages(self, key: str) -> tuple[Package, ...]:
         if key not in self._read:
             self._read[key] = tuple(self.read_entry(key))
+            for package in self._read[key]:
+                bounded(package.name + package.version)
         return self._read[key]
 
     def all_packages(self) -> Iterator[Package]:
@@ -138,6 +141,13 @@ class ManifestLock(Inventory):
 
     def is_direct(self, package: Package, manifest: Inventory | None) -> bool:
         return manifest is None or package.name in manifest.pins
+
+
+def bounded(name: str) -> str:
+    """For a name that is copied once for each item under it, which would let a small file fill the memory."""
+    if len(name) > _MAX_NAME:
+        raise Unreadable("it has a name that is too long")
+    return name
 
 
 def without(fields: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:

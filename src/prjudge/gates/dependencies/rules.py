@@ -59,8 +59,9 @@ def _requirements(
     for claimed in difference.new.requirements:
         if claimed not in unchanged:
             name, wanted = claimed.name, claimed if believed else claimed._replace(direct=True)
-            candidates = by_scope[name, wanted.scope] or by_name[name] or moved.get(name) or [None]
+            candidates = by_scope[name, wanted.scope] or by_name[name] or moved.get(name, ())
             found = [_requirement(had, wanted, ecosystem) for had in candidates[:_MAX_CANDIDATES]]
+            found = found or [_requirement(None, wanted, ecosystem)]
             if all(found):
                 yield from filter(None, found[:1])
 
@@ -71,7 +72,7 @@ def _requirement(had: Requirement | None, wanted: Requirement, ecosystem: str) -
         what = " ".join(filter(None, (name, wanted.versions, wanted.source and f"from {wanted.source}")))
         return Objection(NEW, name, f"{shown(what)} is {'now a direct dependency' if had else 'new'}")
     if wanted.source != (had.source if had else ""):
-        return _source_changed(name, [had.source] if had else [], [wanted.source])
+        return _source_changed(name, [had.source if had else ""], [wanted.source])
     return _version_move(name, had.versions, wanted.versions, ecosystem) if had and had.direct else None
 
 
@@ -84,8 +85,13 @@ def _version_move(name: str, old: str, new: str, ecosystem: str) -> Objection | 
 
 
 def _source_changed(name: str, old: Iterable[str], new: Iterable[str]) -> Objection:
-    was, now = (listed(filter(None, sources)) or "the default registry" for sources in (old, new))
-    return Objection(SOURCE, name, f"{shown(name)} now comes from {now}, not {was}")
+    was, now = _places(old), _places(new)
+    how = f"now comes from {now}, not {was}" if was else f"now also uses {now}"
+    return Objection(SOURCE, name, f"{shown(name)} {how}")
+
+
+def _places(sources: Iterable[str]) -> str:
+    return listed(source or "the default registry" for source in sources)
 
 
 def _settings(difference: Difference) -> Iterator[Objection]:
@@ -145,12 +151,11 @@ def _sources(move: Move, base: _Base) -> Iterator[Objection]:
     # A package keeps to its own sources: a private one must not turn up from the public registry.
     had = {source for package in move.before for source in package.sources}
     for package, previous in move.updates:
-        if previous:
+        if previous and had:
             if fresh := package.sources - had:
-                yield _source_changed(move.name, islice(previous.sources, _MAX_CANDIDATES), fresh)
+                yield _source_changed(move.name, previous.sources - package.sources, fresh)
         elif fresh := frozenset(origin for origin in package.origins if not base.uses(origin)):
-            where = listed(origin or "the default registry" for origin in fresh)
-            message = f"{_titled(package)} comes from {where}, which the base does not use"
+            message = f"{_titled(package)} uses {_places(fresh)}, which the base does not"
             yield Objection(SOURCE, move.name, message)
 
 
@@ -165,13 +170,18 @@ def _hashes(move: Move, base: _Base) -> Iterator[Objection]:
             problem = "has a new hash for the same version"
         elif had and not hashes:
             problem = "no longer has a hash"
-        elif had and _strength(hashes) < _strength(had):
+        # Only a release that is older than the base's may predate the stronger kind.
+        elif previous and had and _strength(hashes) < _strength(had) and not _is_older(package, previous):
             problem = "has a weaker kind of hash than before"
-        elif not previous and package.hashes == frozenset() and base.keeps_hashes():
+        elif had is None and package.hashes == frozenset() and base.keeps_hashes():
             problem = "has no hash, unlike the packages of the base"
         else:
             continue
         yield Objection(HASH, move.name, f"{_titled(package)} {problem}")
+
+
+def _is_older(package: Package, other: Package) -> bool:
+    return versions.sort_key(package.version) < versions.sort_key(other.version)
 
 
 def _strength(hashes: frozenset[str]) -> int:

@@ -13,7 +13,7 @@ from prjudge.gates.dependencies.wording import listed, redacted
 # A longer summary stops the change.
 MAX_CHARACTERS = 400_000
 # Past this many lines, a routine section gives a count. The others are never cut.
-MAX_ROUTINE_LINES = 150
+MAX_ROUTINE_LINES = 300
 
 _STOPS = "Needs a person"
 _DIRECT = "Direct dependencies"
@@ -54,9 +54,14 @@ def _lines(difference: Difference, ecosystem: str) -> Iterator[tuple[str, str]]:
             for name in package.needs:
                 needed_by[name].add(package.name)
     for move in difference.moves:
-        yield from _versions(move, ecosystem, needed_by if difference.new.has_graph else None)
-        for update in move.updates:
-            yield from _details(update, difference.new)
+        lines = [
+            *_versions(move, ecosystem, needed_by if difference.new.has_graph else None),
+            *_ranges(move, ecosystem),
+            *(line for update in move.updates for line in _details(update, difference.new)),
+        ]
+        yield from lines
+        if move.updates and not lines:
+            yield _BOOKKEEPING, f"{move.name} is laid out differently, at the same versions"
     yield from _requirements(difference)
     for name, old, new in difference.settings():
         if not any(setting.rule for setting in (old, new) if setting):
@@ -73,7 +78,11 @@ def _versions(
         came, went = came - move.direct_after, went - move.direct_before
     if came and not before:
         askers = "" if needed_by is None else listed(needed_by.get(move.name, ())) or "no changed package"
-        yield _ADDED, f"{move.name} {_joined(came)}" + (askers and f", for {askers}")
+        # Where only the host was checked, the model should see whether the rest fits the name.
+        places = {source for p in move.after if p.hosts is not None for source in p.sources}
+        origin = ", ".join(sorted(places))
+        line = f"{move.name} {_joined(came)}" + (askers and f", for {askers}")
+        yield _ADDED, line + (origin and f", from {origin}")
     elif came:
         earlier = sorted(went or before, key=versions.sort_key)[-16:]
         routine = all(any(_is_routine(old, new, ecosystem) for old in earlier) for new in came)
@@ -84,6 +93,16 @@ def _versions(
         # Whatever used the newest copy now gets an older one.
         down = after and max(map(versions.sort_key, went)) > max(map(versions.sort_key, after))
         yield _JUMPS if down else _REMOVED, f"{move.name} {_joined(went)} is gone{left}"
+
+
+def _ranges(move: Move, ecosystem: str) -> Iterator[tuple[str, str]]:
+    """A range can be pointed at another version that was locked already."""
+    before = {spec: package.version for package in move.before for spec in package.ranges}
+    locked = set(before.values())
+    for package, _ in move.updates:
+        for spec in sorted(package.ranges if package.version in locked else ()):
+            if (had := before.get(spec)) and not _is_routine(had, package.version, ecosystem):
+                yield _JUMPS, f"{move.name}@{spec} now means {package.version}, not {had}"
 
 
 def _is_routine(old: str, new: str, ecosystem: str) -> bool:
@@ -102,6 +121,9 @@ def _details(update: Update, lock: Inventory) -> Iterator[tuple[str, str]]:
     if previous.version != package.version or package.runs_script != previous.runs_script:
         if package.runs_script:
             yield _NOTABLE, f"{title} runs code when it is installed, as the base's copy does"
+        return
+    if previous.build != package.build:
+        yield _BOOKKEEPING, f"{title} gains a build: {package.build or 'the main one'}"
         return
     if gained := package.needs.keys() - previous.needs.keys():
         yield _NOTABLE, f"{title} keeps its version but now needs {', '.join(sorted(gained))}"

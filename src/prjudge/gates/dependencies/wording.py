@@ -7,14 +7,14 @@ from prjudge import credentials
 
 _MAX_QUOTED = 200
 _MAX_LISTED = 4
-_ADDRESS = re.compile(r"(?<=://)[^\s'\"]++")
+_ADDRESS = re.compile(r"(?<=//)[^\s'\"]++")
 # Private registries put a token in the path. It is longer than a name, and mixes letters with digits.
 _TOKEN = re.compile(r"(?<=/)(?=[\w-]*\d)(?=[\w-]*[a-zA-Z0-9]{12}|[0-9a-f-]{36})[\w-]{16,}+(?=[/#]|$)")
 
 
 def redacted(text: str) -> str:
     """One line, without the login, the query or a token of any URL in it."""
-    if "://" in text:
+    if "//" in text:
         text = _ADDRESS.sub(lambda found: _address(found[0]), text)
     text = credentials.mask(text)
     return text if text.isprintable() else ascii(text)[1:-1]
@@ -24,7 +24,12 @@ def _address(rest: str) -> str:
     # A password may hold a slash; an "@" after one starts a scope or a revision, unless a colon came first.
     login = re.match(r"[^/]*@|[^/@:]*:(?!\d+/)[^@]*@", rest)
     rest, question, _ = rest[login.end() if login else 0 :].partition("?")
-    return "***@" * bool(login) + _TOKEN.sub("***", rest) + "?***" * bool(question)
+    return "***@" * bool(login) + _TOKEN.sub(_masked, rest) + "?***" * bool(question)
+
+
+def _masked(token: re.Match[str]) -> str:
+    """Of what looks like a commit, enough stays to tell it from another."""
+    return token[0][:7] + "..." if re.fullmatch("[0-9a-f]{40}", token[0]) else "***"
 
 
 def shown(text: str) -> str:

@@ -13,6 +13,7 @@ from prjudge.gates.dependencies.inventory import (
     Package,
     Requirement,
     Setting,
+    bounded,
     described,
     settings_of,
     without,
@@ -26,7 +27,7 @@ def read_manifest(text: str) -> Inventory:
     document = load_toml(text)
     tables = {"": document, "workspace": dig(document, "workspace"), **dig(document, "target")}
     requirements = [
-        _requirement(name, spec, f"{where} {group}".strip())
+        _requirement(name, spec, f"{bounded(where)} {group}".strip())
         for where, table in tables.items()
         for group in _GROUPS
         for name, spec in dig(table, group).items()
@@ -35,7 +36,9 @@ def read_manifest(text: str) -> Inventory:
         f"the replacement of {name}": Setting(SOURCE, v) for name, v in dig(document, "replace").items()
     }
     for registry, patches in dig(document, "patch").items():
-        settings |= {f"the patch of {registry}'s {name}": Setting(SOURCE, v) for name, v in patches.items()}
+        settings |= {
+            f"the patch of {bounded(registry)}'s {name}": Setting(SOURCE, v) for name, v in patches.items()
+        }
     for key in ("build", "metabuild"):
         if script := (dig(document, "package") or dig(document, "project")).get(key):
             settings[f"the build script that is set by {key}"] = Setting(SCRIPT, script, removable=True)
@@ -44,7 +47,8 @@ def read_manifest(text: str) -> Inventory:
 
 def _requirement(name: str, spec: str | Mapping[str, Any], scope: str) -> Requirement:
     table = {"version": spec} if isinstance(spec, str) else spec
-    return Requirement(name, table.get("version", ""), described(without(table, _PLAIN)), scope)
+    source = described(without(table, _PLAIN)).replace("workspace=True", "the workspace")
+    return Requirement(name, table.get("version", ""), source, scope)
 
 
 class CargoLock(TomlLock):

@@ -1,7 +1,8 @@
 """composer.json and composer.lock."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
 
 from prjudge.gates.dependencies.documents import dig, load_json
 from prjudge.gates.dependencies.inventory import (
@@ -31,6 +32,7 @@ _FRAME = {
     **dict.fromkeys(("platform", "platform-dev", "platform-overrides", "plugin-api-version"), NOTED),
     "aliases": SOURCE,
 }
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _EVENT = re.compile(r"(pre|post)-|init$|command$")
 
 
@@ -86,7 +88,7 @@ class ComposerLock(ManifestLock):
             raise Unreadable("it lists a package twice")
         frame = without(document, ("packages", "packages-dev", "_readme", "content-hash", "hash"))
         # PHP writes an empty table as [] or {}, by version.
-        frame = {key: value for key, value in frame.items() if value}
+        frame = {key: value for key, value in frame.items() if value or key not in _FRAME}
         super().__init__((), settings_of(frame, _FRAME, UNREADABLE, "the field "), entries)
 
     def keys_named(self, names: Collection[str]) -> Iterable[str]:
@@ -95,41 +97,38 @@ class ComposerLock(ManifestLock):
     def read_entry(self, key: str) -> Iterator[Package]:
         entry = self.entries[key]
         version = entry["version"]
-        sources, hosts, hashes = set(), set(), set()
-        for place in filter(None, (entry.get("source"), entry.get("dist"))):
-            url, reference = place["url"], place.get("reference") or ""
-            # The commit is the only hash that most packages have.
-            hashes |= {f"sha1:{digest}" for digest in (reference, place.get("shasum")) if digest}
-            if re.fullmatch(r"[0-9a-f]{40,64}", reference):
-                url = url.replace(reference, "COMMIT")
-            if re.fullmatch(r"v?\d[\w.-]*", version):
-                url = re.sub(
-                    rf"(?<=[/-])v?{re.escape(version.lstrip('v'))}(?=(?:\.0)?(?:/|\.zip$|\.tar))",
-                    "VERSION",
-                    url,
-                )
-            rest = described(without(place, ("url", "type", "reference", "shasum")))
-            sources.add(f"{url} {rest}".strip())
-            # Each package lives in a repository of its own, so a newcomer shares only the host.
-            hosts.add(f"{'/'.join(url.split('/')[:3])} {rest}".strip())
-        if notified := entry.get("notification-url"):
-            sources.add(notified)
-            hosts.add(notified)
-        if (
-            commits := {place.get("reference") for place in (entry.get("source"), entry.get("dist")) if place}
-        ) and len(commits) > 1:
-            sources.add("an archive of another commit than its source")
-            hosts.add("an archive of another commit than its source")
+        places = [place for place in (entry.get("source"), entry.get("dist")) if place]
+        sources = {_address(place, version) for place in places}
+        # Each package lives in a repository of its own, so a newcomer shares only the host.
+        hosts = {"/".join(source.split("/")[:3]) for source in sources}
+        extras = {described(without(place, ("url", "type", "reference", "shasum"))) for place in places}
+        extras.add(entry.get("notification-url", ""))
+        if len({place.get("reference") for place in places}) > 1:
+            extras.add("an archive of another commit than its repository")
+        extras.discard("")
+        # The commit is the only hash that most packages have.
+        digests = (place.get(key) or "" for place in places for key in ("reference", "shasum"))
+        hashes = frozenset(f"sha1:{digest}" for digest in digests if _COMMIT.fullmatch(digest))
         fields = without(entry, ("name", "version", "source", "dist", "notification-url", "require"))
         if fields.get("type") == "library":
             del fields["type"]
         yield Package(
             key,
             version,
-            frozenset(sources),
-            frozenset(hashes) if sources else None,
+            frozenset(sources | extras),
+            hashes if places else None,
             entry.get("type") in ("composer-plugin", "composer-installer"),
             {name.lower(): versions for name, versions in dig(entry, "require").items()},
             fields,
-            hosts=frozenset(hosts),
+            hosts=frozenset(hosts | extras),
         )
+
+
+def _address(place: Mapping[str, Any], version: str) -> str:
+    """A repository's or an archive's URL, without the commit or the version that the entry states."""
+    url: str = place["url"]
+    if _COMMIT.fullmatch(commit := place.get("reference") or ""):
+        url = url.replace(commit, "COMMIT")
+    if number := re.fullmatch(r"v?(\d[\w.-]{0,64})", version):
+        url = re.sub(rf"(?<=[/-])v?{re.escape(number[1])}(?=(?:\.0)?(?:/|\.zip$|\.tar))", "VERSION", url)
+    return url

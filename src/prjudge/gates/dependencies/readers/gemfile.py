@@ -2,7 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from prjudge.gates.dependencies.inventory import UNREADABLE, Inventory, Requirement, Setting, Unreadable
+from prjudge.gates.dependencies.inventory import (
+    SOURCE,
+    UNREADABLE,
+    Inventory,
+    Requirement,
+    Setting,
+    Unreadable,
+    bounded,
+)
 from prjudge.syntax.languages import language_of, parse
 
 if TYPE_CHECKING:
@@ -24,7 +32,7 @@ _LITERALS = (
     *("string_array", "symbol_array", "bare_string", "bare_symbol", "true", "false", "nil", "comment"),
 )
 # What holds statements, as opposed to values.
-_BODIES = ("program", "body_statement", "block_body", "then", "else", "if_modifier", "unless_modifier")
+_BODIES = ("then", "else", "if_modifier", "unless_modifier")
 
 
 def read(text: str) -> Inventory:
@@ -34,6 +42,7 @@ def read(text: str) -> Inventory:
         raise Unreadable("it does not parse as Ruby")
     requirements: list[Requirement] = []
     code: list[bytes] = []
+    registries: list[str] = []
 
     def visit(node: "Node", is_statement: bool, source: str, scope: str) -> None:
         method = _method(node) if is_statement else None
@@ -41,23 +50,31 @@ def read(text: str) -> Inventory:
         plain = method and arguments and _is_literal(arguments)
         if plain and arguments and method == "gem" and not block:
             requirements.append(_gem(arguments, source, scope))
+        elif plain and method == "source" and not block:
+            registries.append(_text(arguments))
         elif plain and block and method in _GROUPING and not block.child_by_field_name("parameters"):
             body = block.child_by_field_name("body")
             for child in body.named_children if body else ():
-                visit(child, True, source, f"{scope} {_text(arguments)}".strip())
+                visit(child, True, source, bounded(f"{scope} {_text(arguments)}".strip()))
+        elif node.type in ("body_statement", "block_body"):
+            for child in node.children:
+                visit(child, True, source, scope)
         elif node.type != "comment" and not (plain and method == "ruby" and not block):
             # The structure counts too: `a; b` is not `a b`.
-            code.append(node.type.encode() if node.child_count else b"%r" % node.text)
+            code.append(b"%r" % node.text if node.is_named and not node.child_count else node.type.encode())
             if method and block:
                 # Such as `source "..." do` and `git "..." do`.
-                source = f"{source} {method} {_text(arguments)}".strip()
+                source = bounded(f"{source} {method} {_text(arguments)}".strip())
             for child in node.children:
                 visit(child, node.type in _BODIES, source, scope)
             code.append(b")")
 
     for statement in tree.root_node.children:
         visit(statement, True, "", "")
-    settings = {"its code, other than plain gem lines,": Setting(UNREADABLE, code)}
+    settings = {
+        "the source": Setting(SOURCE, registries),
+        "its Ruby code, other than plain gem lines,": Setting(UNREADABLE, code),
+    }
     return Inventory(requirements, settings)
 
 

@@ -11,6 +11,7 @@ from prjudge.gates.dependencies.inventory import (
     Requirement,
     Setting,
     Unreadable,
+    bounded,
 )
 
 _SOURCES = ("GEM", "GIT", "PATH")
@@ -69,9 +70,8 @@ def _gem(line: str) -> re.Match[str]:
 
 def _specs(title: str, lines: list[str]) -> list[Package]:
     start = lines.index("  specs:")
-    sources = frozenset(
-        [" ".join((title, *(line.strip().removeprefix("remote: ") for line in lines[:start])))]
-    )
+    options = (line.strip().removeprefix("remote: ") for line in lines[:start])
+    sources = frozenset([bounded(" ".join((title, *options)))])
     packages = []
     needs: dict[str, str] = {}
     for gem in map(_gem, lines[start + 1 :]):

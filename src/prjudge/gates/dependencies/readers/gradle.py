@@ -1,10 +1,19 @@
-"""Gradle's version catalogues."""
+"""Gradle's version catalogues, and its list of checksums."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from prjudge.gates.dependencies.documents import dig, load_toml
-from prjudge.gates.dependencies.inventory import Inventory, Requirement, described, without
+from prjudge.gates.dependencies.documents import dig, flattened, load_toml, load_xml
+from prjudge.gates.dependencies.inventory import (
+    HASH,
+    Inventory,
+    Package,
+    Requirement,
+    Setting,
+    Unreadable,
+    described,
+    without,
+)
 
 _BOUNDS = ("strictly", "require", "prefer")
 
@@ -37,3 +46,35 @@ def _requirements(name: str, version: str | Mapping[str, Any], source: str, alia
     # "a!!b" is short for strictly a, preferably b.
     bounds = version.split("!!") if isinstance(version, str) else [version.get(key) for key in _BOUNDS]
     return [Requirement(name, bound, source, alias) for bound in [*filter(None, bounds)] or [""]]
+
+
+class Checksums(Inventory):
+    """verification-metadata.xml. It holds every version ever trusted, and does not say which are in use."""
+
+    has_graph = False
+
+    def __init__(self, text: str) -> None:
+        root = load_xml(text)
+        entries: dict[str, list[Any]] = {}
+        for component in root.iterfind("components/*"):
+            if component.tag != "component":
+                raise Unreadable("it lists something that is not a component")
+            key = "{group}:{name} {version}".format_map(component.attrib)
+            entries.setdefault(key, []).extend(map(flattened, component))
+        trust = [flattened(part) for part in root if part.tag != "components"]
+        super().__init__((), {"what Gradle trusts without a checksum": Setting(HASH, trust)}, entries)
+
+    def keys_named(self, names: Collection[str]) -> Iterable[str]:
+        return [key for key in self.entries if key.partition(" ")[0] in names]
+
+    def read_entry(self, key: str) -> Iterator[Package]:
+        name, _, version = key.partition(" ")
+        for _, artifact, _, *checks in self.entries[key]:
+            hashes, fields = set(), {}
+            for kind, attributes, _, *alternatives in checks:
+                if kind in ("md5", "sha1", "sha256", "sha512", "pgp"):
+                    values = (attributes, *(other[1] for other in alternatives))
+                    hashes |= {f"{kind}:{value['value']}" for value in values}
+                else:
+                    fields[kind] = alternatives
+            yield Package(name, version, hashes=frozenset(hashes), fields=fields, build=artifact["name"])

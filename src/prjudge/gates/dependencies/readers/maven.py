@@ -6,7 +6,15 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from prjudge.gates.dependencies.documents import flattened, load_xml
-from prjudge.gates.dependencies.inventory import SCRIPT, SOURCE, Inventory, Requirement, Setting, Unreadable
+from prjudge.gates.dependencies.inventory import (
+    SCRIPT,
+    SOURCE,
+    Inventory,
+    Requirement,
+    Setting,
+    Unreadable,
+    bounded,
+)
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -27,7 +35,7 @@ def read(text: str) -> Inventory:
         properties[element.tag].append((element.text or "").strip())
     used: set[str] = set()
     requirements: list[Requirement] = []
-    runners = defaultdict(list)
+    runners: dict[str, list[object]] = defaultdict(list)
     for parent in project.iter():
         for element in parent:
             if element.find("artifactId") is None or element.tag in ("exclusion", "relocation"):
@@ -75,16 +83,16 @@ def _expanded(text: str, properties: Mapping[str, list[str]], used: set[str]) ->
     """Every text that the properties can make of it. A property from elsewhere stays as it is written."""
     pending = [text]
     for _ in range(_MAX_VALUES):
-        text = pending.pop()
+        text = bounded(pending.pop())
         name = next((name for name in _REFERENCE.findall(text) if name in properties), None)
         if name is None:
             yield text
-        elif len(text) > 4096 or len(properties[name]) > _MAX_VALUES:
+        elif len(properties[name]) > _MAX_VALUES:
             break
         else:
             used.add(name)
             pending += (
-                text.replace(f"${{{name}}}", value[:4097]) for value in dict.fromkeys(properties[name])
+                text.replace(f"${{{name}}}", bounded(value)) for value in dict.fromkeys(properties[name])
             )
         if not pending:
             return

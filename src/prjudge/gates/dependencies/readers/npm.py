@@ -13,6 +13,7 @@ from prjudge.gates.dependencies.inventory import (
     Requirement,
     Setting,
     Unreadable,
+    bounded,
     without,
 )
 
@@ -25,17 +26,19 @@ _INSTALL_SCRIPTS = (
 # Settings of npm, pnpm and Yarn that choose neither where code comes from nor what runs, in lower case
 # without hyphens. Any other, known or not, needs a person.
 _HARMLESS = """
-    audit auditconfig auditlevel autoinstallpeers catalogmode cleanupunusedcatalogs color defaultsemverrangeprefix
-    dedupedirectdeps dedupepeerdependents enablecolors enableglobalcache enableprogressbars enabletelemetry
-    enginestrict fetchretries fetchretrymaxtimeout fetchretrymintimeout fetchtimeout fund gittagversion hoist
-    hoistpattern httpretry httptimeout lastupdatecheck legacypeerdeps lockfileversion logfilters loglevel
-    maxsockets message networkconcurrency networktimeout nmhoistinglimits nmmode nodelinker packages
-    npmauditexcludepackages npmauditignoreadvisories alloweddeprecatedversions peerdependencyrules preferoffline
-    progress publichoistpattern saveexact saveprefix shamefullyhoist signgittag strictpeerdependencies
-    supportedarchitectures tagversionprefix updateconfig updatenotifier
+    alloweddeprecatedversions audit auditconfig auditlevel autoinstallpeers catalogmode cleanupunusedcatalogs
+    color dedupedirectdeps dedupepeerdependents defaultsemverrangeprefix enablecolors enableglobalcache
+    enableprogressbars enabletelemetry enginestrict fetchretries fetchretrymaxtimeout fetchretrymintimeout
+    fetchtimeout fund gittagversion hoist hoistpattern httpretry httptimeout lastupdatecheck legacypeerdeps
+    lockfileversion logfilters loglevel maxsockets message networkconcurrency networktimeout nmhoistinglimits
+    nmmode nodelinker npmauditexcludepackages npmauditignoreadvisories packages peerdependencyrules
+    preferoffline progress publichoistpattern saveexact saveprefix shamefullyhoist signgittag
+    strictpeerdependencies supportedarchitectures tagversionprefix updateconfig updatenotifier
 """
-HARMLESS_SETTINGS = frozenset(_HARMLESS.split())
+_HARMLESS_SETTINGS = frozenset(_HARMLESS.split())
 _SCRIPT_WORDS = re.compile("script|build|built|plugin|pnpmfile|yarnpath|nodeoptions|shell")
+_VERSION_TABLES = ("overrides", "catalog", "catalogs")
+_MAX_WILDCARDS = 64
 _ALLOW_LISTS = ("onlyBuiltDependencies", "trustedDependencies", "allowBuilds", "allowScripts")
 
 _NAME = r"(?:@[\w~-][\w.~-]*+/)?[\w~-][\w.~!*'()-]*+"
@@ -62,12 +65,14 @@ def read_manifest(text: str) -> Inventory:
     guarded = (*_ALLOW_LISTS, "patchedDependencies")
     settings = {
         **_install_scripts(dig(manifest, "scripts")),
-        **tool_settings(dig(manifest, "pnpm")),
+        **tool_settings(without(dig(manifest, "pnpm"), _VERSION_TABLES)),
         **tool_settings({key: manifest[key] for key in guarded if key in manifest}),
         **tool_settings({"allowScripts": {**built, **dict.fromkeys(barred, False)}}),
     }
     if manifest.get("gypfile"):
         settings["the native build gypfile"] = Setting(SCRIPT, removable=True)
+    if registry := dig(manifest, "publishConfig", "registry"):
+        settings["the registry"] = Setting(SOURCE, registry)
     entries = {}
     if tool := manifest.get("packageManager"):
         name, spec = split_name(tool)
@@ -87,36 +92,32 @@ class NpmManifest(Inventory):
 
 def read_pnpm_workspace(text: str) -> Inventory:
     settings = load_yaml(text)
-    return Inventory(_pinned_by_settings(settings), tool_settings(settings))
+    return Inventory(_pinned_by_settings(settings), tool_settings(without(settings, _VERSION_TABLES)))
 
 
 def read_yarnrc(text: str) -> Inventory:
     settings = load_yaml(text)
-    return Inventory(catalogs(settings), tool_settings(settings))
+    return Inventory(_pinned_by_settings(settings), tool_settings(without(settings, _VERSION_TABLES)))
 
 
 def declared(manifest: Mapping[str, Any], owner: str = "") -> Iterator[Requirement]:
     for group in GROUPS:
         for name, spec in dig(manifest, group).items():
-            yield requirement(name, spec, f"{owner} {group}".strip())
+            yield requirement(name, spec, f"{bounded(owner)} {group}".strip())
 
 
 def requirement(name: str, spec: str, scope: str = "") -> Requirement:
     """Tell a range of versions from an alias, a URL, a path or a repository."""
     source, versions = "", spec
     if spec.startswith("npm:"):
-        real, versions = ("", spec[4:]) if is_bare_range(spec[4:]) else split_name(spec[4:])
+        # To npm even "npm:1.2.3" names a package. Only what no name starts with makes it Yarn's plain range.
+        real, versions = ("", spec[4:]) if spec[4:5] in "*^<>=" else split_name(spec[4:])
         source = f"the package {real}" if real and real != name else ""
     elif spec.startswith("workspace:"):
         source, versions = "the workspace", spec.removeprefix("workspace:").lstrip("^~") or "*"
     if not _RANGE.fullmatch(versions):
         source, versions = spec, ""
     return Requirement(name, versions, source, scope, pinned=spec)
-
-
-def is_bare_range(text: str) -> bool:
-    """What follows "npm:" is a range, or another package's name."""
-    return "@" not in text and bool(re.match(r"[\s*^~<>=]|v?\d+(?![a-zA-Z\d-])|(?:latest|x)?$", text))
 
 
 def split_name(text: str) -> tuple[str, str]:
@@ -129,7 +130,7 @@ def overrides(table: Mapping[str, Any], parents: str = "") -> Iterator[Requireme
     """A forced version is the project's own choice, so it is judged as a direct dependency."""
     for selector, spec in table.items():
         if isinstance(spec, dict):
-            yield from overrides(spec, f"{parents}{selector}>")
+            yield from overrides(spec, bounded(f"{parents}{selector}>"))
         else:
             yield requirement(f"the override of {parents}{selector}", spec)
 
@@ -137,7 +138,7 @@ def overrides(table: Mapping[str, Any], parents: str = "") -> Iterator[Requireme
 def catalogs(settings: Mapping[str, Any]) -> Iterator[Requirement]:
     for catalog, table in (("default", dig(settings, "catalog")), *dig(settings, "catalogs").items()):
         for name, spec in table.items():
-            yield requirement(name, spec, f"catalog {catalog}")
+            yield requirement(name, spec, f"catalog {bounded(catalog)}")
 
 
 def _pinned_by_settings(settings: Mapping[str, Any]) -> Iterator[Requirement]:
@@ -147,7 +148,7 @@ def _pinned_by_settings(settings: Mapping[str, Any]) -> Iterator[Requirement]:
 
 def tool_settings(table: Mapping[str, Any]) -> dict[str, Setting]:
     settings = {}
-    for key, value in without(table, ("overrides", "catalog", "catalogs")).items():
+    for key, value in table.items():
         plain = key.lower().replace("-", "").replace("_", "")
         if key in _ALLOW_LISTS:
             allowed = value if isinstance(value, dict) else dict.fromkeys(value, True)
@@ -162,7 +163,7 @@ def tool_settings(table: Mapping[str, Any]) -> dict[str, Setting]:
             settings |= {
                 f"the patch of {name}": Setting(SOURCE, patch, True) for name, patch in value.items()
             }
-        elif plain not in HARMLESS_SETTINGS:
+        elif plain not in _HARMLESS_SETTINGS:
             settings[f"the setting {key}"] = Setting(SCRIPT if _SCRIPT_WORDS.search(plain) else SOURCE, value)
     return settings
 
@@ -171,12 +172,16 @@ def _install_scripts(scripts: Mapping[str, Any]) -> dict[str, Setting]:
     """The scripts that an install runs, and those that they name in turn."""
     reached = [name for name in _INSTALL_SCRIPTS if name in scripts]
     unreached = without(scripts, reached)
+    stems: set[str] = set()
     for name in reached:
         if re.search(r"\b(?:p?npm|yarn|bun|run-[sp]|concurrently|turbo|node --run)\b", scripts[name]):
-            for word in re.findall(r"[\w:.*/@-]+", scripts[name]):
-                word = word.removeprefix("npm:")
-                stem = word.partition("*")[0]
-                called = [other for other in unreached if other.startswith(stem)] if stem != word else [word]
+            for word in re.findall(r"(?:npm:)?([\w:.*/@-]+)", scripts[name]):
+                called, (stem, wildcard, _) = [word], word.partition("*")
+                if wildcard and stem not in stems:
+                    stems.add(stem)
+                    if len(stems) > _MAX_WILDCARDS:
+                        raise Unreadable("its install scripts name too many others")
+                    called = [other for other in unreached if other.startswith(stem)]
                 for hook in (when + other for other in called for when in ("pre", "", "post")):
                     if unreached.pop(hook, None) is not None:
                         reached.append(hook)

@@ -11,6 +11,7 @@ from prjudge.gates.dependencies.inventory import (
     Package,
     Requirement,
     Unreadable,
+    bounded,
     settings_of,
     without,
 )
@@ -41,9 +42,9 @@ def _requirements(entries: Mapping[str, Any]) -> Iterator[Requirement]:
     """Of the root and each workspace, with the copy that Node.js would find from there."""
     for folder in [key for key in entries if _FOLDER not in key]:
         for wanted in npm.declared(entries[folder], folder):
-            parts = folder.split("/")[-64:] if folder else []
+            parts = folder.split("/") if folder else []
             places = ("/".join([*parts[:n], _FOLDER + wanted.name]) for n in range(len(parts), -1, -1))
-            found = next((entries[place] for place in places if place in entries), {})
+            found: Mapping[str, str] = next((entries[place] for place in places if place in entries), {})
             yield wanted._replace(pinned=found.get("version", ""))
 
 
@@ -54,7 +55,7 @@ def _flatten(tree: Mapping[str, Any], parent: str, entries: dict[str, Any]) -> N
             raise Unreadable("it lists a package twice")
         entries[key] = entry
         if "dependencies" in entry:
-            _flatten(entry.pop("dependencies"), key + "/", entries)
+            _flatten(entry.pop("dependencies"), bounded(key + "/"), entries)
 
 
 class NpmLock(Inventory):

@@ -11,6 +11,7 @@ from prjudge.gates.dependencies.inventory import (
     Requirement,
     Setting,
     Unreadable,
+    bounded,
 )
 
 _HASH = re.compile(r"(?<=\s)--hash[= ]\s*+(\w++:\w++)(?!\S)")
@@ -31,21 +32,26 @@ def requirement(text: str, scope: str = "") -> Requirement:
     try:
         parsed = Parsed(text)
     except InvalidRequirement:
-        raise Unreadable("it has a requirement that is not valid") from None
+        # It stands for itself, so it stops only a change that adds or edits it.
+        return Requirement(text, scope=scope)
     # pip takes a name with an archive's ending for a file.
     is_file = parsed.name.lower().endswith((".whl", ".zip", ".tgz", ".tar", ".gz", ".bz2", ".xz"))
     source = parsed.url or parsed.name * is_file
     versions = ",".join(sorted(map(str, parsed.specifier), reverse=True))
-    return Requirement(normalised(parsed.name), versions, source, f"{scope} {parsed.marker or ''}".strip())
+    return Requirement(
+        normalised(parsed.name), versions, source, f"{bounded(scope)} {parsed.marker or ''}".strip()
+    )
 
 
 class RequirementsFile(Inventory):
     quoted_fields = ("extras", "marker")
     has_graph = False
 
+    # Whether it says what asks for each package, as pip-compile does.
+    compiled = False
+
     def admits_indirect(self) -> bool:
-        # In a file that people write, a "via" comment proves nothing.
-        return not all(wanted.direct for wanted in self.requirements)
+        return self.compiled
 
 
 def read(text: str) -> Inventory:
@@ -79,7 +85,9 @@ def read(text: str) -> Inventory:
         wanted._replace(direct=not _only_for_others(wanted.name, comments, names))
         for wanted, _, comments in found
     )
-    return RequirementsFile(requirements, settings, _entries([package for _, package, _ in found]))
+    inventory = RequirementsFile(requirements, settings, _entries([package for _, package, _ in found]))
+    inventory.compiled = any(comments.split()[:1] == ["via"] for _, _, comments in found)
+    return inventory
 
 
 def _entries(packages: list[Package]) -> dict[str, Package]:
@@ -94,7 +102,8 @@ def _entries(packages: list[Package]) -> dict[str, Package]:
 def _logical_lines(text: str) -> Iterator[tuple[str, str]]:
     """Each line as pip joins it, with the comments from there to the next."""
     parts: list[str] = []
-    current, comments = "", []
+    comments: list[str] = []
+    current = ""
     for physical in (*text.splitlines(), ""):
         is_comment = physical.lstrip().startswith("#")
         if physical.endswith("\\") and not is_comment:

@@ -16,6 +16,7 @@ from prjudge.gates.dependencies.inventory import (
     Requirement,
     Setting,
     Unreadable,
+    bounded,
     described,
     settings_of,
     without,
@@ -63,15 +64,17 @@ def read(text: str) -> Inventory:
 
 class PnpmLock(Inventory):
     plain_fields = (
-        *("engines", "cpu", "os", "libc", "deprecated", "dev", "optional", "id", "hasBin", "patched"),
+        *("engines", "cpu", "os", "libc", "deprecated", "dev", "optional", "hasBin", "patched"),
         *("peerDependencies", "peerDependenciesMeta", "transitivePeerDependencies", "bundledDependencies"),
     )
+
+    quoted_fields = ("id",)
 
     def __init__(self, documents: list[dict[str, Any]], blocks: list[tuple[str, str]], slashes: bool) -> None:
         # Version 5 writes /name/version_peers, and later ones name@version(peers).
         self.slashes = slashes
         # A package's entry is all its blocks: what it is, and a snapshot for each set of peers.
-        entries = defaultdict(list)
+        entries = self.entries = defaultdict(list)
         for block in blocks:
             header = _HEADER.match(block[1])
             if not header:
@@ -111,11 +114,13 @@ class PnpmLock(Inventory):
         read = (*own, "importers", "overrides", "catalogs", "patchedDependencies", "packages", "snapshots")
         settings = settings_of(without(document, read), _FRAME, UNREADABLE, "the field ")
         settings |= npm.tool_settings({"patchedDependencies": dig(document, "patchedDependencies")})
-        tables = [(f"catalog {name}", table, {}) for name, table in dig(document, "catalogs").items()]
+        tables: list[tuple[str, Any, Any]] = [
+            (f"catalog {name}", table, {}) for name, table in dig(document, "catalogs").items()
+        ]
         for folder, importer in importers.items():
             rules = {"dependenciesMeta": NOTED, "publishDirectory": SOURCE}
             rest = without(importer, (*_GROUPS, "specifiers"))
-            settings |= settings_of(rest, rules, UNREADABLE, f"in {folder}, the field ")
+            settings |= settings_of(rest, rules, UNREADABLE, f"in {bounded(folder)}, the field ")
             tables += [
                 (f"{folder} {group}".removeprefix(". "), dig(importer, group), dig(importer, "specifiers"))
                 for group in _GROUPS
@@ -128,6 +133,8 @@ class PnpmLock(Inventory):
                     raise Unreadable("a dependency has a field that we do not know")
                 wanted = npm.requirement(name, entry["specifier"], scope)
                 version, source = self._target(name, entry["version"])
+                if not (source or scope.startswith("catalog ") or f"{name}@{version}" in self.entries):
+                    raise Unreadable("it asks for a version that it does not lock")
                 sources = dict.fromkeys(filter(None, (wanted.source, source)))
                 requirements.append(wanted._replace(source=" at ".join(sources), pinned=version))
         return requirements, settings

@@ -11,6 +11,7 @@ from prjudge.gates.dependencies.inventory import (
     Inventory,
     Requirement,
     Setting,
+    bounded,
     described,
     without,
 )
@@ -87,13 +88,8 @@ def read_uv_settings(text: str) -> Inventory:
 
 def _listed(items: Iterable[Any], scope: str) -> Iterator[Requirement]:
     for item in items:
-        if isinstance(item, dict) and list(item) == ["include-group"]:
-            continue
-        # PDM's editable installs and Hatch's placeholders are not PEP 508.
-        if item.startswith("-e ") or "{" in item:
-            yield Requirement(item, scope=scope)
-        else:
-            yield requirement(item, scope)
+        if not isinstance(item, dict) or list(item) != ["include-group"]:
+            yield requirement(item.strip(), scope)
 
 
 def _uv(table: Mapping[str, Any]) -> Inventory:
@@ -111,7 +107,9 @@ def _uv(table: Mapping[str, Any]) -> Inventory:
 
 def _poetry(table: Mapping[str, Any]) -> Iterator[Requirement]:
     groups = {key: dig(table, key) for key in ("dependencies", "dev-dependencies", "requires-plugins")}
-    groups |= {f"group {name}": dig(group, "dependencies") for name, group in dig(table, "group").items()}
+    groups |= {
+        f"group {bounded(name)}": dig(group, "dependencies") for name, group in dig(table, "group").items()
+    }
     for scope, group in groups.items():
         for name, value in without(group, ["python"]).items():
             for choice in value if isinstance(value, list) else [value]:

@@ -99,7 +99,7 @@ def _uv_needs(table: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
 
 
 def _place(url: str, name: str, version: str) -> str:
-    """The folder that holds a download, if the file is of just this package and version; else the whole URL."""
+    """A download's folder, if the file is of just this package and version; else the whole URL."""
     folder, _, file = url.rpartition("/")
     found = _FILE_NAME.fullmatch(unquote(file)[:512])
     if (
@@ -128,7 +128,7 @@ class PoetryLock(TomlLock, ManifestLock):
     quoted_fields = ("build",)
 
     def __init__(self, text: str) -> None:
-        # Before version 2 of the format, all files are listed at the end. Each list joins its package's entry.
+        # Before version 2, all files are listed at the end. Each list joins its package's entry.
         text, _, listing = text.partition("\n[metadata.files]\n")
         super().__init__(text)
         metadata = dict(self.frame.pop("metadata"))
@@ -138,10 +138,10 @@ class PoetryLock(TomlLock, ManifestLock):
         rules = {"lock-version": NOTED, "python-versions": NOTED, "extras": NOTED, "hashes": SOURCE}
         self.settings = settings_of(self.frame | metadata, rules, UNREADABLE, "the field ")
         if listing:
-            lists = {}
+            lists, names = {}, set(map(self.name_of, self.entries))
             for block in re.split(r"\n(?=[^\s\]])", listing.strip()):
                 name = normalised(block.partition(" = [")[0].strip('"'))
-                if name in lists or not re.match(r'(?:[\w-]+|"[\w.-]+") = \[', block):
+                if name in lists or name not in names or not re.match(r'(?:[\w-]+|"[\w.-]+") = \[', block):
                     raise Unreadable("its files are not laid out as Poetry writes them")
                 lists[name] = block
             self.entries = {key: lists.get(self.name_of(key)) for key in self.entries}

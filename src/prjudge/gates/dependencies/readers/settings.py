@@ -27,11 +27,8 @@ def read_npmrc(text: str) -> Inventory:
     for line in map(str.strip, re.split(r"[\r\n]", text)):
         if line and not line.startswith(("#", ";")):
             key, *value = re.split(r"[=\s]+", line, maxsplit=1)
-            values.setdefault(key.removesuffix("[]"), []).extend(value)
-    # Under these names, the files of other formats hold tables.
-    tables = ("overrides", "catalog", "catalogs", "patchedDependencies")
-    rest = {key.lower() + " " * (key in tables): value for key, value in values.items()}
-    return Inventory(settings=tool_settings(rest))
+            values.setdefault(key.removesuffix("[]").lower(), []).extend(value)
+    return Inventory(settings=tool_settings(values))
 
 
 def read_cargo_config(text: str) -> Inventory:

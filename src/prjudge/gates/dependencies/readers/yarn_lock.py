@@ -19,6 +19,7 @@ from prjudge.gates.dependencies.inventory import (
 )
 from prjudge.gates.dependencies.readers import npm
 
+_MAX_ALIASES = 16
 _LAYOUT = "it is not laid out as Yarn writes it"
 # A long key is written "? key", and its value follows ":".
 _BLOCK = re.compile(r"\n(?=[^\s#:])")
@@ -53,6 +54,8 @@ def _ranges(header: str) -> Mapping[str, frozenset[str]]:
     found: dict[str, set[str]] = {}
     for name, spec in _descriptors(header):
         found.setdefault(name, set()).add(spec)
+    if len(found) > _MAX_ALIASES:
+        raise Unreadable("a package has too many aliases")
     return {name: frozenset(specs) for name, specs in found.items()}
 
 
@@ -91,7 +94,7 @@ class ClassicLock(_YarnLock):
         version = entry["version"]
         url, _, digest = entry.get("resolved", "").partition("#")
         hashes = npm.integrity(entry.get("integrity", ""))
-        if url.endswith(".tgz") or not url.endswith(".git") and "/download/" in url:
+        if url.endswith(".tgz") or "/download/" in url:
             hashes = hashes or frozenset([f"sha1:{digest}"] if digest else [])
         else:
             url = entry.get("resolved", "")
@@ -100,7 +103,7 @@ class ClassicLock(_YarnLock):
             wanted = [npm.requirement(name, spec) for spec in ranges]
             real = next((npm.split_name(s[4:])[0] for s in sorted(ranges) if s.startswith("npm:")), name)
             sources = {npm.tarball_source(url, name, entry.get("name", real), version)}
-            sources |= {one.source for one in wanted if one.source}
+            sources |= {one.source for one in wanted} - {"", f"the package {real}"}
             fields = without(entry, read)
             yield Package(name, version, frozenset(sources), hashes, False, _needs(entry), fields, "", ranges)
 
@@ -136,17 +139,16 @@ class BerryLock(_YarnLock):
         super().__init__(requirements, settings_of(metadata, rules, UNREADABLE, "the field "), entries)
 
     def is_direct(self, package: Package, manifest: Inventory | None) -> bool:
-        if self.asks_for(package):
-            return True
-        # A resolution or a catalog stands between the range that is asked for and the one that is locked.
-        return package.name in self.pins and not any(
-            f"{package.name}@{pin}" in self._headers for pin in self.pins[package.name]
-        )
+        return self.asks_for(package) or package.name in self._redirected
 
     @cached_property
-    def _headers(self) -> set[str]:
+    def _redirected(self) -> set[str]:
+        """Names for which a resolution or a catalog stands between the range asked for and the one locked."""
         headers = (key[: key.find("\n")].strip('"?: ') for key in self.entries)
-        return {descriptor for header in headers for descriptor in header.split(", ")}
+        locked = {descriptor for header in headers for descriptor in header.split(", ")}
+        return {
+            name for name, pins in self.pins.items() if any(f"{name}@{pin}" not in locked for pin in pins)
+        }
 
     def read_entry(self, key: str) -> Iterator[Package]:
         ((header, entry),) = load_yaml(key).items()
@@ -175,7 +177,7 @@ def _workspace_requirements(key: str) -> Iterable[Requirement]:
     ((_, entry),) = load_yaml(key).items()
     name, reference = npm.split_name(entry["resolution"])
     for other, spec in dig(entry, "dependencies").items() if reference.startswith("workspace:") else ():
-        wanted = npm.requirement(other, spec, name)
+        wanted = npm.requirement(other, re.sub(r"^npm:(?=(?:[~\d][^@]*|latest|next)$)", "", spec), name)
         # Before Yarn 4, only the block's header names the protocol.
         yield wanted._replace(pinned=spec if ":" in spec else f"npm:{spec}")
 

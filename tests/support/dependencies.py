@@ -1,0 +1,36 @@
+"""Ask the dependency gate about files given as text."""
+
+from prjudge.change import REGULAR, Change, ChangedFile, Side
+from prjudge.gates.dependencies import dependency_changes, lock_summary
+
+
+def between(base, head):
+    """Files that are the same on both sides become companions."""
+    files = tuple(
+        ChangedFile(*(Side(path, REGULAR, "", side[path]) if path in side else None for side in (base, head)))
+        for path in sorted({*base, *head})
+        if base.get(path) != head.get(path)
+    )
+    companions = {path: text for path, text in head.items() if base.get(path) == text}
+    return Change("base", "head", files, folders={"": frozenset(head)}, companions=companions)
+
+
+def reasons(base, head):
+    return dependency_changes(between(base, head), None)
+
+
+def rules(base, head):
+    """The rules that object, without their common prefix."""
+    return " ".join(sorted({reason.rule.removeprefix("dependency-") for reason in reasons(base, head)}))
+
+
+def summary(base, head):
+    change = between(base, head)
+    return "\n".join(filter(None, (lock_summary(file, change) for file in change.files)))
+
+
+def edited(files, old, new, count=-1):
+    """With a replacement made in the first file."""
+    path = next(iter(files))
+    assert old in files[path]
+    return files | {path: files[path].replace(old, new, count)}

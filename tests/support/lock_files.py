@@ -1,0 +1,195 @@
+"""Lock files of any size in each format, all describing the same kind of project."""
+
+import hashlib
+import json
+from typing import NamedTuple
+
+REGISTRY = "https://registry.example.com"
+
+
+class Pin(NamedTuple):
+    name: str
+    version: str
+    needs: tuple[str, ...] = ()
+    registry: str = REGISTRY
+    # Changes the hash without changing the version. None leaves the hash out.
+    salt: str | None = ""
+
+    @property
+    def digest(self):
+        return hashlib.sha256(f"{self.name}{self.version}{self.salt}".encode()).hexdigest()
+
+    @property
+    def tarball(self):
+        return f"{self.registry}/{self.name}/-/{self.name}-{self.version}.tgz"
+
+    def hashed(self, text):
+        return "" if self.salt is None else text
+
+
+def _package_json(direct):
+    return json.dumps({"name": "site", "dependencies": dict.fromkeys(direct, "*")}, indent=2)
+
+
+def npm(pins, direct, version=3):
+    packages, legacy = {"": json.loads(_package_json(direct))}, {}
+    for pin in pins:
+        entry = {"version": pin.version, "resolved": pin.tarball}
+        entry |= {} if pin.salt is None else {"integrity": f"sha512-{pin.digest}"}
+        needs = dict.fromkeys(pin.needs, "*")
+        packages[f"node_modules/{pin.name}"] = entry | {"license": "MIT", "dependencies": needs}
+        legacy[pin.name] = entry | {"requires": needs}
+    lock = {"name": "site", "lockfileVersion": version}
+    lock |= ({"packages": packages} if version > 1 else {}) | (
+        {"dependencies": legacy} if version < 3 else {}
+    )
+    return {"package-lock.json": json.dumps(lock, indent=2), "package.json": _package_json(direct)}
+
+
+def pnpm(pins, direct, version=9):
+    locked = {pin.name: pin.version for pin in pins}
+    text = f"lockfileVersion: '{version}.0'\n\n"
+    if version == 5:
+        text += "specifiers:\n" + "".join(f"  {name}: '*'\n" for name in direct)
+        text += "\ndependencies:\n" + "".join(f"  {name}: {locked[name]}\n" for name in direct)
+    else:
+        text += "importers:\n\n  .:\n    dependencies:\n"
+        text += "".join(f"      {n}:\n        specifier: '*'\n        version: {locked[n]}\n" for n in direct)
+    packages, snapshots = ["\npackages:\n"], ["\nsnapshots:\n"]
+    for pin in pins:
+        key = {5: "/{}/{}", 6: "/{}@{}", 9: "{}@{}"}[version].format(pin.name, pin.version)
+        parts = (
+            pin.hashed(f"integrity: sha512-{pin.digest}"),
+            f"tarball: {pin.tarball}" * (pin.registry != REGISTRY),
+        )
+        needs = "    dependencies:\n" * bool(pin.needs) + "".join(
+            f"      {n}: {locked[n]}\n" for n in pin.needs
+        )
+        packages.append(
+            f"\n  {key}:\n    resolution: {{{', '.join(filter(None, parts))}}}\n" + needs * (version < 9)
+        )
+        snapshots.append(f"\n  {key}:\n{needs}" if needs else f"\n  {key}: {{}}\n")
+    return {"pnpm-lock.yaml": "".join((text, *packages, *snapshots * (version == 9)))}
+
+
+def yarn(pins, direct):
+    blocks = (
+        f'\n{pin.name}@*:\n  version "{pin.version}"\n  resolved "{pin.tarball}"\n'
+        + pin.hashed(f"  integrity sha512-{pin.digest}\n")
+        + "  dependencies:\n" * bool(pin.needs)
+        + "".join(f'    {name} "*"\n' for name in pin.needs)
+        for pin in pins
+    )
+    return {"yarn.lock": "# yarn lockfile v1\n\n" + "".join(blocks), "package.json": _package_json(direct)}
+
+
+def berry(pins, direct):
+    def needs(names):
+        return "  dependencies:\n" * bool(names) + "".join(f'    {name}: "npm:*"\n' for name in names)
+
+    blocks = (
+        f'\n"{pin.name}@npm:*":\n  version: {pin.version}\n  resolution: "{pin.name}@npm:{pin.version}'
+        + f"::__archiveUrl={pin.tarball}" * (pin.registry != REGISTRY)
+        + f'"\n{needs(pin.needs)}'
+        + pin.hashed(f"  checksum: 10c0/{pin.digest}\n")
+        + "  languageName: node\n  linkType: hard\n"
+        for pin in pins
+    )
+    own = f'\n"site@workspace:.":\n  version: 0.0.0\n  resolution: "site@workspace:."\n{needs(direct)}'
+    return {"yarn.lock": "__metadata:\n  version: 8\n  cacheKey: 10c0\n" + "".join(blocks) + own}
+
+
+def uv(pins, direct):
+    def needs(names):
+        return "dependencies = [\n" + "".join(f'    {{ name = "{name}" }},\n' for name in names) + "]\n"
+
+    blocks = (
+        f'\n[[package]]\nname = "{pin.name}"\nversion = "{pin.version}"\n'
+        f'source = {{ registry = "{pin.registry}/simple" }}\n{needs(pin.needs)}wheels = [\n'
+        f'    {{ url = "{pin.registry}/packages/{pin.digest[:2]}/{pin.digest[2:4]}/{pin.digest[4:]}/'
+        f'{pin.name}-{pin.version}-py3-none-any.whl"'
+        + pin.hashed(f', hash = "sha256:{pin.digest}"')
+        + " },\n]\n"
+        for pin in pins
+    )
+    own = f'\n[[package]]\nname = "site"\nversion = "1.0.0"\nsource = {{ virtual = "." }}\n{needs(direct)}'
+    return {"uv.lock": "version = 1\n" + "".join(blocks) + own}
+
+
+def poetry(pins, direct, version=2):
+    def files(pin):
+        file = f'    {{file = "{pin.name}-{pin.version}-py3-none-any.whl", hash = "sha256:{pin.digest}"}},\n'
+        return f"[\n{pin.hashed(file)}]\n"
+
+    blocks = (
+        f'[[package]]\nname = "{pin.name}"\nversion = "{pin.version}"\noptional = false\n'
+        + f"files = {files(pin)}" * (version == 2)
+        + "\n[package.dependencies]\n"
+        + "".join(f'{name} = "*"\n' for name in pin.needs)
+        + f'\n[package.source]\ntype = "legacy"\nurl = "{pin.registry}"\n\n'
+        for pin in pins
+    )
+    lock = "".join(blocks) + f'[metadata]\nlock-version = "{version}.1"\n'
+    if version == 1:
+        lock += "\n[metadata.files]\n" + "".join(f"{pin.name} = {files(pin)}" for pin in pins)
+    manifest = "[tool.poetry.dependencies]\n" + "".join(f'{name} = "*"\n' for name in direct)
+    return {"poetry.lock": lock, "pyproject.toml": manifest}
+
+
+def cargo(pins, direct):
+    blocks = (
+        f'\n[[package]]\nname = "{pin.name}"\nversion = "{pin.version}"\nsource = "sparse+{pin.registry}/"\n'
+        + pin.hashed(f'checksum = "{pin.digest}"\n')
+        + f"dependencies = {json.dumps(pin.needs)}\n"
+        for pin in pins
+    )
+    own = f'\n[[package]]\nname = "site"\nversion = "0.1.0"\ndependencies = {json.dumps(direct)}\n'
+    return {"Cargo.lock": "version = 4\n" + "".join(blocks) + own}
+
+
+def bundler(pins, direct):
+    lines = []
+    for registry in dict.fromkeys(pin.registry for pin in pins):
+        lines += ["GEM", f"  remote: {registry}/", "  specs:"]
+        for pin in (pin for pin in pins if pin.registry == registry):
+            lines += [f"    {pin.name} ({pin.version})", *(f"      {name}" for name in pin.needs)]
+        lines.append("")
+    lines += ["PLATFORMS", "  ruby", "", "DEPENDENCIES", *(f"  {name}" for name in direct), "", "CHECKSUMS"]
+    lines += (f"  {pin.name} ({pin.version})" + pin.hashed(f" sha256={pin.digest}") for pin in pins)
+    return {"Gemfile.lock": "\n".join(lines) + "\n"}
+
+
+def composer(pins, direct):
+    def entry(pin):
+        commit = pin.hashed(pin.digest[:40])
+        archive = f"{pin.registry}/acme/{pin.name}/zipball/{pin.digest[:40]}"
+        return {
+            "name": f"acme/{pin.name}",
+            "version": pin.version,
+            "dist": {"type": "zip", "url": archive, "reference": commit, "shasum": ""},
+            "require": {f"acme/{name}": "*" for name in pin.needs},
+            "type": "library",
+        }
+
+    manifest = {"require": {f"acme/{name}": "*" for name in direct}}
+    lock = {"packages": list(map(entry, pins)), "packages-dev": [], "aliases": []}
+    return {"composer.lock": json.dumps(lock, indent=4), "composer.json": json.dumps(manifest)}
+
+
+# Each takes the pins and the names of the direct ones, and gives the lock file first.
+WRITERS = {
+    "npm 1": lambda *project: npm(*project, version=1),
+    "npm 2": lambda *project: npm(*project, version=2),
+    "npm 3": npm,
+    "pnpm 5": lambda *project: pnpm(*project, version=5),
+    "pnpm 6": lambda *project: pnpm(*project, version=6),
+    "pnpm 9": pnpm,
+    "yarn 1": yarn,
+    "yarn 4": berry,
+    "uv": uv,
+    "poetry 1": lambda *project: poetry(*project, version=1),
+    "poetry 2": poetry,
+    "cargo": cargo,
+    "bundler": bundler,
+    "composer": composer,
+}
