@@ -142,6 +142,7 @@ def test_a_moved_branch_adds_to_the_file_and_a_cut_line_is_made_again(backtest, 
         ("", (), "names no change"),
         ('{"base": "a", "head": "b"}', (), "none of these changes can be read"),
         ('{"base": "a", "head": "b"}', ("--model-command", "false", "--max-cost", 1), "use --max-runs"),
+        ('{"base": "a", "head": "b"}', ("--out", "/dev/stdout"), "a file that can be read back"),
         ("", ("--workers", 0), "not a whole number above 0"),
     ],
 )

@@ -64,6 +64,11 @@ def test_a_bot_quotes_other_projects(repo):
     assert kinds(repo, repo.suspect) == []
 
 
+def test_a_coding_agent_s_fix_counts(repo):
+    repo.commit("main", {"cart.py": code()}, message="Fix the total", author="agent[bot]")
+    assert kinds(repo, repo.suspect) == ["szz"]
+
+
 def test_applying_a_change_again_does_not_blame_its_revert(repo):
     revert = repo.commit("main", {"cart.py": ""}, message='Revert "Add the total (#12)"')
     repo.commit("main", {"cart.py": code()}, message=f"Reapply\n\nThis reverts commit {revert}.")

@@ -102,7 +102,7 @@ def test_a_person_s_approval_is_not_ours(report):
 
 
 def test_a_change_counts_once(report):
-    text = report([record(number=1), record(number=1, rule="symlink")])
+    text = report([record(number=1, schema=1.0), record(number=1, rule="symlink")])
     assert "stopped by a machine gate 1 1 100.0%" in text
     assert "Left out: 1 earlier record" in text
 
@@ -136,7 +136,8 @@ def test_with_no_model_nothing_says_approved(report, tmp_path):
         (record(schema=2), "upgrade"),
         (record(lines="many"), "lines must be a number"),
         (record(lines=float("nan")), "lines cannot be nan"),
-        (record(runs=[{"confidence": 1}]), "a run is not an answer"),
+        (record(runs=[answer(risks=[{}])]), "a run is not an answer"),
+        (record(runs=[answer(defect_probability=None)]), "defect_probability must be a number from 0 to 1"),
         (record(runs=[answer(confidence=[1])]), "confidence must be a number"),
         (record(reasons=["symlink"]), "each of reasons must be an object"),
         (record(date="yesterday"), "date must be"),

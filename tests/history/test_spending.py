@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import time
@@ -116,6 +117,15 @@ def test_the_cap_on_dollars_holds_across_workers_and_resumes(backtest, tmp_path)
         assert spent(5) == (4, False)
 
 
+def test_a_request_that_timed_out_counts_towards_the_cap(backtest, tmp_path):
+    policy = tmp_path / "policy.yml"
+    policy.write_text("model: {deadline_seconds: 1, depth: quick}\n")
+    with ModelServer(HANG) as server:
+        done = backtest("--policy", policy, "--last", 1, env=server.env())
+    assert done.records[0]["layer"] == "error"
+    assert float(re.search(r"1 of 1, \$([\d.]+) spent", done.stderr)[1]) >= 0.01
+
+
 def test_a_failed_run_stays_until_it_is_retried_and_counts_towards_the_cap(backtest, tmp_path):
     model = ModelCommand(tmp_path / "model", failure(500), answer())
     arguments = ("--model-command", model.command, "--last", 1, "--depth", "quick")
@@ -133,7 +143,7 @@ def test_a_run_that_a_kill_cut_off_counts_at_its_estimate(tmp_path):
     journal.started(key, 3, usd_each=0.25)
     with open(journal.path, "a") as file:
         file.write('{"schema": 1, "change": ["base", "he')
-    journal.ended(key, Run(None, "refused", Usage(1, 1, 1.0)))
+    journal.ended(key, Run(None, "refused", Usage(1, 1, 1.0)), usd=1.0)
     assert journal.paid()[key].spending == Spending(1.5, 3)
     journal.close(finished=True)
 

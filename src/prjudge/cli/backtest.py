@@ -2,6 +2,7 @@
 again with the same --out to resume."""
 
 import os
+import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 
@@ -85,40 +86,50 @@ def _dollars(text: str) -> float:
 
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
     _check(options)
-    findings = read_findings(options.findings) if options.findings else None
-    settings = model_settings(options, environ)
     with LocalRepository(options.repo, environ) as repository:
-        (tip,) = repository.commits(options.branch or _default_branch(repository))
-        policy, steps = load_policy(options.policy, repository, tip), first_parents(repository, tip)
-        if options.changes:
-            named = listed_changes(options.changes)
-        elif findings and not options.last and not options.settled:
-            named = findings.changes
-        else:
-            named = last_changes(steps, options.last or DEFAULT_LAST, options.settled)
-        changes = select(repository, named)
-        if repository.shallow:
-            progress(
-                "this clone is shallow, so its history is cut short: `git fetch --unshallow` brings the rest"
-            )
-        if not (findings or settings.disabled or settings.model(policy)):
-            progress(f"no model is set up, so only the machine gates run: {settings.how_to_set_up(policy)}")
-        flags = {name: getattr(settings, name) for name in _MODEL_FLAGS}
-        job = Job(repository.path, dict(environ), policy, options.out, flags)
-        limits = (options.workers, options.max_cost, options.max_runs, options.retry_failed)
-        records = backtest(
-            repository, Plan(job, changes, () if options.no_labels else steps, findings, *limits)
-        )
+        plan = _plan(options, environ, repository)
+        try:
+            records = backtest(repository, plan)
+        except KeyboardInterrupt:
+            raise PrjudgeError("interrupted: run the same command again to resume") from None
     sample = Sample([to_entry(record) for record in records])
     print(to_text(brief(sample), TERMINAL_ROWS), flush=True)
-    if failed := sum(entry.stage == "error" and bool(entry.runs) for entry in sample.entries if not findings):
+    failed = sum(entry.stage == "error" and bool(entry.runs) for entry in sample.entries)
+    if failed and not plan.findings:
         progress(f"the model failed on {counted(failed, 'change')}: add --retry-failed to ask again")
-    progress(
-        f"wrote {counted(len(records), 'record')}; for more: prjudge report {options.out} --html report.html"
-    )
-    if all(change.problem for change in changes):
-        raise PrjudgeError(f"none of these changes can be read in {options.repo}: {changes[0].problem}")
+    more = f"prjudge report {shlex.quote(options.out)} --html report.html"
+    progress(f"wrote {counted(len(records), 'record')}; for the whole report, run: {more}")
+    if all(change.problem for change in plan.changes):
+        raise PrjudgeError(f"none of these changes can be read in {options.repo}: {plan.changes[0].problem}")
     return 0
+
+
+def _plan(options: Namespace, environ: Mapping[str, str], repository: LocalRepository) -> Plan:
+    findings = read_findings(options.findings) if options.findings else None
+    if repository.shallow:
+        progress("this clone is shallow, so its history is cut short: run `git fetch --unshallow`")
+    (tip,) = repository.commits(options.branch or _default_branch(repository))
+    policy, steps = load_policy(options.policy, repository, tip), first_parents(repository, tip)
+    if options.changes:
+        named = listed_changes(options.changes)
+    elif findings and not options.last and not options.settled:
+        named = findings.changes
+    else:
+        named = last_changes(steps, options.last or DEFAULT_LAST, options.settled)
+    settings = model_settings(options, environ)
+    if not (findings or settings.disabled or settings.model(policy)):
+        progress(f"no model is set up, so only the machine gates run: {settings.how_to_set_up(policy)}")
+    flags = {name: getattr(settings, name) for name in _MODEL_FLAGS}
+    return Plan(
+        Job(repository.path, dict(environ), policy, options.out, flags),
+        select(repository, named),
+        steps=() if options.no_labels else steps,
+        findings=findings,
+        workers=options.workers,
+        max_cost_usd=options.max_cost,
+        max_runs=options.max_runs,
+        retry_failed=options.retry_failed,
+    )
 
 
 def _check(options: Namespace) -> None:

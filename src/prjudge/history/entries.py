@@ -104,9 +104,9 @@ def to_entry(record: Json) -> Entry:
         reasons=reasons,
         runs=runs,
         bar=_bar(field(record, "thresholds", dict)),
-        usage=of_runs if any(of_runs) else usage_of(field(record, "usage", dict) or {}),
+        usage=of_runs if of_runs != Usage() else usage_of(field(record, "usage", dict) or {}),
         estimate=usage_of(estimate) if estimate else None,
-        seconds=_amount(record, "seconds", float),
+        seconds=_amount(record, "seconds"),
         paths=tuple(items(record, "paths", str)),
         # Past the file limit, no line was counted.
         lines=None if "too-large" in rules and not record.get("lines") else _count(record, "lines"),
@@ -130,12 +130,9 @@ def to_entry(record: Json) -> Entry:
 def stored_runs(record: Json) -> tuple[Run, ...]:
     runs = []
     for stored in items(record, "runs", dict):
-        field(stored, "error", str)
-        field(stored, "business_logic_changed", bool)
-        for name in ("confidence", "defect_probability", "seconds"):
-            field(stored, name, float)
-        for risk in items(stored, "risks", dict):
-            field(risk, "severity", str)
+        _amount(stored, "seconds")
+        if not field(stored, "error", str):
+            _check_answer(stored)
         try:
             runs.append(
                 run_from_json(stored | {"usage": usage_of(field(stored, "usage", dict) or {})._asdict()})
@@ -143,6 +140,15 @@ def stored_runs(record: Json) -> tuple[Run, ...]:
         except (KeyError, TypeError) as error:
             raise ValueError(f"a run is not an answer of the model: check {error}") from None
     return tuple(runs)
+
+
+def _check_answer(stored: Json) -> None:
+    for name in ("confidence", "defect_probability"):
+        if (value := field(stored, name, float)) is None or not 0 <= value <= 1:
+            raise ValueError(f"a run's {name} must be a number from 0 to 1")
+    if field(stored, "business_logic_changed", bool) is None:
+        raise ValueError("a run's business_logic_changed must be true or false")
+    items(stored, "risks", dict)
 
 
 def _stage(record: Json, rules: set[str]) -> Stage:
@@ -172,20 +178,20 @@ def _day(text: str) -> date | None:
         raise ValueError(f"date must be written as 2026-01-31, not {text[:60]!r}") from None
 
 
-def _amount(record: Json, name: str, kind: type[float]) -> float | None:
-    value = field(record, name, kind)
+def _amount(record: Json, name: str) -> float | None:
+    value = field(record, name, float)
     if value is not None and not 0 <= value < 1e15:
         raise ValueError(f"{name} cannot be {value}")
     return value
 
 
 def _count(record: Json, name: str) -> int | None:
-    value = _amount(record, name, float)
+    value = _amount(record, name)
     return None if value is None else math.ceil(value)
 
 
 def usage_of(stored: Json) -> Usage:
-    cost = _amount(stored, "cost_usd", float) if "cost_usd" in stored else 0
+    cost = _amount(stored, "cost_usd") if "cost_usd" in stored else 0
     return Usage(_count(stored, "input_tokens") or 0, _count(stored, "output_tokens") or 0, cost)
 
 

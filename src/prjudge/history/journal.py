@@ -76,8 +76,8 @@ class Journal:
     def started(self, key: Key, runs: int, usd_each: float) -> None:
         self._write({"change": key, "started": runs, "usd_each": usd_each})
 
-    def ended(self, key: Key, run: Run, usable: bool = True) -> None:
-        self._write({"change": key, "run": run_to_json(run), "usable": usable})
+    def ended(self, key: Key, run: Run, usd: float, usable: bool = True) -> None:
+        self._write({"change": key, "run": run_to_json(run), "usd": usd, "usable": usable})
 
     def forgive(self, key: Key) -> None:
         """The runs of this change that have failed so far are to be made again."""
@@ -106,19 +106,17 @@ class Journal:
 
 
 def _paid(events: list[Json]) -> Paid:
-    ended: list[Run] = []
+    ended: list[Spending] = []
     usable: list[Run] = []
     under_way, usd_each = 0, 0
     for event in events:
         if "started" in event:
             under_way, usd_each = under_way + event["started"], event["usd_each"]
         elif "run" in event:
-            ended.append(run_from_json(event["run"]))
-            usable += ended[-1:] * event["usable"]
+            ended.append(Spending(event["usd"], 1))
+            usable += [run_from_json(event["run"])] * event["usable"]
             under_way = max(under_way - 1, 0)
         else:
             usable = [run for run in usable if not run.error]
     # A run that a kill cut off was probably billed, so it counts at its estimate.
-    return Paid(
-        tuple(usable), Spending.total([Spending.on(ended), Spending(under_way * usd_each, under_way)])
-    )
+    return Paid(tuple(usable), Spending.total([*ended, Spending(under_way * usd_each, under_way)]))

@@ -49,6 +49,9 @@ def parse(lines: Iterable[str], path: str, convert: Callable[[Json], T]) -> Iter
 def field(record: Mapping[str, Any], name: str, kind: type[T]) -> T | None:
     """None if it is absent or null."""
     value = record.get(name)
+    # A table library writes 3 as 3.0 once its column has a gap.
+    if kind is int and type(value) is float and value.is_integer():
+        value = int(value)
     if value is None or type(value) is kind or (kind is float and type(value) is int):
         return cast("T | None", value)
     raise ValueError(f"{name} must be {_WORDS[kind]}, not {json.dumps(value)[:60]}")
@@ -61,11 +64,17 @@ def items(record: Mapping[str, Any], name: str, kind: type[T]) -> list[T]:
     return values
 
 
+def is_plain_file(path: str) -> bool:
+    """It need not exist yet. A pipe, a device or one of our own streams must never be replaced."""
+    return not path.startswith(("/dev/std", "/dev/fd/")) and (
+        os.path.isfile(path) or not os.path.exists(path)
+    )
+
+
 def replace(path: str, pieces: Iterable[str]) -> None:
     """A kill or a full disk leaves the old file as it was."""
     try:
-        # A pipe or a device has nothing to lose, and must not be replaced.
-        direct = os.path.exists(path) and not os.path.isfile(path)
+        direct = not is_plain_file(path)
         target = path if direct else os.path.realpath(path)
         draft = target if direct else f"{target}.{os.getpid()}.tmp"
         try:

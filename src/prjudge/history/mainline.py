@@ -39,8 +39,11 @@ class Commit(NamedTuple):
         return found[found.lastindex or 0] if found else None
 
     @property
-    def by_bot(self) -> bool:
-        return bool(re.search(r"\[bot\]|\bbot$|^renovate|^dependabot", self.author, re.IGNORECASE))
+    def by_dependency_bot(self) -> bool:
+        """Other bots, such as coding agents, write real fixes."""
+        return bool(
+            re.match("renovate|dependabot|depfu|snyk|greenkeeper|pyup|scala.steward", self.author.lower())
+        )
 
 
 class Step(NamedTuple):

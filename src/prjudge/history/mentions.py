@@ -30,7 +30,7 @@ def mentions(mainline: Mainline, first: int) -> Iterator[tuple[int, str, int]]:
     for name, place in mainline.place.items():
         commit = mainline.commits[name]
         # A bot quotes other projects' release notes, whose numbers are not ours.
-        if place <= first or commit.by_bot:
+        if place <= first or commit.by_dependency_bot:
             continue
         for kind, culprit in _accusations(commit, place, index):
             # Undoing a revert says that the first change is wanted again, not that the revert was wrong.

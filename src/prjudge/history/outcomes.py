@@ -72,13 +72,16 @@ def outcomes(
             return None
 
     unread = 0
-    with ThreadPoolExecutor(workers) as pool:
+    pool = ThreadPoolExecutor(workers)
+    try:
         for done, (place, blamed) in enumerate(zip(fixes, pool.map(blame, fixes), strict=True), 1):
             unread += blamed is None
             for commit, path in blamed or ():
                 evidence = Evidence("szz", line[place].id, line[place].title, path)
                 found[mainline.place[commit]].append((place, evidence))
             progress(done, len(fixes))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
     settled = settled_count(clock)
 

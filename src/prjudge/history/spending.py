@@ -38,7 +38,7 @@ def paid_so_far(store: Store, retried: Collection[Key]) -> dict[Key, Paid]:
     if failed := [key for key in retried if any(run.error for run in known.get(key, ()))]:
         for key in failed:
             for run in recorded.get(key, ()):
-                store.journal.ended(key, run)
+                store.journal.ended(key, run, run.usage.cost_usd or 0)
             store.journal.forgive(key)
             store.records.pop(key, None)
         store.rewrite(())

@@ -25,7 +25,7 @@ class Store:
     """`setup` is all that must stay the same for two records to belong in one file."""
 
     def __init__(self, path: str, setup: Json):
-        if not path or (os.path.exists(path) and not os.path.isfile(path)):
+        if not path or not jsonl.is_plain_file(path):
             raise PrjudgeError(f"--out must be a file that can be read back, and {path!r} is not")
         self.path, self._setup = path, setup
         self.records: dict[Key, Json] = {}

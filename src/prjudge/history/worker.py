@@ -87,7 +87,7 @@ class PayingExaminer:
     def __init__(self, job: Job, task: Task, journal: Journal, not_asking: threading.Event):
         self._job, self._task, self._journal, self._not_asking = job, task, journal, not_asking
         self.blank = task.stored._replace(runs=())
-        self.paid: list[Run] = []
+        self.paid: list[Spending] = []
 
     def examine(self, subject: Subject, runs: int) -> Examination:
         job, (change, _, stored, allowance) = self._job, self._task
@@ -101,8 +101,11 @@ class PayingExaminer:
                 self._journal.started(change.key, lacking, usd_each)
 
         def end(run: Run) -> None:
-            self.paid.append(run)
-            self._journal.ended(change.key, run, self._usable(run))
+            # A request that timed out, or whose tokens were not reported, was probably billed all the same.
+            uncounted = run.usage.cost_usd is None or run.seconds >= job.policy.model.deadline_seconds
+            usd = (run.usage.cost_usd or 0) + usd_each * uncounted
+            self.paid.append(Spending(usd, 1))
+            self._journal.ended(change.key, run, usd, self._usable(run))
 
         examiner = job.settings._replace(max_cost_usd=allowance.usd, progress=begin, on_run=end).examiner(
             job.policy
@@ -149,7 +152,7 @@ class ChangeWorker:
             rule, message = explain(error)
             known = subject and _record(unjudged(subject).failed(rule, message))
             record = known or failure(change, policy, rule, message)
-        return Result(record, Spending.on(paying.paid))
+        return Result(record, Spending.total(paying.paid))
 
     def _estimate(self, subject: Subject) -> Usage:
         change, policy = subject.change, subject.policy

@@ -14,7 +14,7 @@ _MIN_DAYS = 7
 def _usages(sample: Sample) -> list[Usage]:
     """Of each change that a model was asked about; with no model, the estimates."""
     if sample.with_model:
-        return [entry.usage for entry in sample.entries if any(entry.usage)]
+        return [entry.usage for entry in sample.entries if entry.usage != Usage()]
     return [entry.estimate for entry in sample.entries if entry.estimate]
 
 
@@ -35,8 +35,9 @@ def cost_and_time(sample: Sample) -> Section | None:
     total, kind = Usage.total(usages), "" if sample.with_model else ", estimated"
     if usages:
         each = None if total.cost_usd is None else total.cost_usd / len(usages)
+        tokens = f"{total.input_tokens:,} and {total.output_tokens:,}" if total.input_tokens else "not known"
         rows += [
-            (f"Tokens in and out{kind}", f"{total.input_tokens:,} and {total.output_tokens:,}"),
+            (f"Tokens in and out{kind}", tokens),
             (f"Model cost in all{kind}", dollars(total.cost_usd)),
             (f"For each change that reaches the model{kind}", dollars(each)),
         ]
