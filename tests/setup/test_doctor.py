@@ -4,6 +4,7 @@ import os
 from types import SimpleNamespace
 
 import pytest
+from jsonschema import Draft4Validator
 
 from prjudge.model.settings import ModelSettings
 from prjudge.setup.doctor import diagnose
@@ -15,6 +16,7 @@ from support.github import github  # noqa: F401
 from support.github_rest import REPO
 from support.github_server import Refusal
 from support.models import ModelServer, failure
+from support.openapi import operation
 from support.repos import GIT_ENV, Repo
 
 WORKFLOW = ".github/workflows/prjudge.yml"
@@ -179,3 +181,30 @@ def test_each_fault_is_found_with_its_fix(sound, case):
     ]
     assert {each.topic for each in found} == expected.keys(), found
     assert all(each.fix and expected[each.topic] in f"{each.message} {each.fix}" for each in found), found
+
+
+def keys(value):
+    if isinstance(value, dict):
+        return {*value, *keys(list(value.values()))}
+    return {key for item in value for key in keys(item)} if isinstance(value, list) else set()
+
+
+def test_every_setting_that_we_read_is_in_githubs_description(sound):
+    """The replies here are partial, so their keys and types are checked, and not what they leave out."""
+    default_token(sound)
+    edit(sound, "mode: enforce", "approve: true")
+    sound.classic = {
+        "required_status_checks": {"strict": True, "checks": [{"context": "prjudge", "app_id": 7}]},
+        "required_pull_request_reviews": {
+            "required_approving_review_count": 1,
+            "require_code_owner_reviews": True,
+        },
+    }
+    list(diagnose(str(sound.root), None, ModelSettings(sound.environ)))
+    assert {request.route for request in sound.hub.requests} == set(sound.routes)
+    for request in sound.hub.requests:
+        described = operation("GET", request.route)
+        schema = described["responses"]["200"]["content"]["application/json"]["schema"]
+        assert keys(request.reply.body) <= keys(schema), request.route
+        errors = Draft4Validator(schema).iter_errors(request.reply.body)
+        assert [error.message for error in errors if error.validator != "required"] == []

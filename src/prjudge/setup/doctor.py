@@ -1,5 +1,6 @@
 """Check a set-up without changing it: the work tree's files, the model and the forge."""
 
+import os
 from collections.abc import Iterator, Mapping
 
 from prjudge.errors import PolicyError, PrjudgeError
@@ -86,10 +87,8 @@ def _model(policy: Policy, settings: ModelSettings) -> Finding:
 
 
 def _forge(url: str, draft: Draft, job: Job | None, environ: Mapping[str, str]) -> Iterator[Finding]:
-    if not url:
-        yield Finding(
-            "unknown", "forge", "this clone has no remote named origin", "give the repository's URL"
-        )
+    if not url or os.path.exists(url):
+        yield Finding("unknown", "forge", "this clone has no origin on a forge", "give the repository's URL")
         return
     policy = draft.policy
     named = [name for area in (*policy.protected, *policy.critical) for name in area.reviewers]

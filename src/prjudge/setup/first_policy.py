@@ -17,7 +17,7 @@ MOST = 5
 _CRITICAL = {
     "orders": (
         "it decides what customers get and pay",
-        ("order", "checkout", "cart", "invoice", "pricing", "tax", "discount", "subscription", "ledger"),
+        ("order", "checkout", "cart", "invoice", "pricing", "tax", "discount", "ledger"),
     ),
     "accounts": ("it handles people's accounts and sessions", ("account", "session", "tenant")),
     "security": ("it guards data or handles secrets", ("security", "crypto", "secret", "middleware")),
@@ -58,8 +58,7 @@ def _protected(policy: Policy, files: Sequence[str]) -> Iterator[str]:
         yield "# The defaults send changes to these to a person (see `prjudge policy explain PATH`):"
     for name, paths in found.items():
         if paths:
-            folder = Counter(path.rpartition("/")[0] or path for path in paths).most_common(1)[0][0]
-            yield f"#   {name}: {len(paths)} file{'s' * (len(paths) > 1)}, such as {folder}"
+            yield f"#   {name}: {len(paths)} file{'s' * (len(paths) > 1)}, such as {min(paths, key=len)}"
 
 
 def _critical(policy: Policy, files: Sequence[str]) -> Iterator[str]:
