@@ -40,9 +40,7 @@ def rows(bench):
     for name, text in TEXTS.items():
         sizes = [partial(_route, _adding(text * (size // len(text))), policy) for size in (50_000, 500_000)]
         yield _growth(f"Gates on 500,000 characters of {name}", *sizes)
-    yield _growth(
-        "Gates on 5,000 paths", *(partial(_route, _listing(count), policy) for count in (500, 5000))
-    )
+    yield _growth("Gates on 5,000 paths", *(partial(_paths, count, policy) for count in (500, 5000)))
     yield _growth("Mask 5 MB of code", *(partial(credentials.mask, TEXTS["code"] * n) for n in (5500, 55000)))
     yield _growth("CODEOWNERS of 20,000 lines, 300 paths", partial(_owners, 2000), partial(_owners, 20000))
 
@@ -90,10 +88,13 @@ def _adding(text):
     return Change("a", "b", (ChangedFile(None, Side("data/sample.txt", REGULAR, "1", text), patch),))
 
 
-def _listing(count):
+def _paths(count, policy):
+    # New names each time, so that no cache helps.
+    salt = time.time_ns()
     folders = ("src/cart", "src/auth", "web/components", "docs", "deploy", "server/policies")
-    paths = (f"{folders[n % 6]}/part{n % 50}/SomeWidget{n}Of{count}.ts" for n in range(count))
-    return Change("a", "b", tuple(ChangedFile(None, Side(path, REGULAR, "1")) for path in paths), False)
+    paths = (f"{folders[n % 6]}/part{n % 50}/SomeWidget{n}Of{salt}.ts" for n in range(count))
+    files = tuple(ChangedFile(None, Side(path, REGULAR, "1")) for path in paths)
+    return _route(Change("a", "b", files, contents_read=False), policy)
 
 
 def _owners(lines):

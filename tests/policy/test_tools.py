@@ -126,3 +126,8 @@ examples:
         ".github/prjudge.yml:14: src/ledger/a.py: expected the area payments, got ledger",
         "0 of 2 examples hold",
     ]
+
+
+def test_an_image_that_does_not_exist_yet_is_taken_for_one(run):
+    lines = run("assets: [img/]", "explain", "img/a.png", "b.png")[1].splitlines()
+    assert [line for line in lines if not line.startswith(" ")] == ["img/a.png: model", "b.png: human"]

@@ -45,10 +45,14 @@ _FORMATS: dict[str, Callable[[bytes], bool]] = {
 }
 
 
+def is_image_or_font(path: str) -> bool:
+    return path.rpartition(".")[2].lower() in _FORMATS
+
+
 def binary_fault(side: Side, policy: Policy) -> str | None:
     """Why this file, which is not text, may not go on to the model."""
     data, suffix = side.binary or b"", side.path.rpartition(".")[2].lower()
-    if suffix not in _FORMATS:
+    if not is_image_or_font(side.path):
         return "it is a binary file" if b"\0" in data else "it is not UTF-8 text"
     if not matching_glob(policy.assets, side.path):
         return "it is an image or font outside the policy's assets"

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from prjudge.errors import PolicyError
@@ -77,7 +77,7 @@ class Document:
             raise self._invalid(
                 node.start_mark.line, f"the policy unfolds to over {limit}: use fewer aliases"
             )
-        if not node.tag.startswith(_TAG):
+        if not str(node.tag).startswith(_TAG):
             raise self._invalid(
                 node.start_mark.line, f"{node.tag} reads as a YAML tag: put the value in quotes"
             )
@@ -111,7 +111,7 @@ class Document:
         return merged | own
 
     def _scalar(self, node: Node, place: Place) -> Any:
-        kind, line = node.tag.removeprefix(_TAG), node.start_mark.line
+        kind, line = str(node.tag).removeprefix(_TAG), node.start_mark.line
         if kind == "null" and not node.value:
             self.blank.add(place)
         if kind not in ("null", "bool", "int", "float"):

@@ -78,10 +78,11 @@ def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _described(error: ValidationError, document: Document) -> Iterator[Problem]:
-    place, rule, value = tuple(error.absolute_path), error.validator, error.instance
+    place, rule = tuple(error.absolute_path), error.validator
+    value: Any = error.instance
     part: Any = error.schema
     if rule == "additionalProperties":
-        unknown = (key for key in dict(value) if key not in part["properties"])
+        unknown = (key for key in value if key not in part["properties"])
         yield from (document.problem((*place, key), _unknown_key(key, place, part)) for key in unknown)
         return
     name = f"each item of {dotted(place)}" if place and isinstance(place[-1], int) else dotted(place)
@@ -175,8 +176,8 @@ def _drop_faults(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
     lists: list[Place] = [("steering",)]
     for name, entries in (entry_at(data, ("drop", "protected")) or {}).items():
         if name not in defaults["protected"]:
-            known = _listed(defaults["protected"])
-            yield ("drop", "protected", name), f"`{name}` is not a default area: drop {known}"
+            areas = _listed(defaults["protected"])
+            yield ("drop", "protected", name), f"`{name}` is not a default area: drop {areas}"
         elif entries != "all":
             lists += [("protected", name, key) for key in entries]
     for place in lists:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from prjudge.change import REGULAR, SYMLINK, Change, ChangedFile, Side
 from prjudge.errors import GitError, PolicyError, PrjudgeError
+from prjudge.gates.assets import is_image_or_font
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import to_text
 from prjudge.policy import POLICY_PATHS
@@ -15,6 +16,7 @@ from prjudge.policy.codeowners import CodeOwners
 from prjudge.policy.document import Document, Place
 from prjudge.policy.load import TWO_POLICIES, named_policy, parse_policy, read_policy_file
 from prjudge.policy.owners import CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES
+from prjudge.policy.paths import matching_glob
 from prjudge.policy.validate import entry_at
 
 
@@ -95,7 +97,11 @@ class Draft:
         if side.mode == REGULAR and os.path.isfile(full):
             side = side._replace(text=None)
             if full.stat().st_size <= self.policy.limits.file_bytes:
-                side = side_with(side, full.read_bytes())
+                content = full.read_bytes()
+                text = to_text(content)
+                side = side._replace(text=text, binary=content if text is None else None)
+        elif side.mode == REGULAR and is_image_or_font(path) and not matching_glob(self.policy.assets, path):
+            side = side._replace(text=None, binary=b"\0")
         folders = {
             folder: frozenset(entry.name + "/" * entry.is_dir() for entry in os.scandir(self.root / folder))
             for folder in ("/".join(parts[:depth]) for depth in range(len(parts)))
@@ -104,8 +110,3 @@ class Draft:
         folder = "/".join(parts[:-1])
         folders[folder] = folders.get(folder, frozenset()) | {parts[-1]}
         return Change("", "", (ChangedFile(side, side),), folders=folders)
-
-
-def side_with(side: Side, content: bytes) -> Side:
-    text = to_text(content)
-    return side._replace(text=text, binary=content if text is None else None)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from prjudge.change import Change
+from prjudge.credentials import is_credential_file
 from prjudge.gates.dependencies.formats import format_of
 from prjudge.gates.inert import is_prose_doc
 from prjudge.gates.opaque import special_modes, unreadable_files
@@ -82,6 +83,8 @@ def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
             yield Cause("excluded", f"the area {area.name} leaves out {glob}", place)
     if glob := matching_glob(policy.assets, file.path):
         yield Cause("asset", "an image or font here goes on to the model", draft.origin(("assets",), glob))
+    if is_credential_file(file.path):
+        yield Cause("note", "it goes to a person once it holds a secret")
     if format_of(file.path):
         yield Cause("note", "a new dependency, a major bump or a new source needs a person")
     elif file.path.lower().endswith((".graphql", ".graphqls", ".gql", ".gqls", ".proto")):
