@@ -52,7 +52,7 @@ def test_what_a_terminal_shows(change):
     assert judge(repo).stdout == (
         "needs_human: stopped at the machine gates; the model was not asked\n\n"
         "protected-path\n"
-        "  auth/login.py: auth: it decides who may sign in or do what\n"
+        '  auth/login.py: auth: it decides who may sign in or do what (the path has the word "auth")\n'
         "  next: ask for a review, or move these files to their own pull request\n\n"
         f"{base[:12]}...{head[:12]}, 1 file, policy default\n"
     )

@@ -11,14 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from prjudge.policy.load import named_policy
 from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.render.comment import to_markdown
+from prjudge.render.japanese import japanese
 from prjudge.render.sarif import to_sarif
 from prjudge.render.text import to_text
 from prjudge.render.wording import RULES, WORDING
 from prjudge.verdict import UNJUDGED, Clearance, Examination, Note, PolicyStamp, Reason, Risk, Run
-from support.gate import CLEAN
+from support.gate import CLEAN, Model
 from support.hostile import PIECES, SECRET
 from support.tools import ROOT
 
@@ -130,3 +132,39 @@ def test_every_rule_and_sentence_is_in_both_languages_and_every_rule_in_the_manu
     assert (RULES["ja"].keys(), WORDING["ja"].keys()) == (RULES["en"].keys(), WORDING["en"].keys())
     headings = re.findall(r"(?m)^#+ `?([a-z-]+)`?$", (ROOT / "docs/rules.md").read_text())
     assert set(headings) == set(RULES["en"])
+
+
+def test_one_reason_for_many_files_is_said_once():
+    reasons = tuple(Reason("protected-path", f"auth/{n}.py", "it signs people in") for n in range(8))
+    verdict = UNJUDGED._replace(layer="machine", reasons=reasons)
+    shown, _, folded = to_markdown(verdict).partition("<details>")
+    assert "- `auth/0.py`, `auth/1.py`, `auth/2.py`, `auth/3.py`, `auth/4.py`, and 3 more: it signs" in shown
+    assert ("auth/7.py" in folded, to_text(verdict).count("it signs people in")) == (True, 1)
+
+
+def test_the_commonest_reasons_have_no_english_sentence_in_japanese(change):
+    paths = (
+        "auth/a.py",
+        "pii/a.py",
+        "migrations/a.py",
+        "billing/a.py",
+        "a.tf",
+        "deploy/a",
+        ".circleci/a",
+        "setup.py",
+    )
+    files = dict.fromkeys(
+        (*paths, "AGENTS.md", "CODEOWNERS", ".gitattributes", ".github/prjudge.yml"), "x = 1\n"
+    )
+    stopped = change(
+        {"package.json": '{"dependencies": {"a": "1.0.0"}}'},
+        files | {"package.json": '{"dependencies": {"a": "2.0.0"}}'},
+    )
+    plain, unsure = change({}, {"a.py": "x = 1\n"}), CLEAN._replace(confidence=0.5, defect_probability=0.5)
+    reasons = (
+        *stopped.verdict().reasons,
+        *plain.verdict().reasons,
+        *plain.verdict(examiner=Model(unsure)).reasons,
+    )
+    assert {reason.area for reason in reasons} > {area.name for area in named_policy("default").protected}
+    assert [each.message for each in reasons if re.search("[a-z]+ [a-z]+", japanese(each.message))] == []

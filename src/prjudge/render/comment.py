@@ -1,11 +1,12 @@
 """A verdict as Markdown: the comment, the step summary and `--format markdown`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from prjudge import __version__
 from prjudge.render import escape
+from prjudge.render.japanese import japanese
 from prjudge.render.wording import RULES, by_rule, outcome, place, say
-from prjudge.verdict import Bar, Reason, Usage, Verdict
+from prjudge.verdict import Bar, Usage, Verdict
 
 OPEN_PER_RULE = 5
 # (items in a list, characters in an item), tried in turn until the comment fits.
@@ -39,24 +40,24 @@ class _Page:
         ]
         reasons = [block for item in by_rule(verdict.reasons).items() for block in self._rule(*item)]
         blocks += _folded(self._say("was stopped"), reasons) if verdict.approved else reasons
-        blocks += [self._say(note.kind, *self._some(note.names)) for note in dict.fromkeys(verdict.notes)]
+        blocks += [
+            self._say(note.kind, *self._some(note.names, self._items))
+            for note in dict.fromkeys(verdict.notes)
+        ]
         beyond_review = {"draft", "shared-head", "merge-queue"} & {reason.rule for reason in verdict.reasons}
         if verdict.pull_request and not (verdict.approved or observing or beyond_review):
             blocks.append(self._say("clearing"))
         return "\n\n".join((*blocks, *_folded(self._say("details"), list(self._details()))))
 
-    def _rule(self, rule: str, reasons: Sequence[Reason]) -> Iterator[str]:
-        title, next_step = RULES[self._verdict.language][rule]
+    def _rule(self, rule: str, messages: Mapping[str, list[str]]) -> Iterator[str]:
+        language = self._verdict.language
+        title, next_step = RULES[language][rule]
         yield f"**{title}** (`{rule}`)"
-        lines = [self._item(reason.path, reason.line, reason.message) for reason in reasons[: self._items]]
-        if len(reasons) > self._items:
-            lines.append(f"- {self._say('more', len(reasons) - self._items)}")
-        if len(lines) <= OPEN_PER_RULE + 1:
-            yield "\n".join(lines)
-        else:
-            yield "\n".join(lines[:OPEN_PER_RULE])
-            more = self._say("more", len(reasons) - OPEN_PER_RULE)
-            yield from _folded(more, ["\n".join(lines[OPEN_PER_RULE:])])
+        said = [(japanese(text) if language == "ja" else text, places) for text, places in messages.items()]
+        brief, whole = (self._list(said, min(most, self._items)) for most in (OPEN_PER_RULE, self._items))
+        yield brief
+        if whole != brief:
+            yield from _folded(self._say("all"), [whole])
         if not self._verdict.approved:
             yield f"{self._say('next')}: {next_step}{self._stop}"
 
@@ -67,14 +68,14 @@ class _Page:
             numbers = self._say("numbers", each.confidence, each.defect_probability)
             yield f"**{self._say('run', number)}** ({numbers}): {self._prose(each.summary)}"
         suggestions = dict.fromkeys(
-            self._item(risk.path, risk.line, risk.message)
+            (risk.message, (place(risk.path, risk.line),) * bool(risk.path))
             for each in answers
             for risk in each.risks
             if risk.severity == "suggestion"
         )
         if suggestions:
             yield f"**{self._say('suggestions')}**"
-            yield "\n".join(list(suggestions)[: self._items])
+            yield self._list(list(suggestions), self._items)
         yield "\n".join(
             (*(f"- {self._say(key)}: {fact}" for key, fact in self._facts()), f"- prjudge {__version__}")
         )
@@ -101,12 +102,17 @@ class _Page:
         if bar.business_logic_must_stay:
             yield self._say("same logic")
 
-    def _item(self, path: str | None, line: int | None, message: str) -> str:
-        return f"- {self._code(place(path, line)) + ': ' if path else ''}{self._prose(message)}"
+    def _list(self, said: Sequence[tuple[str, Sequence[str]]], most: int) -> str:
+        lines = [
+            f"- {', '.join(self._some(places, most))}{': ' * bool(places)}{self._prose(message)}"
+            for message, places in said[:most]
+        ]
+        more = [f"- {self._say('more', len(said) - most)}"] * (len(said) > most)
+        return "\n".join(lines + more)
 
-    def _some(self, names: Sequence[str]) -> list[str]:
-        more = [self._say("more", len(names) - self._items)] if len(names) > self._items else []
-        return [*map(self._code, names[: self._items]), *more]
+    def _some(self, names: Sequence[str], most: int) -> list[str]:
+        more = [self._say("more", len(names) - most)] * (len(names) > most)
+        return [*map(self._code, names[:most]), *more]
 
     def _code(self, text: str) -> str:
         return escape.code(escape.shorten(text, self._characters))

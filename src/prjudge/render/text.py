@@ -4,7 +4,8 @@ from prjudge.render import escape
 from prjudge.render.wording import RULES, by_rule, headline, place, say
 from prjudge.verdict import Verdict
 
-MAX_PER_RULE = 20
+MAX_PER_RULE = 40
+MAX_PLACES = 10
 _COLOURS = {"green": "1;32", "yellow": "1;33", "red": "1;31", "bold": "1", "dim": "2"}
 
 
@@ -15,13 +16,11 @@ def to_text(verdict: Verdict, colour: bool = False) -> str:
     # A policy's language is for its comments. The terminal speaks as `--help` does.
     title = escape.line(headline(verdict._replace(language="en")))
     parts = [paint(("green", "yellow", "red")[verdict.exit_code], title)]
-    for rule, reasons in by_rule(verdict.reasons).items():
-        lines = [paint("bold", rule)]
-        for reason in reasons[:MAX_PER_RULE]:
-            where = place(reason.path, reason.line)
-            lines.append(escape.line(f"  {where}: {reason.message}" if where else f"  {reason.message}"))
-        if len(reasons) > MAX_PER_RULE:
-            lines.append(f"  and {len(reasons) - MAX_PER_RULE} more: --format json lists them all")
+    for rule, messages in by_rule(verdict.reasons).items():
+        found = [line for message, places in messages.items() for line in _lines(message, places)]
+        lines = [paint("bold", rule), *map(escape.line, found[:MAX_PER_RULE])]
+        if len(found) > MAX_PER_RULE:
+            lines.append("  and more: --format json lists them all")
         if not verdict.approved:
             lines.append(paint("dim", f"  next: {RULES['en'][rule][1]}"))
         parts.append("\n".join(lines))
@@ -30,6 +29,13 @@ def to_text(verdict: Verdict, colour: bool = False) -> str:
     if verdict.base and verdict.head:
         parts.append(paint("dim", escape.line(_footer(verdict))))
     return "\n\n".join(parts)
+
+
+def _lines(message: str, places: list[str]) -> list[str]:
+    if len(places) == 1:
+        return [f"  {places[0]}: {message}"]
+    more = [f"    and {len(places) - MAX_PLACES} more"] * (len(places) > MAX_PLACES)
+    return [f"  {message}", *(f"    {each}" for each in places[:MAX_PLACES]), *more]
 
 
 def _findings(verdict: Verdict) -> list[str]:

@@ -121,6 +121,7 @@ WORDING = {
         "was stopped": "Why a person was needed",
         "override reason": "Reason given",
         "more": "and {names} more",
+        "all": "The whole list",
         "details": "Details",
         "suggestions": "Suggestions",
         "run": "Run {names}",
@@ -164,6 +165,7 @@ WORDING = {
         "was stopped": "人の確認が必要だった理由",
         "override reason": "理由",
         "more": "ほか {names} 件",
+        "all": "すべて表示",
         "details": "詳細",
         "suggestions": "提案",
         "run": "{names} 回目",
@@ -216,11 +218,12 @@ def headline(verdict: Verdict) -> str:
     return f"{verdict.word}: {say(verdict.language, kind, *names)}"
 
 
-def by_rule(reasons: Iterable[Reason]) -> dict[str, list[Reason]]:
-    """What is urgent first, and otherwise in the order found."""
-    groups: dict[str, list[Reason]] = {}
+def by_rule(reasons: Iterable[Reason]) -> dict[str, dict[str, list[str]]]:
+    """rule -> message -> the places that it is said of. What is urgent comes first."""
+    groups: dict[str, dict[str, list[str]]] = {}
     for reason in sorted(reasons, key=lambda reason: reason.rule != "credential"):
-        groups.setdefault(reason.rule, []).append(reason)
+        places = groups.setdefault(reason.rule, {}).setdefault(reason.message, [])
+        places += [place(reason.path, reason.line)] if reason.path else []
     return groups
 
 
