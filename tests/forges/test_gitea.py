@@ -109,3 +109,16 @@ def test_a_renamed_sha256_repository_is_read_without_a_token(gitea):
     forge, number = connect_pull(url, {"PATH": os.environ["PATH"], "GITEA_URL": gitea.url}, QUICK)
     change = pull_subject(forge, forge.pull(number)).change
     assert (forge.repo, len(change.head), change.files[0].new.text) == (f"{old}-new", 64, "1\n")
+
+
+def test_sizes_of_files_in_many_folders_take_few_requests(gitea, monkeypatch):
+    files = {f"folder{number % 60}/{number}": "x" * number for number in range(1100)}
+    tip = gitea.commit("main", files)
+    eventually(lambda: not gitea.api("GET", "")["empty"], "the first push")
+    forge, sent = gitea.forge(), []
+    store = forge.objects()
+    blobs = {entry.id: len(files[path]) for path, entry in store.entries(tip, files).items()}
+    send = forge.api.send
+    monkeypatch.setattr(forge.api, "send", lambda *arguments: sent.append(arguments) or send(*arguments))
+    assert store.sizes(blobs) == blobs
+    assert len(sent) == 2

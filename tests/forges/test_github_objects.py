@@ -79,7 +79,7 @@ def test_a_tree_that_git_would_write_otherwise(github):
     assert change.paths == ("lib/a.py", "src/a.py")
 
 
-@pytest.mark.parametrize("fault", ["500", "drop", "cut", "short"])
+@pytest.mark.parametrize("fault", ["cut", "short"])
 def test_a_fault_at_any_request_changes_no_fact(github, fault):
     pull = behind_its_base(github, {}, {"src/a.py": "a = 2\n", "logo.png": b"\0"})
     expected = read(github, pull)

@@ -72,7 +72,9 @@ class Store(Repo):
                 end = data.index(b"\0", start)
                 mode, name = data[start:end].split(b" ", 1)
                 entry, start = data[end + 1 : end + 21].hex(), end + 21
-                size = None if mode.lstrip(b"0") in (b"40000", b"160000") else self.info(entry)[2]
+                # A borrowed clone may lack some blobs.
+                blob = mode.lstrip(b"0") not in (b"40000", b"160000") and self.info(entry)
+                size = blob[2] if blob else None
                 entries.append((mode.decode().zfill(6), name, entry, size))
             self._trees[tree] = entries
         return self._trees[tree]

@@ -1,7 +1,6 @@
 """The stand-in's REST routes, by their paths in GitHub's OpenAPI description."""
 
 import base64
-from itertools import islice
 
 from support.github_server import Refusal, Reply
 
@@ -114,18 +113,16 @@ def compare(hub, request, basehead):
 def tree(hub, request, tree_sha):
     root = found(hub.repo.resolve(f"{tree_sha}^{{tree}}"))
     rows = hub.repo.walk(root) if "recursive" in request.query else hub.repo.entries(root)
-    entries = [
-        {"path": path.decode(errors="replace"), "mode": mode, "sha": entry}
-        | {"type": {"040000": "tree", "160000": "commit"}.get(mode, "blob")}
-        | ({} if size is None else {"size": size})
-        for mode, path, entry, size in islice(rows, hub.max_tree_entries + 1)
-    ]
+    entries, room, truncated = [], 7_000_000, False
+    for mode, path, entry, size in rows:
+        room -= len(path) + 120
+        if truncated := room < 0 or len(entries) == hub.max_tree_entries:
+            break
+        kind = {"040000": "tree", "160000": "commit"}.get(mode, "blob")
+        row = {"path": path.decode(errors="replace"), "mode": mode, "type": kind, "sha": entry}
+        entries.append(row if size is None else row | {"size": size})
     # Given a commit, GitHub answers with the commit's id and not its tree's.
-    return {
-        "sha": tree_sha,
-        "tree": entries[: hub.max_tree_entries],
-        "truncated": len(entries) > hub.max_tree_entries,
-    }
+    return {"sha": tree_sha, "tree": entries, "truncated": truncated}
 
 
 @route("GET", REPO + "/git/blobs/{file_sha}", "contents: read")

@@ -38,6 +38,7 @@ from prjudge.forges.shared import (
 )
 
 READ, WRITE = "read:repository", "write:repository"
+TREE_PAGE = 1000
 _REVIEW_STATES: dict[str, Literal["approved", "changes_requested", "commented"]] = {
     "APPROVED": "approved",
     "REQUEST_CHANGES": "changes_requested",
@@ -51,26 +52,30 @@ _CLOSES = re.compile(
 
 
 class GiteaObjects(FetchedObjects):
-    def __init__(self, remote: Remote, list_tree: Callable[[str], list[Any]]):
+    def __init__(self, remote: Remote, list_tree: Callable[[str, bool], list[Any]]):
         super().__init__(remote)
         self._list_tree = list_tree
 
     def _learn_sizes(self, blobs: list[str]) -> None:
         """Git cannot ask for a size without the content, but the listing of a blob's folder has it."""
-        wanted, due, folders = set(blobs), set(), set()
+        wanted, listings = set(blobs), set[tuple[str, bool]]()
         for root in set(self._trees.values()):
-            trees = {b"": root}
-            for row in self.run("ls-tree", "-r", "-t", "-z", root).split(b"\0")[:-1]:
+            rows = self.run("ls-tree", "-r", "-t", "-z", root).split(b"\0")[:-1]
+            trees, folders = {b"": root}, set()
+            for row in rows:
                 facts, _, path = row.partition(b"\t")
                 _, kind, entry = facts.decode().split()
                 if kind == "tree":
                     trees[path] = entry
-                elif kind == "blob" and entry in wanted and entry not in due:
-                    due.add(entry)
+                elif kind == "blob" and entry in wanted:
+                    wanted.remove(entry)
                     folders.add(trees[path.rpartition(b"/")[0]])
-        for entries in together(self._list_tree, sorted(folders)):
+            # Gitea lists the whole tree again for each page of it.
+            whole_is_cheaper = (1 + len(rows) // TREE_PAGE) * (1 + len(rows) // 5000) < len(folders)
+            listings |= {(root, True)} if whole_is_cheaper else {(folder, False) for folder in folders}
+        for entries in together(lambda listing: self._list_tree(*listing), sorted(listings)):
             self._sizes |= {entry["sha"]: entry["size"] for entry in entries if entry["type"] == "blob"}
-        if lost := due.difference(self._sizes):
+        if lost := set(blobs).difference(wanted, self._sizes):
             raise ForgeError(f"Gitea does not list the file {min(lost)[:12]}: try again later")
 
 
@@ -96,9 +101,10 @@ class Gitea(SharedForge[GiteaObjects]):
 
     def _new_objects(self) -> GiteaObjects:
         self._remote.hash_name = self._repository().get("object_format_name") or "sha1"
-        return GiteaObjects(
-            self._remote, lambda tree: self._list(f"/git/trees/{tree}", READ, "tree", per_page=1000)
-        )
+        return GiteaObjects(self._remote, self._list_tree)
+
+    def _list_tree(self, tree: str, recursive: bool) -> list[Any]:
+        return self._list(f"/git/trees/{tree}", READ, "tree", per_page=TREE_PAGE, recursive=int(recursive))
 
     def me(self) -> str:
         return self._once("me", lambda: str(self.api.get("/user", "read:user")["login"]))
