@@ -176,7 +176,7 @@ def test_the_export_is_plain_masked_text_with_no_settings(box, tmp_path):
 
 
 def test_the_export_is_bounded_and_keeps_the_nearest_source(box, tmp_path, monkeypatch):
-    monkeypatch.setattr(tools, "MAX_EXPORT_BYTES", 100)
+    monkeypatch.setattr(tools, "MAX_EXPORT_BYTES", 42)
     box.export(str(tmp_path))
     assert files_in(tmp_path) == {"src/cart.py"}
 

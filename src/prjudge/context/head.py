@@ -123,11 +123,10 @@ class Head:
                 yield path, content
 
     def within(self, paths: Iterable[str], max_bytes: int) -> list[str]:
-        """The leading paths that can be read in so many bytes."""
+        """Those that can be read in so many bytes, the first ones first."""
         fitting = []
         for path in paths:
-            if (size := self.files[path].size) <= MAX_FILE_BYTES:
-                if (max_bytes := max_bytes - size) < 0:
-                    break
+            if (size := self.files[path].size) <= min(MAX_FILE_BYTES, max_bytes):
+                max_bytes -= size
                 fitting.append(path)
         return fitting

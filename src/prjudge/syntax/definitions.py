@@ -54,6 +54,8 @@ _NAME_HOLDERS = ("variable_declaration", "variable_declarator", "property_elemen
 _CALLBACKS = ("arrow_function", "function_expression", "do_block", "anonymous_function", "lambda_literal")
 _ONLY_FUNCTIONS = ("pair", "assignment_expression")
 _LONGEST_NAME = 200
+# A tree can take 300 times the memory of its text.
+_MAX_PARSED_BYTES = 400_000
 
 _KEYWORD = (
     r"(?i:(?:(?:export|default|public|private|protected|internal|static|final|abstract|async|override|pub"
@@ -79,7 +81,7 @@ _OPENER = r"[\"'.#&]{0,2}(?P<name>[\w-]+)(?:[\"']?:\s*[{\[]?|(?:\(\))? *\{)\s*$"
 def definitions(path: str, text: str) -> list[Definition]:
     """In order, outer ones first. What is local to a named function is left out."""
     language, source = language_of(path), text.encode()
-    tree = parse(language, source) if language else None
+    tree = parse(language, source) if language and len(source) <= _MAX_PARSED_BYTES else None
     return list(_in_tree(tree.root_node, source)) if tree else _by_indentation(text.split("\n"))
 
 
