@@ -11,9 +11,13 @@ from typing import NamedTuple
 PRJUDGE = [sys.executable, "-m", "prjudge"]
 
 
+class Unavailable(Exception):
+    """A part lacks something that it needs. The message says what to provide."""
+
+
 class Row(NamedTuple):
     work: str
-    # "command", "action", "mcp" or "in process".
+    # Such as "command", "action", "mcp" or "in process".
     door: str
     seconds: float | None
     megabytes: float | None = None
@@ -30,12 +34,17 @@ class Timing(NamedTuple):
 
 
 class Bench(NamedTuple):
-    """Each module in this folder has `rows(bench)`, which yields Rows."""
+    """Each bench_ module has `rows(bench)`, which yields Rows and can reach only loopback.
+
+    One that needs a package index also has `installs(bench)`, which runs first and yields Rows too.
+    """
 
     # An empty folder of the module's own.
     scratch: Path
     # Real repositories that the caller named. There may be none.
     repos: tuple[Path, ...] = ()
+    # A version or a path, as uv takes it.
+    peer_python: str = "3.12"
 
 
 def measure(command, env=None, cwd=None, repeat=5, ok=(0, 1), before=lambda: None):
@@ -55,3 +64,10 @@ def measure(command, env=None, cwd=None, repeat=5, ok=(0, 1), before=lambda: Non
             )
         peak = max(peak, int(done.stderr.split()[-1]))
     return Timing(statistics.median(times), peak / 1024, done.stdout)
+
+
+def combined(timings):
+    """Several measurements of the same work, as one."""
+    timings = list(timings)
+    seconds, megabytes = statistics.median(t.seconds for t in timings), max(t.megabytes for t in timings)
+    return Timing(seconds, megabytes, timings[-1].output)
