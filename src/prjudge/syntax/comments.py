@@ -24,7 +24,7 @@ _SHAPES = rf"""
     | (?!(?:{_PROSE_LABELS}):)[a-z][\w.-]*\ ?:\s*+(?:[\w.$-]++(?:\s*$|\s*=|[\[(]|,\S)|(?:{_VERBS})\b)
     # eslint-disable-line, biome-ignore, clang-format off, c8 ignore next
     | [\w.-]*[-_.](?i:{_VERBS})(?:[-:\[(]|\s*$) | [\w.-]*[-_.](?i:disable|enable|ignore|suppress)\b
-    | [\w.-]+\ (?:{_VERBS})(?:[\ -](?:next|line|file|start|stop|end|if|else|all|once)\b|\s*(?:$|--|:))
+    | [\w.-]+\ (?:{_VERBS})\s*(?:$|--|:) | [\w.-]+\ (?:ignore|disable)[\ -](?:next|line|file|start|stop|end)\b
     # language=SQL, x-release-please-version, LCOV_EXCL_LINE, LINT.IfChange, {{"$imagepolicy": ...}}
     | (?:language|syntax|escape|lang)= | x-[a-z]+- | [A-Z]+_(?:EXCL|COV)[A-Z_]* | LINT\. | \{{\s*"
     | (?i:falls?[\s-]*thr(?:ough|u)|no\ break|no\ default)\W*$ | SPDX- | -\*- | (?:vim?|ex):\s | >\ using
@@ -32,7 +32,7 @@ _SHAPES = rf"""
 # Matched anywhere in a comment's line.
 _NAMES = rf"""
     \b(?:no(?:qa|sec|lint|sonar|cov|semgrep|sem|inspection|pmd|commit|doc)\b | nolint(?:next|begin|end)
-    | pragma\s*: | lgtm\s*\[ | codeql\s*\[ | skipcq | deepcode\ ignore | nosec_ | do\ not\ (?:edit|submit)
+    | pragma\s*: | lgtm\s*\[ | codeql\s*\[ | skipcq | deepcode\ ignore | nosec_ | do\ not\ edit
     | (?:auto-?|code\ )generated | @generated | sourcemappingurl | sourceurl | falls?[\ -]?thr(?:ough|u)\W*$
     | (?:eslint|tslint|oxlint|stylelint|pylint|pyright|mypy|pytype|pyre|ruff|flake8|isort|fmt|yapf|rubocop
         |swiftlint|swiftformat|ktlint|detekt|phpcs|phpstan|psalm|checkov|tfsec|trivy|zizmor|gitleaks|cspell
@@ -118,7 +118,9 @@ def _obeyed_parts(
         else:
             first = next((n for n, line in enumerate(lines) if _is_directive(line, n == 0, also)), None)
         if first is not None:
-            found.append((start, end, b"\n".join([text[:3], *(line.lstrip() for line in lines[first:])])))
+            found.append(
+                (start, end, b"\n".join([text[:3].strip(), *(line.lstrip() for line in lines[first:])]))
+            )
     return found
 
 

@@ -71,7 +71,7 @@ _SCRIPT = Dialect(
     obeyed=r"""
         (?:globals?|exported|jshint|jslint|jscs|falls?\ through)\b | webpack[A-Z]\w*\s*: | turbopack[A-Z]
         | (?i:graphql|gql|sql|html|css|glsl)\s*$ | \$Flow | flowlint | [:=!] | <\w
-        | .*@\w+\s*\{ | .*[@\#]__[A-Z_]+__
+        | .*@\w+\s*\{ | (?:.*[@\#])?__[A-Z_]+__
     """,
     rules=(
         Rule("jsx_element", ("markup",)),
@@ -157,7 +157,7 @@ DIALECTS = {
         comment=r"\#[^\n]*|(?m:^)=begin(?=\s)(?s:.*?)\n=end(?!\S)[^\n]*",
         obeyed=r"""
             .*(?i:frozen.string.literal|coding|warn.indent|shareable.constant.value|warn.past.scope)\s*[:=]
-            | (?:typed|compiled)\s*: | [:=|\[] | steep:
+            | (?:typed|compiled)\s*: | [:|\[] | =\s*(?:require|link|depend|stub) | steep:
         """,
         rules=(
             Rule("heredoc_body", _EXACT),

@@ -25,7 +25,8 @@ _OPENS_CODE = re.compile(r"\{%|\{\{[<%#]|<%|<\?|\$\$|^[ \t]*+:::+ *\{|\\begin\{"
 _RAW_ELEMENTS = ("script", "style", "pre", "code", "textarea", "svg", "math", "template", "a")
 # Anything that a renderer may turn into a link.
 _ADDRESS = re.compile(r"://|www\.|mailto:|@\w|[^\W_]\.[^\W\d_]{2}|\d\.\d+\.\d+\.\d", re.IGNORECASE)
-_WORD = re.compile(r"[^\s、。]+")
+# Japanese has no spaces, so its punctuation ends a word, though not an address.
+_WORD = re.compile(r"(?:(?!://|www\.)[^\s、。])*+(?:(?:://|www\.)\S*)?")
 _PROSE = {"text", "softbreak", "hardbreak", "em_open", "em_close", "strong_open", "strong_close"}
 
 

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from antlr4 import CommonTokenStream, InputStream, PredictionMode
-from antlr4.error.ErrorListener import ErrorListener
+from antlr4 import CommonTokenStream, InputStream, PredictionMode  # type: ignore[import-untyped]
+from antlr4.error.ErrorListener import ErrorListener  # type: ignore[import-untyped]
 from proto_schema_parser.antlr.ProtobufLexer import ProtobufLexer
 from proto_schema_parser.antlr.ProtobufParser import ProtobufParser
 
@@ -78,7 +78,7 @@ def _parse(piece: str) -> _Node:
         recognizer.removeErrorListeners()
         recognizer.addErrorListener(_Refuse())
     parser._interp.predictionMode = PredictionMode.SLL
-    return _node(parser.file_())
+    return _node(parser.file_())  # type: ignore[no-untyped-call]
 
 
 def _node(context: Any) -> _Node:

@@ -60,28 +60,40 @@ def breaks(edits: Sequence[Edit], differences: Callable[[Item, Item], Iterable[s
     A repository may hold several schemas with the same names. So an item has moved only to a file that did
     not have it before, and another file's copy hides nothing.
     """
-    arrived: dict[Key, list[tuple[str, Item]]] = defaultdict(list)
-    left = {key for edit in edits for key in edit.old.keys() - edit.new.keys()}
+    arrived: dict[Key, list[Edit]] = defaultdict(list)
+    left: dict[Key, list[Edit]] = defaultdict(list)
     for edit in edits:
         for key in edit.new.keys() - edit.old.keys():
-            arrived[key].append((edit.path, edit.new[key]))
-
-    def is_new(key: Key, edit: Edit) -> bool:
-        return key not in edit.old and key not in left and key in arrived
+            arrived[key].append(edit)
+        for key in edit.old.keys() - edit.new.keys():
+            left[key].append(edit)
 
     for edit in edits:
         for key, old in edit.old.items():
-            successors = [(edit.path, edit.new[key])] if key in edit.new else arrived.get(key, [])
-            for path, new in successors:
+            moves = (target for target in arrived.get(key, ()) if _may_move(old, edit, target))
+            homes = [edit] if key in edit.new else list(moves)
+            for home in homes:
+                new = home.new[key]
                 if old.traits != new.traits:
-                    yield from (Break(path, new.line, f"{new.label} {how}") for how in differences(old, new))
+                    yield from (
+                        Break(home.path, new.line, f"{new.label} {how}") for how in differences(old, new)
+                    )
             with_parent = old.parent in edit.old and old.parent not in edit.new and old.parent not in arrived
-            if not (successors or with_parent or old.may_vanish):
+            if not (homes or with_parent or old.may_vanish):
                 yield Break(edit.path, old.line, f"{old.label} is removed")
         for key, new in edit.new.items():
-            fresh = key not in edit.old and key not in left
-            if fresh and new.if_added and new.parent and not is_new(new.parent, edit):
+            if not new.if_added or key in edit.old:
+                continue
+            moved = any(_may_move(new, source, edit) for source in left.get(key, ()))
+            parent_is_new = new.parent in arrived and new.parent not in edit.old and new.parent not in left
+            if not moved and not parent_is_new:
                 yield Break(edit.path, new.line, f"{new.label} {new.if_added}")
+
+
+def _may_move(item: Item, source: Edit, target: Edit) -> bool:
+    """Two folders that each define its parent hold two schemas."""
+    apart = source.path.rpartition("/")[0] != target.path.rpartition("/")[0]
+    return not (apart and item.parent in source.new and item.parent in target.new)
 
 
 def changed_traits(old: Item, new: Item, but: Iterable[str] = ()) -> Iterator[str]:

@@ -36,7 +36,7 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
     tree = parse(language, source)
     if tree is None or tree.root_node.has_error:
         raise DoubtError
-    rules, comment = _rules(language), compiled(DIALECTS[language.name].comment)
+    rules = _rules(language)
     shape: list[int] = []
     position = 0
     # A node whose children remain: its kind, its treatments, and those children.
@@ -74,16 +74,25 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
             yield _hidden(source, position, start)
         if kind in _COMMENTS:
             end = start + len(source[start:end].rstrip())
-            read = comment.match(source, start)
-            if not read or start + len(read[0].rstrip()) != end:
-                raise DoubtError
-            comments.append((start, end))
+            comments += _comments(DIALECTS[language.name].comment, source, start, end)
         else:
             yield Token(tuple(shape), source[start:end], start, end, parent, treatments)
             shape.clear()
         position = end
     if source[position:].strip():
         yield _hidden(source, position, len(source))
+
+
+def _comments(pattern: str, source: bytes, start: int, end: int) -> Iterator[Span]:
+    """The comments that the compiler finds in what the grammar calls one. They must fill it exactly."""
+    while True:
+        read = compiled(rf"\s*+({pattern})").match(source, start)
+        start = read.start(1) + len(read[1].rstrip()) if read else start
+        if not read or start > end:
+            raise DoubtError
+        yield read.start(1), start
+        if start == end:
+            return
 
 
 def _hidden(source: bytes, start: int, end: int) -> Token:

@@ -1,0 +1,243 @@
+"""Each case is a file in which «old|new» marks the edit."""
+
+import re
+
+import pytest
+
+from prjudge.change import EXECUTABLE, SYMLINK
+from prjudge.gates.inert import is_inert_file
+from prjudge.syntax.dialects import DIALECTS
+from prjudge.syntax.languages import LANGUAGES, MAX_SOURCE_BYTES, grammar, parse
+from support.edits import change_of, edited, marked_edit
+
+
+def is_inert(extension, marked):
+    old, new = marked_edit(marked)
+    forward, back = (edited(f"src/a.{extension}", *texts) for texts in ((old, new), (new, old)))
+    answer = is_inert_file(forward, change_of(forward))
+    assert is_inert_file(back, change_of(back)) == answer
+    return answer
+
+
+INERT = [
+    ("py", "def f():\n    # «a|b»\n    return 1\n"),
+    ("py", "x = f(«|\n    »1,«| »2«|\n»)\n"),
+    ("py", "if a:\n«  |\t»b()\n"),
+    ("py", "x = 1«\r|»\ny = 2«\r|»\n"),
+    ("py", "\ufeff# «a|あ»\r\nx = 1\r\n"),
+    ("py", "«|# new\n»"),
+    ("py", "#!/usr/bin/env python\n# -*- coding: utf-8 -*-\n# Copyright «2020|2021»\nimport a\n"),
+    ("py", "import a  # noqa: F401\n«|\n# Why b.\n»import b\n"),
+    ("py", "# TODO(@writer): «a|see https://example.com/a, note: this»\nx = 1\n"),
+    ("py", "# «a|we ignore errors here, and turn caching off»\nx = '\\d'\n"),
+    ("py", "def f():\n«|    # first\n»    a()\n«|    # last\n»b()\n"),
+    ("js", "const a = 1;«| /* one */»\nconst b«=| = »-2;\n"),
+    ("js", "a«|\n  ».b()«|\n  ».c();\n"),
+    ("js", "/**\n * «Adds|Sums».\n * @param {number} a\n */\nfunction f(a) {}\n"),
+    ("js", "// «a|b»\n// eslint-disable-next-line no-eval\neval(a);\n"),
+    ("jsx", "x = <p>\n«  |    »<b>a</b>\n«  |    »some text\n</p>;\n"),
+    ("tsx", "x = <A« |\n  »b={1}« |\n»/>;\n"),
+    ("tsx", "x = <p>{/* «a|b» */}</p>;\n"),
+    ("ts", "/** @param a the «first|only» one */\nfunction f(a: string)« |\n»{}\n"),
+    ("go", "package a\n\nfunc F() int {«\n\t| »return 1«\n| »}\n"),
+    ("go", "//go:build linux\n\n// Package a «is|was» here.\npackage a\n"),
+    ("go", "package a\n\n// T is «a|the» text.\n//\n//go:embed a.txt\nvar T string\n"),
+    ("go", 'package a\n\n// #define A 1\nimport "C"\n\n// «a|b»\nvar B = C.A\n'),
+    ("java", "class A {\n  /** «a|b»\n   * @return «one|1» */\n  int f()« |\n»{ return 1; }\n}\n"),
+    ("kt", "/** «a|b» */\nfun f(a: Int) = a«+| + »1\n"),
+    ("kt", "fun f() {\n  a(); b() // «a|b»\n}\n"),
+    ("swift", "/// «a|b»\nfunc f(a: Int,«| »b: Int) -> Int {«\n| »return a«+| + »b }\n"),
+    ("rb", "# frozen_string_literal: true\n\n# «a|b»\ndef f\n«  |    »1\nend\n"),
+    ("rb", "=begin\n«a|b»\n=end\nx«=| = »[1,«| »2]\n"),
+    ("rb", "def f\n«|  # why\n»  a\nend\nclass A\n«|  # why\n»  b\nend\n"),
+    ("rs", "/// Kept.\nfn f() {\n    // «a|b»\n    m!(a, /* «a|b» */ b);\n}\n"),
+    ("c", "«|// Top.\n»#include <a.h>\n#define A 1\n// «a|b»\nint«* | *»p;\n"),
+    ("h", "#ifndef A\n#define A\nint f(void);\n#endif // «a|A»\n"),
+    ("cpp", "int f(){«|\n  »return 1;«|\n»}\n"),
+    ("cs", "class A {\n  /// <summary>«a|b»</summary>\n  int F() => 1;\n}\n"),
+    ("php", "<?php\n/** «a|b»\n * @param int $a */\nfunction f($a)«| »{}\n# «a|b»\n"),
+]
+
+NOT_INERT = {
+    "code": [
+        ("py", "# «a|b»\nx = «1|2»\n"),
+        ("py", "if a:\n    b()\n«    |»c()\n"),
+        ("py", "x = (1«|,»)\n"),
+        ("py", 'def f():\n    """«a|b»"""\n'),
+        ("js", "«|// »a();\n"),
+        ("js", "function f() { return« |\n»1; }\n"),
+        ("js", "function f() { return /*« |\n»*/ 1; }\n"),
+        ("c", "int x = a «+ +|++ »b;\n"),
+        ("c", "#define F«| »(x)\n"),
+        ("sh", "# «a|b»\necho\n"),
+    ],
+    "hidden text": [
+        ("py", 'x = "a\\n«| »b"\n'),
+        ("py", 'x = f"{a«| »=}"\n'),
+        ("py", 'x = """a«\r|»\nb"""\n'),
+        ("js", "x = `${a}«| »${b}`;\n"),
+        ("js", "x = /a«| »b/;\n"),
+        ("jsx", "x = <p>a«| »</p>;\n"),
+        ("jsx", "x = <p><b/>« |\n»<i/></p>;\n"),
+        ("jsx", "x = <p>&amp;«| »&amp;</p>;\n"),
+        ("tsx", "x = <p>\n// «a|b»\n</p>;\n"),
+        ("tsx", 'x = <a b="/* «a|b» */" />;\n'),
+        ("ts", "type A = `${B}«| »${C}`;\n"),
+        ("go", "package a\nvar s = `«| »`\n"),
+        ("java", 'class A { String s = """\n  a\n«| »"""; }\n'),
+        ("kt", 'val s = "$a«| »$b"\n'),
+        ("kt", "val c = '« |\t»'\n"),
+        ("swift", 'let s = """\n  a\n«| »"""\n'),
+        ("rb", "x = <<~A\n  # «a|b»\nA\n"),
+        ("rb", "x = <<-A\n«| »#{a}\nA\n"),
+        ("rb", "x = `ls«| »#{a}`\n"),
+        ("rb", "x = 1\n__END__\n«|\n»a\n"),
+        ("rs", 'const S: &str = r"«| »a";\n'),
+        ("rs", "fn f() { stringify!(a«+| + »b); }\n"),
+        ("c", "int f() { return STR(a«+| + »b); }\n"),
+        ("c", '#define A "/*"\nint «a|b»; // */\n'),
+        ("c", "«|\n»int a = __LINE__;\n"),
+        ("cpp", 'auto s = R"(«| »a)";\n'),
+        ("cs", 'class A { string s = $"{a}«| »{b}"; }\n'),
+        ("php", "«|\n»<?php\necho 1;\n"),
+        ("php", "<?php echo 1; ?>\n«|\n»"),
+        ("php", "<?php echo 1; ?>«| »<b>\n"),
+        ("php", "<?php\n$a = <<<A\n  a\n«| »A;\n"),
+        ("php", "«|\ufeff»<?php\necho 1;\n"),
+    ],
+    "the compiler disagrees": [
+        ("py", "x = 1 +« |\n»2\n"),
+        ("py", "if a:\n    b()\n«    |      »c()\n"),
+        ("py", "# a«|\rimport b»\nx = 1\n"),
+        ("py", "# coding: utf-7\n# «a|+AAo-import b»\nx = 1\n"),
+        ("py", "#!/usr/bin/env python«|\r»\nx = 1\n"),
+        ("js", "// a«|\u2028b()»\nc();\n"),
+        ("js", "function f() { throw« |\n»a; }\n"),
+        ("js", "f = (a)« |\n»=> 1;\n"),
+        ("js", "async« |\n»function f() {}\n"),
+        ("ts", "type« |\n»A = B;\n"),
+        ("go", "package a\nfunc f()« |\n»{}\n"),
+        ("go", "package a\nvar a = []int{1«|\n»}\n"),
+        ("go", "package a\nvar a = f(1«|\n»)\n"),
+        ("go", "package a\n// a«|\ufeff»\n"),
+        ("java", "class A {\n// a«| \\u000d int b;»\n}\n"),
+        ("java", "class A {\n/* «a|C:\\users» */\n}\n"),
+        ("java", 'class A { String s = "\\u0022 + \\u0022"; /* «a|b» */ }\n'),
+        ("kt", "val a = b« |\n»- c\n"),
+        ("kt", "fun f() {\n  return«| »@a\n}\n"),
+        ("kt", "/* a«| /*» */\nval a = 1\n"),
+        ("swift", "let a = b -« |»c\n"),
+        ("rb", "a -« |»1\n"),
+        ("rb", "a«| »[1]\n"),
+        ("rb", "a\n«|\n»  .b\n"),
+        ("rb", "«| »=begin\na\n=end\n"),
+        ("rb", "=begin\na«\n| »=end\nb\n"),
+        ("c", "// a«| \\ »\nint b;\n"),
+        ("c", "// a«| ??/»\nint b;\n"),
+        ("c", "/* a«| *\\\n/ int b; /*» */\n"),
+        ("c", "#ifdef A\n#endif«\n| »int b;\n"),
+        ("c", "#ifdef A\n#endif«\n|/*\n*/»int b;\n"),
+        ("c", "int a;«\n| »#define B\n"),
+        ("c", "int a = 0xE« + |+»1;\n"),
+        ("cs", "#if A\n/*«|\n#else\nclass B {}\n//»*/\n#endif\n"),
+        ("cs", "// a«|\x85class B {}»\nclass A {}\n"),
+        ("php", "<?php\n# a«| ?> b <?php»\necho 1;\n"),
+        ("php", "<?php\n#« |»[A]\nfunction f() {}\n"),
+        ("php", "<?php« |»/* a */ echo 1;\n"),
+    ],
+    "tools obey it": [
+        ("py", "a = 1«  # noqa|»\nb = 2«|  # noqa»\n"),
+        ("py", "a = f(«|\n»1)  # type: ignore\n"),
+        ("py", "a = 1« |\n»# nosec\n"),
+        ("py", "a = 1  # why«| # pragma: no cover»\n"),
+        ("py", "# /// script\n# dependencies = [«|'a'»]\n# ///\n"),
+        ("py", "«|# a\n»#!/usr/bin/env python\n"),
+        ("py", "«|# a\n# b\n»# coding: utf-8\n"),
+        ("py", "«|# newtool: disable=all\n»a = 1\n"),
+        ("js", "«|// newtool-ignore-next-line\n»a();\n"),
+        ("js", "// eslint-disable-next-line\n«|\n»a();\n"),
+        ("js", "// eslint-disable-next-line\n«|// why\n»a();\n"),
+        ("js", "// eslint-disable-next-line\na(«|\n»b);\n"),
+        ("js", "/* eslint-disable a,\n «b|c» */\n"),
+        ("js", "/** @type {«A|B»} */\nlet a;\n"),
+        ("js", "/** Adds. @param {«A|B»} a */\nfunction f(a) {}\n"),
+        ("js", "/«*|**» @type {A} */\nlet a;\n"),
+        ("js", "a = «|/*#__PURE__*/ »f();\n"),
+        ("js", "«|// a\n»/** @jest-environment node */\n"),
+        ("js", "//# sourceMappingURL=«a|b».map\n"),
+        ("js", "//= require «a|b»\n"),
+        ("js", "/* global «a|b» */\n"),
+        ("ts", '/// <reference path="«a|b».ts" />\n'),
+        ("go", "//go:build linux\n«\n|»package a\n"),
+        ("go", "package a\n«| »//go:generate a\n"),
+        ("go", "package a\n//«| »go:noinline\nfunc f() {}\n"),
+        ("go", "package a\n// +kubebuilder:validation:Minimum=«1|2»\ntype A int\n"),
+        ("go", "«|// Code generated by a. DO NOT EDIT.\n»package a\n"),
+        ("go", 'package a\n// int a;\n«|\n»import "C"\n'),
+        ("go", 'package a\nimport (\n// int «a|b»;\n"C"\n)\n'),
+        ("go", "package a\nfunc Example() {\n// Output:\n// «a|b»\n}\n"),
+        ("go", "package a\n// swagger:route GET /a\n// responses «a|b»\nfunc f() {}\n"),
+        ("java", "class A { /** a«|\n * @deprecated» */ int a; }\n"),
+        ("java", "class A { int a; «|// NOSONAR»\n}\n"),
+        ("kt", "«|//noinspection A\n»val a = 1\n"),
+        ("swift", "«|// swiftlint:disable all\n»let a = 1\n"),
+        ("rb", "# Frozen-String-Literal: «true|false»\na\n"),
+        ("rb", "#: () -> «A|B»\ndef f; end\n"),
+        ("rs", "/// «a|b»\nstruct A;\n"),
+        ("rs", "//«|/» a\nstruct A;\n"),
+        ("c", "void f() { switch (a) { case 1: a++; «|/* fall through */» case 2: ; } }\n"),
+        ("cs", "«|// <auto-generated/>\n»class A {}\n"),
+        ("php", '<?php\n/** @Route(\n * "/«a|b»") */\nfunction f() {}\n'),
+        ("php", "<?php\n/** @param «int|string» $a */\nfunction f($a) {}\n"),
+    ],
+    "unreadable": [
+        ("js", "// «a|b»\nf(;\n"),
+        ("js", "// «a|b»\nx = " + "[" * 5000 + "]" * 5000),
+        ("py", "# «a|b»\nx = " + "-" * 50_000 + "1\n"),
+        ("c", "// «a|b»\n" + "/* " * 50_000),
+        ("py", "# «a|b»\n" + "x = 1\n" * (MAX_SOURCE_BYTES // 6)),
+    ],
+}
+
+
+@pytest.mark.parametrize(("extension", "marked"), INERT, ids=ascii)
+def test_comments_and_layout_are_inert(extension, marked):
+    assert is_inert(extension, marked)
+
+
+@pytest.mark.parametrize(
+    ("extension", "marked"),
+    [pytest.param(*case, id=f"{why}: {case!a:.70}") for why, cases in NOT_INERT.items() for case in cases],
+)
+def test_anything_else_is_not(extension, marked):
+    assert not is_inert(extension, marked)
+
+
+@pytest.mark.parametrize(
+    "edit", [{"path": "src/b.py"}, {"mode": EXECUTABLE}, {"mode": SYMLINK}, {"text": None}]
+)
+def test_a_file_must_keep_its_name_and_mode(edit):
+    file = edited("src/a.py", "# a\n", "# b\n")
+    assert is_inert_file(file, change_of(file))
+    assert not is_inert_file(file._replace(new=file.new._replace(**edit)), change_of(file))
+
+
+@pytest.mark.parametrize("folder", ["testdata", "tests/__fixtures__", "src/templates"])
+def test_code_that_is_another_programs_input_is_not_inert(folder):
+    file = edited(f"{folder}/a.py", "# a\n", "# b\n")
+    assert not is_inert_file(file, change_of(file))
+
+
+@pytest.mark.parametrize("language", LANGUAGES.values(), ids=LANGUAGES)
+def test_the_table_names_only_nodes_that_the_grammar_has(language):
+    """A grammar's new release must not turn a rule off by renaming a node."""
+    dialect = DIALECTS[language.name]
+    entries = " ".join(dialect.breaks or ())
+    kinds = {rule.kind for rule in dialect.rules} | set(re.findall(r"(\w+)>", entries))
+    sharing = [grammar(LANGUAGES[name]) for name, other in DIALECTS.items() if other is dialect]
+    assert not {kind for kind in kinds if not any(known.id_for_node_kind(kind, True) for known in sharing)}
+
+
+def test_a_parse_that_is_too_much_work_gives_up():
+    assert parse(LANGUAGES["cpp"], b"/* " * 100_000) is None
+    assert parse(LANGUAGES["cpp"], b"int a;\n" * 50_000).root_node.child_count == 50_000

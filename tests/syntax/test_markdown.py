@@ -1,0 +1,108 @@
+import pytest
+
+from prjudge.gates.inert import is_inert_file, is_prose_doc
+from support.edits import change_of, edited, marked_edit
+
+
+def is_inert(marked, path="docs/guide.md"):
+    file = edited(path, *marked_edit(marked))
+    return is_inert_file(file, change_of(file))
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "# «Old|New» title\n\nText.\n",
+        "«A|The» [guide](https://example.com) and `code`.\n",
+        "One« |\n»two, see https://example.com/a« |\n»now.\n",
+        "Text.\n«|\n## More\n\n- *one*\n- **two**, e.g. version 1.2.3 for $5, if a < b\n»",
+        "\ufeff---\r\ntitle: A\r\n---\r\n\r\n«本|棚»です。\r\n",
+        "«Old|New» [guide][a].\n\n[a]: https://example.com\n",
+        '<p align="center"><a href="/"><img src="a.png"></a></p>\n\n«Old|New» text.\n',
+        "| a | b |\n|---|---|\n| «one|two» | `c` |\n",
+        ":::note\n\n«Old|New» text.\n\n:::\n",
+        "«Old|New» text.\n\n```jinja\n{% raw %}\n```\n",
+    ],
+    ids=ascii,
+)
+def test_prose_is_inert(marked):
+    assert is_inert(marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[a](https://example.«com|org»)\n",
+        "[«guide|sign in»](https://example.com)\n",
+        "«[a](/a)|a»\n",
+        "![a](«a|b».png)\n",
+        "[a]\n\n[a]: /«a|b»\n",
+        "[a]: /a\n«|[a]: /b\n»",
+        "[a](/a) and [b]\n\n«|[b]: /b\n»",
+        "Text«| [a](javascript:b)».\n",
+        "See «it|www.example.com».\n",
+        "See «it|example.org».\n",
+        "See «it|example&#46;org».\n",
+        "Write to «us|help@example.com».\n",
+        "See https://example.com/«a|b».\n",
+        "See https://example.com/a«| »b\n",
+        "See https://example.com/a«|*b*»\n",
+        "See https://example.com/a、«b|c»\n",
+        "Run `«a|b»`.\n",
+        "```«sh|py»\na\n```\n",
+        "Text.\n\n«|    »rm it\n",
+        "«|<!-- a -->\n»",
+        "Run <code>«a|b»</code>.\n",
+        "<div><script>\n\n«a|b»\n\n</script></div>\n",
+        "<div><!--\n\n«a|b»\n\n--></div>\n",
+        "---\ndraft: «true|false»\n---\n",
+        "+++\ndraft = «true|false»\n+++\n",
+        "---\ntitle: A\n\ndraft: «true|false»\n---\n",
+        "«|Text.\n»---\ndraft: true\n---\n",
+        "Text«| {{ site.secret }}».\n",
+        "{% if a %}\n\n«a|b»\n\n{% endif %}\n",
+        '«|--8<-- "a"\n»',
+        "«|::: package\n»",
+        "«|import A from 'a'\n»",
+        "«|[[Other page]]\n»",
+        "Text«|&#x202e;».\n",
+        "Text«|\r    rm it».\n",
+        ">" * 30 + " [a](/«a|b»)\n",
+        "«a|b»" + "[" * 100_000,
+    ],
+    ids=lambda marked: f"{marked!a:.60}",
+)
+def test_anything_else_is_not(marked):
+    assert not is_inert(marked)
+
+
+@pytest.mark.parametrize("path", ["docs/a.mdx", "docs/a.txt", "LICENSE.md", "prompts/a.md"])
+def test_only_documentation_is_inert(path):
+    assert not is_inert("«Old|New» text.\n", path)
+
+
+@pytest.mark.parametrize(
+    ("path", "beside", "expected"),
+    [
+        ("README.md", ["main.go"], True),
+        ("src/shop/readme.ja.md", ["src/shop/a.py"], True),
+        ("CHANGELOG.md", ["package.json", "vite.config.ts", ".eslintrc.js"], True),
+        ("docs/guide.md", ["main.go", "docs/conf.py"], True),
+        ("packages/ui/docs/guide.md", ["packages/ui/index.ts"], True),
+        ("notes/plan.md", ["main.go"], True),
+        (".github/CONTRIBUTING.md", [], True),
+        ("help.md", ["main.go"], False),
+        ("bot/system.md", ["bot/run.sh"], False),
+        ("bot/texts/hello.md", ["bot/main.py"], False),
+        ("src/texts/hello.md", [], False),
+        ("src/docs/help.md", [], False),
+        ("docs/prompts/README.md", [], False),
+        ("docs/SystemPrompt.md", [], False),
+        ("mail_templates/welcome.md", [], False),
+        ("testdata/README.md", [], False),
+        (".github/pull_request_template.md", [], False),
+        (".changeset/calm-owls.md", [], False),
+    ],
+)
+def test_what_counts_as_documentation(path, beside, expected):
+    assert is_prose_doc(path, change_of(edited(path, "a", "b"), beside=beside)) == expected
