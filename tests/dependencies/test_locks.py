@@ -90,7 +90,7 @@ def test_summary(write):
     assert summary(write(*BASE), head).replace("acme/", "").split(", from https")[0].splitlines()[1:5] == [
         "Direct dependencies (1):",
         "- dates 2.3.0 -> 2.4.0",
-        "New indirect packages (1):",
+        "New packages (1):",
         "- leap 3.0.0, for dates",
     ]
     assert re.search(
@@ -271,3 +271,36 @@ def test_many_reasons_of_one_kind_are_counted():
     many = [Pin(f"part{n}", "1.0.0") for n in range(25)]
     found = reasons(WRITERS["cargo"](many, ()), WRITERS["cargo"]([p._replace(salt="x") for p in many], ()))
     assert (len(found), found[-1].message) == (11, "and 15 more of this kind")
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if not name.startswith("pnpm")])
+def test_a_direct_dependency_cannot_be_left_unlocked(name):
+    assert rules(WRITERS[name](BASE, DIRECT), WRITERS[name]((DATES, ZONES), DIRECT)) == "hash"
+    assert rules(WRITERS[name](BASE, DIRECT), WRITERS[name]((DATES, ZONES), ["dates"])) == ""
+
+
+def test_a_workspace_of_npm_is_judged_by_the_copy_that_it_gets():
+    def with_app(*pins):
+        app = '"apps/a": {"dependencies": {"zones": "*"}}, "node_modules/dates"'
+        return edited(WRITERS["npm 3"](pins, DIRECT), '"node_modules/dates"', app)
+
+    assert rules(with_app(*BASE), with_app(DATES, TEXT, ZONES._replace(version="2.0.0"))) == "major"
+    nested = edited(
+        with_app(*BASE, ZONES._replace(version="2.0.0")), "node_modules/zones", "apps/a/node_modules/zones"
+    )
+    assert rules(with_app(*BASE), nested) == "major"
+
+
+def test_early_poetry_sorts_the_fields():
+    base, head = (
+        edited(WRITERS["poetry 1"](pins, DIRECT), "]]\nname", ']]\ncategory = "main"\nname')
+        for pins in (BASE, (DATES, TEXT, ZONES._replace(salt="x")))
+    )
+    assert rules(base, head) == "hash"
+
+
+@pytest.mark.parametrize("name", ["npm 3", "yarn 4"])
+def test_the_manifest_counts_when_the_lock_file_leaves_a_direct_dependency_out(name):
+    manifest = {"package.json": '{"dependencies": {"dates": "*"}}'}
+    sides = (BASE, (DATES._replace(version="3.0.0"), TEXT, ZONES))
+    assert rules(*(WRITERS[name](pins, ["text"]) | manifest for pins in sides)) == "major"

@@ -12,7 +12,8 @@ from prjudge.change import Change, ChangedFile, Side
 from prjudge.gates.dependencies import summary
 from prjudge.gates.dependencies.difference import Difference, difference
 from prjudge.gates.dependencies.formats import Format, format_of, manifest_beside
-from prjudge.gates.dependencies.inventory import HASH, SOURCE, UNREADABLE, Inventory, Requirement, Unreadable
+from prjudge.gates.dependencies.ids import HASH, SOURCE, UNREADABLE
+from prjudge.gates.dependencies.inventory import Inventory, Requirement, Unreadable
 from prjudge.gates.dependencies.rules import Objection, objections
 from prjudge.verdict import Reason
 

@@ -25,6 +25,8 @@ class Move(NamedTuple):
     # The versions that the project itself asks for.
     direct_before: set[str]
     direct_after: set[str]
+    # Whether the project asks for it at the head, locked or not.
+    wanted: bool
 
 
 class Difference(NamedTuple):
@@ -76,6 +78,7 @@ def difference(
             updates[name],
             {package.version for package in before[name] if old.is_direct(package, old_manifest)},
             {package.version for package in after[name] if new.is_direct(package, new_manifest)},
+            name in new.pins or (new_manifest is not None and name in new_manifest.pins),
         )
         for name in sorted(names)
         if before[name] or after[name]

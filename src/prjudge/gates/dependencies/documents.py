@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 MAX_DEPTH = 64
 # tomllib's time and memory grow with the square of a dotted key's length.
 _LONG_KEY = rf"""\.(?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){{{MAX_DEPTH}}}"""
+_NAME = 'name = "'
 _TABLE = "\n[[package]]\n"
 
 
@@ -135,7 +136,7 @@ class TomlLock(Inventory):
         if key not in self.tables:
             document = load_toml(_TABLE + key)
             table, *others = document.pop("package")
-            if others or not key.startswith(f'name = "{table["name"]}"\n'):
+            if others or self.normalised(table["name"]) != self.name_of(key):
                 raise Unreadable("its packages are not laid out as its tool writes them")
             # Tables of the frame that follow a package count as unknown fields of it.
             self.tables[key] = table | {f"[{name}]": value for name, value in document.items()}
@@ -145,7 +146,7 @@ class TomlLock(Inventory):
         return name
 
     def name_of(self, key: str) -> str:
-        start = len('name = "')
+        start = (0 if key.startswith(_NAME) else key.find("\n" + _NAME) + 1) + len(_NAME)
         return self.normalised(key[start : key.find('"', start)])
 
     def keys_named(self, names: Collection[str]) -> Iterable[str]:

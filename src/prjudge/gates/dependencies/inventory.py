@@ -5,15 +5,6 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-NEW = "dependency-new"
-MAJOR = "dependency-major"
-UNORDERED = "dependency-unordered"
-SOURCE = "dependency-source"
-HASH = "dependency-hash"
-SCRIPT = "dependency-script"
-UNREADABLE = "dependency-unreadable"
-# In place of a rule: only the summary mentions it.
-NOTED = ""
 _MAX_NAME = 1024
 
 

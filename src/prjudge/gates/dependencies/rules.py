@@ -7,16 +7,8 @@ from typing import NamedTuple
 
 from prjudge.gates.dependencies import versions
 from prjudge.gates.dependencies.difference import Difference, Move, Update
-from prjudge.gates.dependencies.inventory import (
-    HASH,
-    NEW,
-    SCRIPT,
-    SOURCE,
-    UNREADABLE,
-    Inventory,
-    Package,
-    Requirement,
-)
+from prjudge.gates.dependencies.ids import HASH, NEW, SCRIPT, SOURCE, UNREADABLE
+from prjudge.gates.dependencies.inventory import Inventory, Package, Requirement
 from prjudge.gates.dependencies.wording import addresses_in, listed, shown
 
 # How many old entries of one name a new one is tried against. Trying fewer can only stop more.
@@ -160,6 +152,8 @@ def _sources(move: Move, base: _Base) -> Iterator[Objection]:
 
 
 def _hashes(move: Move, base: _Base) -> Iterator[Objection]:
+    if move.wanted and not move.after:
+        yield Objection(HASH, move.name, f"{shown(move.name)} is still asked for, but no longer locked")
     known: dict[tuple[str, str], set[str]] = defaultdict(set)
     for package in move.before:
         known[package.version, package.build].update(package.hashes or ())

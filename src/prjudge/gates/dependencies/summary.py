@@ -17,10 +17,11 @@ MAX_ROUTINE_LINES = 300
 
 _STOPS = "Needs a person"
 _DIRECT = "Direct dependencies"
-_ADDED = "New indirect packages"
-_JUMPS = "Indirect packages that go down, to a pre-release or to another major version"
+# The rest are not called indirect, since a list of checksums does not say which are.
+_ADDED = "New packages"
+_JUMPS = "Packages that go down, to a pre-release or to another major version"
 _NOTABLE = "Other changes to what is installed or run"
-_BUMPS = "Minor and patch updates of indirect packages"
+_BUMPS = "Minor and patch updates"
 _REMOVED = "Removed"
 _BOOKKEEPING = "Bookkeeping"
 _ROUTINE = (_BUMPS, _REMOVED, _BOOKKEEPING)

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from prjudge.gates.dependencies.inventory import MAJOR, UNORDERED
+from prjudge.gates.dependencies.ids import MAJOR, UNORDERED
 
 # Versions of one series are compatible: (major, 0) from 1.0 on, and (0, minor) before it.
 Series = tuple[float, float]

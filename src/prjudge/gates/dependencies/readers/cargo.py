@@ -4,11 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from prjudge.gates.dependencies.documents import TomlLock, dig, load_toml
+from prjudge.gates.dependencies.ids import NOTED, SCRIPT, SOURCE, UNREADABLE
 from prjudge.gates.dependencies.inventory import (
-    NOTED,
-    SCRIPT,
-    SOURCE,
-    UNREADABLE,
     Inventory,
     Package,
     Requirement,

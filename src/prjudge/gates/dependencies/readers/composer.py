@@ -5,12 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from prjudge.gates.dependencies.documents import dig, load_json
+from prjudge.gates.dependencies.ids import NOTED, SCRIPT, SOURCE, UNORDERED, UNREADABLE
 from prjudge.gates.dependencies.inventory import (
-    NOTED,
-    SCRIPT,
-    SOURCE,
-    UNORDERED,
-    UNREADABLE,
     Inventory,
     ManifestLock,
     Package,
@@ -32,7 +28,7 @@ _FRAME = {
     **dict.fromkeys(("platform", "platform-dev", "platform-overrides", "plugin-api-version"), NOTED),
     "aliases": SOURCE,
 }
-_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _EVENT = re.compile(r"(pre|post)-|init$|command$")
 
 

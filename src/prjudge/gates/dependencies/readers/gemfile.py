@@ -2,15 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from prjudge.gates.dependencies.inventory import (
-    SOURCE,
-    UNREADABLE,
-    Inventory,
-    Requirement,
-    Setting,
-    Unreadable,
-    bounded,
-)
+from prjudge.gates.dependencies.ids import SOURCE, UNREADABLE
+from prjudge.gates.dependencies.inventory import Inventory, Requirement, Setting, Unreadable, bounded
 from prjudge.syntax.languages import language_of, parse
 
 if TYPE_CHECKING:
@@ -73,7 +66,7 @@ def read(text: str) -> Inventory:
         visit(statement, True, "", "")
     settings = {
         "the source": Setting(SOURCE, registries),
-        "its Ruby code, other than plain gem lines,": Setting(UNREADABLE, code),
+        "Ruby code other than plain gem lines": Setting(UNREADABLE, code),
     }
     return Inventory(requirements, settings)
 

@@ -2,17 +2,10 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 
-from prjudge.gates.dependencies.inventory import (
-    NOTED,
-    UNREADABLE,
-    Inventory,
-    Package,
-    Requirement,
-    Setting,
-    Unreadable,
-    bounded,
-)
+from prjudge.gates.dependencies.ids import NOTED, UNREADABLE
+from prjudge.gates.dependencies.inventory import Inventory, Package, Requirement, Setting, Unreadable, bounded
 
 _SOURCES = ("GEM", "GIT", "PATH")
 _GEM = re.compile(r"( *+)([^\s(!]++)(?: \(([^()]*+)\))?(!)?(?: (\w++=\S++))?")
@@ -20,67 +13,70 @@ _LAYOUT = "it is not laid out as Bundler writes it"
 
 
 def read(text: str) -> Inventory:
-    packages: list[Package] = []
-    requirements: list[Requirement] = []
-    checksums: dict[tuple[str, str], set[str]] = defaultdict(set)
-    others: dict[str, list[str]] = defaultdict(list)
+    sections: dict[str, list[str]] = defaultdict(list)
     for section in filter(None, map(str.strip, re.split(r"\n(?=\S)", text))):
-        title, *lines = filter(None, map(str.rstrip, section.split("\n")))
-        if title in _SOURCES:
-            packages += _specs(title, lines)
-        elif title in ("DEPENDENCIES", "CHECKSUMS"):
-            for gem in map(_gem, lines):
-                if title == "DEPENDENCIES":
-                    requirements.append(
-                        Requirement(gem[2], gem[3] or "", "a source of its own" * bool(gem[4]))
-                    )
-                else:
-                    checksums[gem[2], gem[3]].update(
-                        filter(None, (gem[5] or "").replace("=", ":").split(","))
-                    )
-        else:
-            others[title] += map(str.strip, lines)
-    if versions := others.pop("BUNDLED WITH", None):
+        title, _, body = section.partition("\n")
+        sections[title.rstrip()].append(body)
+    specs = [(title, body) for title in _SOURCES for body in sections.pop(title, ())]
+    others = {
+        title: [line for body in bodies for line in map(str.strip, body.split("\n")) if line]
+        for title, bodies in sections.items()
+    }
+    requirements = [
+        Requirement(gem[2], gem[3] or "", "a source of its own" * bool(gem[4]))
+        for gem in map(_gem, others.pop("DEPENDENCIES", ()))
+    ]
+    listed = others.pop("CHECKSUMS", ())
+    checksums = {line[: line.find(")") + 1]: line for line in listed}
+    if len(checksums) != len(listed):
+        raise Unreadable(_LAYOUT)
+    # An entry's key is "name (version)", and its value the source, the gem's lines and its checksum's line.
+    entries: dict[str, str] = {}
+    for title, body in specs:
+        options, gems = body.split("  specs:")
+        source = bounded(" ".join((title, *options.replace("remote: ", "").split())))
+        stray, *blocks = re.split(r"\n    (?=\S)", gems)
+        for block in blocks:
+            key = block.partition("\n")[0].rstrip()
+            if key in entries or stray.strip():
+                raise Unreadable(_LAYOUT)
+            entries[key] = f"{source}\n{checksums.get(key, key)}\n{block.rstrip()}"
+    for version in others.pop("BUNDLED WITH", ()):
         # Bundler installs this version of itself.
-        requirements += (Requirement("the package manager bundler", version) for version in versions)
-        packages += (Package("bundler", version) for version in versions if ("bundler", version) in checksums)
-    entries = {}
-    for package in packages:
-        full = "-".join(filter(None, (package.version, package.build)))
-        found = frozenset(checksums.get((package.name, full), ()))
-        expected = any(source.startswith("GEM") for source in package.sources)
-        key = f"{package.name} {full} {sorted(package.sources)}"
-        if key in entries:
-            raise Unreadable("it lists a gem twice")
-        entries[key] = package._replace(hashes=found if found or expected else None)
+        requirements.append(Requirement("the package manager bundler", version))
+        if (key := f"bundler ({version})") in checksums:
+            entries.setdefault(key, f"GEM\n{checksums[key]}\n{key}")
     settings = {
         f"the section {title}": Setting(
             NOTED if title in ("PLATFORMS", "RUBY VERSION") else UNREADABLE, lines
         )
         for title, lines in others.items()
     }
-    return Inventory(requirements, settings, entries)
+    return _GemLock(requirements, settings, entries)
 
 
 def _gem(line: str) -> re.Match[str]:
-    if not (found := _GEM.fullmatch(line)):
+    if not (found := _GEM.fullmatch(line.rstrip())):
         raise Unreadable(_LAYOUT)
     return found
 
 
-def _specs(title: str, lines: list[str]) -> list[Package]:
-    start = lines.index("  specs:")
-    options = (line.strip().removeprefix("remote: ") for line in lines[:start])
-    sources = frozenset([bounded(" ".join((title, *options)))])
-    packages = []
-    needs: dict[str, str] = {}
-    for gem in map(_gem, lines[start + 1 :]):
-        if len(gem[1]) == 4:
-            needs = {}
-            version, _, platform = gem[3].partition("-")
-            packages.append(Package(gem[2], version, sources, needs=needs, build=platform))
-        elif len(gem[1]) == 6 and packages:
-            needs[gem[2]] = gem[3] or ""
-        else:
+class _GemLock(Inventory):
+    def keys_named(self, names: Collection[str]) -> Iterable[str]:
+        return [key for key in self.entries if key.partition(" ")[0] in names]
+
+    def read_entry(self, key: str) -> Iterator[Package]:
+        source, *lines = self.entries[key].split("\n")
+        checksum, gem, *needs = map(_gem, filter(str.strip, lines))
+        if any(len(need[1]) != 6 for need in needs):
             raise Unreadable(_LAYOUT)
-    return packages
+        version, _, platform = gem[3].partition("-")
+        hashes = frozenset(filter(None, (checksum[5] or "").replace("=", ":").split(",")))
+        yield Package(
+            gem[2],
+            version,
+            frozenset([source]),
+            hashes if hashes or source.startswith("GEM") else None,
+            needs={need[2]: need[3] or "" for need in needs},
+            build=platform,
+        )

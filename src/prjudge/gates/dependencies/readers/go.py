@@ -5,16 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from prjudge.change import Change
 from prjudge.gates.dependencies.difference import Difference
-from prjudge.gates.dependencies.inventory import (
-    NEW,
-    SOURCE,
-    UNREADABLE,
-    Inventory,
-    Package,
-    Requirement,
-    Setting,
-    Unreadable,
-)
+from prjudge.gates.dependencies.ids import NEW, SOURCE, UNREADABLE
+from prjudge.gates.dependencies.inventory import Inventory, Package, Requirement, Setting, Unreadable
 from prjudge.gates.dependencies.rules import Objection
 from prjudge.gates.dependencies.wording import shown
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from prjudge.gates.dependencies.documents import dig, flattened, load_toml, load_xml
+from prjudge.gates.dependencies.ids import HASH
 from prjudge.gates.dependencies.inventory import (
-    HASH,
     Inventory,
     Package,
     Requirement,

@@ -6,15 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from prjudge.gates.dependencies.documents import flattened, load_xml
-from prjudge.gates.dependencies.inventory import (
-    SCRIPT,
-    SOURCE,
-    Inventory,
-    Requirement,
-    Setting,
-    Unreadable,
-    bounded,
-)
+from prjudge.gates.dependencies.ids import SCRIPT, SOURCE
+from prjudge.gates.dependencies.inventory import Inventory, Requirement, Setting, Unreadable, bounded
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from prjudge.gates.dependencies.documents import dig, load_json, load_yaml
+from prjudge.gates.dependencies.ids import SCRIPT, SOURCE
 from prjudge.gates.dependencies.inventory import (
-    SCRIPT,
-    SOURCE,
     Inventory,
     Package,
     Requirement,

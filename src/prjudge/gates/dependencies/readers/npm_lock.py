@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from prjudge.gates.dependencies.documents import dig, load_json
+from prjudge.gates.dependencies.ids import NOTED, UNREADABLE
 from prjudge.gates.dependencies.inventory import (
-    NOTED,
-    UNREADABLE,
     Inventory,
     Package,
     Requirement,
@@ -71,11 +70,12 @@ class NpmLock(Inventory):
         return [key for key in self.entries if key.rpartition(_FOLDER)[2] in names or not key]
 
     def is_direct(self, package: Package, manifest: Inventory | None) -> bool:
-        if self.has_root:
-            return self.asks_for(package)
-        on_top = self.entries.get(_LEGACY + _FOLDER + package.name)
-        asked = manifest is None or package.name in manifest.pins
-        return asked and on_top is not None and on_top.get("version", "").endswith(package.version)
+        # The lock file's own list of what is direct may be missing, or may leave a name out.
+        asked = package.name in manifest.pins if manifest else not self.has_root
+        on_top = (self.entries.get(start + _FOLDER + package.name, {}) for start in ("", _LEGACY))
+        return self.asks_for(package) or (
+            asked and any(entry.get("version", "").rpartition("@")[2] == package.version for entry in on_top)
+        )
 
     def read_entry(self, key: str) -> Iterator[Package]:
         entry = self.entries[key]

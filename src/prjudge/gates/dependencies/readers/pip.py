@@ -3,16 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from prjudge.gates.dependencies.inventory import (
-    NOTED,
-    SOURCE,
-    Inventory,
-    Package,
-    Requirement,
-    Setting,
-    Unreadable,
-    bounded,
-)
+from prjudge.gates.dependencies.ids import NOTED, SOURCE
+from prjudge.gates.dependencies.inventory import Inventory, Package, Requirement, Setting, Unreadable, bounded
 
 _HASH = re.compile(r"(?<=\s)--hash[= ]\s*+(\w++:\w++)(?!\S)")
 _PIN = re.compile(r"([a-zA-Z0-9][\w.-]*+)(\[[\w,. -]*+\])? *+(==[\w.+!]++)\s*+(?:;(.*))?", re.ASCII)

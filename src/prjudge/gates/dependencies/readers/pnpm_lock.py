@@ -6,11 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from prjudge.gates.dependencies.documents import dig, load_yaml
+from prjudge.gates.dependencies.ids import NOTED, SCRIPT, SOURCE, UNREADABLE
 from prjudge.gates.dependencies.inventory import (
-    NOTED,
-    SCRIPT,
-    SOURCE,
-    UNREADABLE,
     Inventory,
     Package,
     Requirement,

@@ -4,17 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from prjudge.gates.dependencies.documents import dig, load_toml
-from prjudge.gates.dependencies.inventory import (
-    SCRIPT,
-    SOURCE,
-    UNREADABLE,
-    Inventory,
-    Requirement,
-    Setting,
-    bounded,
-    described,
-    without,
-)
+from prjudge.gates.dependencies.ids import SCRIPT, SOURCE, UNREADABLE
+from prjudge.gates.dependencies.inventory import Inventory, Requirement, Setting, bounded, described, without
 from prjudge.gates.dependencies.readers.pip import normalised, requirement
 
 _POETRY_PLAIN = ("version", "extras", "markers", "python", "platform", "optional", "develop")

@@ -6,10 +6,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from prjudge.gates.dependencies.documents import TomlLock, dig, load_toml
+from prjudge.gates.dependencies.ids import NOTED, SOURCE, UNREADABLE
 from prjudge.gates.dependencies.inventory import (
-    NOTED,
-    SOURCE,
-    UNREADABLE,
     ManifestLock,
     Package,
     Requirement,
@@ -33,9 +31,7 @@ _FILE_NAME = re.compile(
     r"(?P<name>[\w.-]+?)-(?P<version>\d[\w.+!]*?)(?:(?:-[\w.]+){3,4}\.whl|\.tar\.\w+|\.zip|\.tgz)"
 )
 # Python's indexes file each download under pieces of its digest.
-_DIGEST_FOLDERS = re.compile(
-    r"/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}$|/[0-9a-f]{3}/[0-9a-f]{13}$|/[0-9a-f]{64}$"
-)
+_DIGEST = re.compile("[0-9a-f]+")
 
 
 def _files_note(files: Iterable[Mapping[str, Any]]) -> dict[str, str]:
@@ -57,7 +53,7 @@ class UvLock(TomlLock):
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        if self.frame["version"] != 1:
+        if self.frame.get("version", 1) != 1:
             raise Unreadable("we do not know this version of uv's lock file")
         self.settings = settings_of(self.frame, _UV_FRAME, UNREADABLE, "the field ")
         members = [self.table(key) for key in self.entries if _OWN.search(key)]
@@ -110,7 +106,9 @@ def _place(url: str, name: str, version: str) -> str:
         or "#" in url
     ):
         return url
-    parts = _DIGEST_FOLDERS.sub("", folder).split("/")
+    parts = folder.split("/")
+    while parts[3:] and _DIGEST.fullmatch(parts[-1]):
+        parts.pop()
     return "/".join(parts[:3] + [part for part in parts[3:] if part != version and normalised(part) != name])
 
 
@@ -131,7 +129,7 @@ class PoetryLock(TomlLock, ManifestLock):
         # Before version 2, all files are listed at the end. Each list joins its package's entry.
         text, _, listing = text.partition("\n[metadata.files]\n")
         super().__init__(text)
-        metadata = dict(self.frame.pop("metadata"))
+        metadata = dict(self.frame.pop("metadata", {}))
         if metadata.get("lock-version", "1").partition(".")[0] not in ("1", "2"):
             raise Unreadable("we do not know this version of Poetry's lock file")
         metadata.pop("content-hash", None)

@@ -3,15 +3,8 @@
 import re
 
 from prjudge.gates.dependencies.documents import flattened, load_toml, load_xml
-from prjudge.gates.dependencies.inventory import (
-    SCRIPT,
-    SOURCE,
-    UNREADABLE,
-    Inventory,
-    Setting,
-    settings_of,
-    without,
-)
+from prjudge.gates.dependencies.ids import SCRIPT, SOURCE, UNREADABLE
+from prjudge.gates.dependencies.inventory import Inventory, Setting, settings_of, without
 from prjudge.gates.dependencies.readers.npm import tool_settings
 
 _CARGO_HARMLESS = ("term", "profile", "doc", "future-incompat-report", "cargo-new", "resolver")
@@ -43,11 +36,11 @@ def read_poetry_config(text: str) -> Inventory:
 
 def read_opaque(text: str) -> Inventory:
     lines = [line.rstrip() for line in text.split("\n") if line.strip()]
-    return Inventory(settings={"this file, which says where packages come from,": Setting(SOURCE, lines)})
+    return Inventory(settings={"this file of install settings": Setting(SOURCE, lines)})
 
 
 def read_hook(text: str) -> Inventory:
-    return Inventory(settings={"this file, which runs during an install,": Setting(SCRIPT, text)})
+    return Inventory(settings={"this install hook": Setting(SCRIPT, text)})
 
 
 def read_dotnet_project(text: str) -> Inventory:
@@ -63,4 +56,6 @@ def read_dotnet_project(text: str) -> Inventory:
         for element in project.findall(".//PropertyGroup/*")
         if element.tag in used or (element.tag.endswith("Version") and element.tag not in own)
     ]
-    return Inventory(settings={"its list of packages, which we cannot read,": Setting(UNREADABLE, found)})
+    return Inventory(
+        settings={"the list of NuGet packages, which we cannot read,": Setting(UNREADABLE, found)}
+    )

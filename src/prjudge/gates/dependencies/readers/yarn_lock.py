@@ -7,9 +7,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from prjudge.gates.dependencies.documents import dig, load_yaml
+from prjudge.gates.dependencies.ids import NOTED, UNREADABLE
 from prjudge.gates.dependencies.inventory import (
-    NOTED,
-    UNREADABLE,
     Inventory,
     Package,
     Requirement,
@@ -139,6 +138,8 @@ class BerryLock(_YarnLock):
         super().__init__(requirements, settings_of(metadata, rules, UNREADABLE, "the field "), entries)
 
     def is_direct(self, package: Package, manifest: Inventory | None) -> bool:
+        if manifest and package.name in manifest.pins and package.name not in self.pins:
+            return True
         return self.asks_for(package) or package.name in self._redirected
 
     @cached_property
