@@ -138,7 +138,7 @@ def test_one_reason_for_many_files_is_said_once():
     reasons = tuple(Reason("protected-path", f"auth/{n}.py", "it signs people in") for n in range(8))
     verdict = UNJUDGED._replace(layer="machine", reasons=reasons)
     shown, _, folded = to_markdown(verdict).partition("<details>")
-    assert "- `auth/0.py`, `auth/1.py`, `auth/2.py`, `auth/3.py`, `auth/4.py`, and 3 more: it signs" in shown
+    assert "- `auth/0.py`, `auth/1.py`, `auth/2.py`, `auth/3.py`, `auth/4.py`, and 3 more — it signs" in shown
     assert ("auth/7.py" in folded, to_text(verdict).count("it signs people in")) == (True, 1)
 
 

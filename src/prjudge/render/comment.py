@@ -25,8 +25,7 @@ class _Page:
     def title(self) -> str:
         verdict, (kind, names) = self._verdict, outcome(self._verdict)
         how = self._say(kind, *map(self._code, names))
-        icon = ("✅", "👀", "⚠️")[verdict.exit_code]
-        return f"### {icon} prjudge: `{verdict.word}`\n\n{how[0].upper()}{how[1:]}{self._stop}"
+        return f"### prjudge: `{verdict.word}`\n\n{how[0].upper()}{how[1:]}{self._stop}"
 
     def render(self, observing: bool) -> str:
         verdict = self._verdict
@@ -76,9 +75,8 @@ class _Page:
         if suggestions:
             yield f"**{self._say('suggestions')}**"
             yield self._list(list(suggestions), self._items)
-        yield "\n".join(
-            (*(f"- {self._say(key)}: {fact}" for key, fact in self._facts()), f"- prjudge {__version__}")
-        )
+        yield f"**prjudge {__version__}**"
+        yield "\n".join(f"- {self._say(key)}: {fact}" for key, fact in self._facts())
 
     def _facts(self) -> Iterator[tuple[str, str]]:
         verdict = self._verdict
@@ -104,7 +102,7 @@ class _Page:
 
     def _list(self, said: Sequence[tuple[str, Sequence[str]]], most: int) -> str:
         lines = [
-            f"- {', '.join(self._some(places, most))}{': ' * bool(places)}{self._prose(message)}"
+            f"- {', '.join(self._some(places, most))}{' — ' * bool(places)}{self._prose(message)}"
             for message, places in said[:most]
         ]
         more = [f"- {self._say('more', len(said) - most)}"] * (len(said) > most)
