@@ -9,13 +9,11 @@ from jsonschema import Draft4Validator
 from prjudge.forges import InlineComment, Status
 from prjudge.forges.github import queries
 from prjudge.pull_subject import pull_subject
-from support import github_rest
+from support import github_rest, openapi
 from support.github import GitHub
 from support.github_graphql import Graph, execute
 from support.repos import Special
 from support.tools import NODE_MODULES
-
-PUBLISHED = NODE_MODULES / "@octokit"
 
 
 @pytest.fixture(scope="module")
@@ -66,27 +64,13 @@ def used(tmp_path_factory):
         yield hub
 
 
-def resolved(node, description):
-    """With references inlined, and OpenAPI's `nullable` in the words of JSON Schema."""
-    if isinstance(node, list):
-        return [resolved(item, description) for item in node]
-    if not isinstance(node, dict):
-        return node
-    if "$ref" in node:
-        *_, kind, name = node["$ref"].split("/")
-        return resolved(description["components"][kind][name], description)
-    plain = {key: resolved(value, description) for key, value in node.items() if key != "examples"}
-    return {"anyOf": [plain, {"type": "null"}]} if node.get("nullable") is True else plain
-
-
 @pytest.mark.parametrize("product", ["api.github.com", "ghes-3.17"])
 def test_every_rest_route(used, product):
-    description = json.loads((PUBLISHED / f"openapi/generated/{product}.json").read_bytes())
     asked = [request for request in used.requests if request.route]
     ours = {route[:2] for route in github_rest.ROUTES if route[3].__module__ == github_rest.__name__}
     assert {(request.method, request.route) for request in asked} == ours
     for request in asked:
-        operation = resolved(description["paths"][request.route][request.method.lower()], description)
+        operation = openapi.operation(request.method, request.route, product)
         assert set(request.query) <= {parameter["name"] for parameter in operation["parameters"]}
         reply = operation["responses"][str(request.reply.status)]
         for part, body in ((operation.get("requestBody"), request.json), (reply, request.reply.body)):
@@ -95,7 +79,7 @@ def test_every_rest_route(used, product):
 
 
 def test_every_graphql_query(used):
-    published = json.loads((PUBLISHED / "graphql-schema/schema.json").read_bytes())
+    published = json.loads((NODE_MODULES / "@octokit/graphql-schema/schema.json").read_bytes())
     schema = graphql.build_client_schema(published.get("data", published), assume_valid=True)
     asked = [request for request in used.requests if request.path == "/graphql"]
     texts = "".join(request.json["query"] for request in asked)
