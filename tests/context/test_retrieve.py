@@ -274,3 +274,20 @@ def test_the_command_s_text_is_numbered_and_safe_for_a_terminal(change):
 def test_the_command_says_when_there_is_nothing(shop):
     done = prjudge("context", "--repo", shop.path, "--head", "main")
     assert (done.returncode, done.stdout) == (0, "No context: the change is empty.\n")
+
+
+def test_a_pull_request_gets_the_context_that_a_clone_gets(github, snippets):
+    github.commit("main", SHOP)
+    pull = github.open_pull({"shop/pricing.py": REPRICED})
+    done = prjudge("context", pull.url, "--format", "json", env=github.env())
+    assert (done.returncode, done.stderr) == (0, "")
+    assert json.loads(done.stdout) == {"snippets": [each._asdict() for each in snippets]}
+
+
+def test_a_clone_without_blobs_is_told_what_to_do(shop, tmp_path):
+    shop.git("config", "uploadpack.allowFilter", "true")
+    clone = tmp_path / "clone"
+    shop.git("clone", "-q", "--bare", "--filter=blob:none", shop.path.as_uri(), str(clone))
+    done = prjudge("context", "--repo", clone, "--head", "change")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "clone without --filter" in done.stderr

@@ -1,0 +1,3 @@
+from support.github import github
+
+__all__ = ["github"]
