@@ -1,4 +1,4 @@
-"""Seeded random edits, and outside judges of them. Each function returns counts, and the pairs we got wrong."""
+"""Seeded random edits, and outside judges of them. Each returns counts, and the pairs that we got wrong."""
 
 import ast
 import json
@@ -100,7 +100,9 @@ union Work = «Book|Book ¦ Film|Film»
 enum Kind {{ PAPER «|AUDIO|AUDIO EBOOK|EBOOK» }}
 input Filter {{ text: {_TYPE} «|exact: Boolean|exact: Boolean!|exact: Boolean! = true» }}
 «|extend input Filter {{ shelf: ID }}|extend input Filter {{ shelf: ID! }}»
-type Query {{ works(filter: Filter«|!» «|first: Int|first: Int!|first: Int! = 1|first: Int = 2»): [Work«|!»]«|!» }}
+type Query {{
+  works(filter: Filter«|!» «|first: Int|first: Int!|first: Int! = 1|first: Int = 2»): [Work«|!»]«|!»
+}}
 """
 
 
@@ -125,7 +127,8 @@ message Item {{
   «|reserved 10 to 20;|reserved 10 to 15;|reserved 10 to 15, 16 to max;|reserved "x", "y";|reserved "x";»
 }}
 enum Kind {{
-  KIND_NONE = 0; «|KIND_A = 1;|KIND_A = 2;|KIND_B = 1;|reserved 1;|option allow_alias = true; KIND_A = 1; KIND_B = 1;»
+  KIND_NONE = 0;
+  «|KIND_A = 1;|KIND_A = 2;|KIND_B = 1;|reserved 1;|option allow_alias = true; KIND_A = 1; KIND_B = 1;»
 }}
 «|message Spare {{}}|enum Spare {{ SPARE_NONE = 0; }}»
 service Shelf {{

@@ -115,6 +115,7 @@ NOT_INERT = {
         ("js", "function f() { throw« |\n»a; }\n"),
         ("js", "f = (a)« |\n»=> 1;\n"),
         ("js", "async« |\n»function f() {}\n"),
+        ("jsx", "x = <p></«|/* a */»p>;\n"),
         ("ts", "type« |\n»A = B;\n"),
         ("go", "package a\nfunc f()« |\n»{}\n"),
         ("go", "package a\nvar a = []int{1«|\n»}\n"),

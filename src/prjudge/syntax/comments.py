@@ -60,13 +60,20 @@ class Obeyed(NamedTuple):
 
 
 def obeyed_comments(
-    source: bytes, tokens: Sequence[Span], comments: Sequence[Span], also: str = "", whole: str = ""
+    source: bytes,
+    starts: Sequence[int],
+    ends: Sequence[int],
+    comments: Sequence[Span],
+    also: str = "",
+    whole: str = "",
 ) -> list[Obeyed]:
-    """`also` is a pattern for more directives, and `whole` one for comments whose every word counts."""
+    """The obeyed ones of `comments`, among tokens that have these `starts` and `ends`.
+
+    `also` is a pattern for more directives, and `whole` one for comments whose every word counts.
+    """
     found = _obeyed_parts(source, comments, also, whole)
     if not found:
         return []
-    starts = [start for start, _ in tokens]
     newlines = [match.start() for match in re.finditer(b"\n", source)]
     blanks = [match.start() for match in re.finditer(rb"\n(?=[ \t\r]*+\n)", source)]
 
@@ -82,7 +89,7 @@ def obeyed_comments(
         code = starts[token] if token < len(starts) else len(source)
         following = min(code, found[number + 1][0]) if number + 1 < len(found) else code
         first = tokens_above(row(start))
-        trailing = token > 0 and row(tokens[token - 1][1]) == row(start)
+        trailing = token > 0 and row(ends[token - 1]) == row(start)
         last_row = row(start) if trailing and b"next" not in text.lower() else row(code)
         at_end = following == len(source)
         places.append(

@@ -68,30 +68,30 @@ def _may_be_in_comment(dialect: Dialect, source: bytes, skip: int) -> bool:
 def _same_trees(language: Language, old_source: bytes, new_source: bytes, documentation_counts: bool) -> bool:
     from prjudge.syntax.comments import compiled, obeyed_comments
     from prjudge.syntax.layout import Reading, same_layout
-    from prjudge.syntax.tokens import DoubtError, tokens
+    from prjudge.syntax.tokens import DoubtError, Token, tokens
 
     dialect = DIALECTS[language.name]
-    old, new = sides = Reading(old_source, [], []), Reading(new_source, [], [])
+    old, new = sides = Reading(old_source, [], [], []), Reading(new_source, [], [], [])
     if dialect.doubt and any(compiled(dialect.doubt).search(side.source) for side in sides):
         return False
+    row: list[Token] = []
+    # Most tokens recur, and one object for each keeps a large file cheap.
+    distinct: dict[Token, Token] = {}
     try:
-        for was, now in zip_longest(*(tokens(language, side.source, side.comments) for side in sides)):
-            if not was or not now or was.text != now.text or was.shape != now.shape:
+        for pair in zip_longest(*(tokens(language, side.source, side.comments) for side in sides)):
+            if None in pair or pair[0][0] != pair[1][0]:
                 return False
-            old.tokens.append(was)
-            new.tokens.append(now)
+            row.append(distinct.setdefault(pair[0][0], pair[0][0]))
+            for side, (_, start, end) in zip(sides, pair, strict=True):
+                side.starts.append(start)
+                side.ends.append(end)
     except DoubtError:
         return False
     kept = dialect.documentation
     if kept and not documentation_counts and not any(compiled(_HOLDS_CODE).search(s.source) for s in sides):
         kept = ""
-    before, after = (
-        obeyed_comments(
-            side.source, [(t.start, t.end) for t in side.tokens], side.comments, dialect.obeyed, kept
-        )
-        for side in sides
-    )
-    return before == after and same_layout(dialect, old, new)
+    before, after = (obeyed_comments(*side, dialect.obeyed, kept) for side in sides)
+    return before == after and same_layout(dialect, row, old, new)
 
 
 def _same_to_python(old: bytes, new: bytes) -> bool:

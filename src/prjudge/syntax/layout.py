@@ -7,7 +7,7 @@ from prjudge.syntax.comments import Span, compiled
 from prjudge.syntax.dialects import Dialect
 from prjudge.syntax.tokens import Token
 
-_EDGE = Token((), b"", 0, 0, "", frozenset())
+_EDGE = Token((), b"", "", frozenset())
 _PUNCTUATION = b"()[]{},;"
 _OPERATOR_CHARACTERS = b"+-*/%=<>!&|^~?:."
 # Where spaces count, these mean the same with a space on both sides as with none.
@@ -17,22 +17,24 @@ _SPACE_IS_FREE_BEFORE = {b")", b"]", b"}", b"{", b",", b";"}
 
 
 class Reading(NamedTuple):
+    """Where one version has its tokens and comments."""
+
     source: bytes
-    tokens: list[Token]
+    starts: list[int]
+    ends: list[int]
     comments: list[Span]
 
     def gaps(self) -> list[bytes]:
         """What stands before each token, and after the last."""
-        ends = [0, *(token.end for token in self.tokens)]
-        starts = [*(token.start for token in self.tokens), len(self.source)]
-        return [self.source[end:start] for end, start in zip(ends, starts, strict=True)]
+        around = zip([0, *self.ends], [*self.starts, len(self.source)], strict=True)
+        return [self.source[end:start] for end, start in around]
 
 
-def same_layout(dialect: Dialect, old: Reading, new: Reading) -> bool:
+def same_layout(dialect: Dialect, tokens: Sequence[Token], old: Reading, new: Reading) -> bool:
     before, after = old.gaps(), new.gaps()
-    row = [_EDGE, *old.tokens, _EDGE]
+    row = [_EDGE, *tokens, _EDGE]
     counts_lines = bool(dialect.reads_lines and compiled(dialect.reads_lines).search(old.source))
-    in_directive = list(_directive_gaps(old.tokens, before)) if dialect.directives else None
+    in_directive = list(_directive_gaps(tokens, before)) if dialect.directives else None
 
     def is_infix(index: int) -> bool:
         return row[index].text in _INFIX and all(
@@ -49,6 +51,9 @@ def same_layout(dialect: Dialect, old: Reading, new: Reading) -> bool:
             return False
         if left is _EDGE or right is _EDGE:
             continue
+        # A comment's first slash would join the token before it.
+        if left.text.endswith((b"/", b"<")) and was.startswith(b"/") != now.startswith(b"/"):
+            return False
         rigid = "rigid" in left.treatments & right.treatments or (in_directive and in_directive[index])
         if _line_break(was) != _line_break(now) and (rigid or not _may_break(dialect, left, right)):
             return False

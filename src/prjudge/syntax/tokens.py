@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prjudge.syntax.comments import Span, compiled
 from prjudge.syntax.dialects import DIALECTS, Rule, Treatment
 from prjudge.syntax.languages import Language, grammar, parse
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 MAX_DEPTH = 400
 _COMMENTS = {"comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"}
@@ -25,13 +28,15 @@ class Token(NamedTuple):
     # The depth and kind of each node that starts here. With the text, this fixes the whole tree.
     shape: tuple[int, ...]
     text: bytes
-    start: int
-    end: int
     parent: str
     treatments: frozenset[Treatment]
 
 
-def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[Token]:
+# A token, its start and its end.
+Placed = tuple[Token, int, int]
+
+
+def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[Placed]:
     """The tokens in order. The comments met on the way are added to `comments`."""
     tree = parse(language, source)
     if tree is None or tree.root_node.has_error:
@@ -40,7 +45,7 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
     shape: list[int] = []
     position = 0
     # A node whose children remain: its kind, its treatments, and those children.
-    stack = [("", _NONE, iter(tree.root_node.children))]
+    stack = [("", _NONE, _children(tree.root_node))]
     while stack:
         parent, inherited, children = stack[-1]
         node = next(children, None)
@@ -52,7 +57,7 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
             if not kind.endswith(_ELEMENTS):
                 continue
             if not kind.endswith("opening_element"):
-                yield Token((), _rendered(source[position:start]), position, start, parent, _EXACT)
+                yield Token((), _rendered(source[position:start]), parent, _EXACT), position, start
                 position = start
         treatments = (
             _treatments(rules[kind], source, start, end) if kind in rules and node.is_named else _NONE
@@ -64,7 +69,7 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
             if node.child_count and "verbatim" not in treatments:
                 if len(stack) >= MAX_DEPTH:
                     raise DoubtError
-                stack.append((kind, treatments, iter(node.children)))
+                stack.append((kind, treatments, _children(node)))
                 continue
             if not treatments and not source[start:end].strip():
                 # Some grammars make a token of the line break that ends a statement.
@@ -76,11 +81,20 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
             end = start + len(source[start:end].rstrip())
             comments += _comments(DIALECTS[language.name].comment, source, start, end)
         else:
-            yield Token(tuple(shape), source[start:end], start, end, parent, treatments)
+            yield Token(tuple(shape), source[start:end], parent, treatments), start, end
             shape.clear()
         position = end
     if source[position:].strip():
         yield _hidden(source, position, len(source))
+
+
+def _children(node: "Node") -> Iterator["Node"]:
+    """`Node.children` would keep an object for every node alive until the whole walk ends."""
+    cursor = node.walk()
+    more = cursor.goto_first_child()
+    while more and (child := cursor.node):
+        yield child
+        more = cursor.goto_next_sibling()
 
 
 def _comments(pattern: str, source: bytes, start: int, end: int) -> Iterator[Span]:
@@ -95,12 +109,12 @@ def _comments(pattern: str, source: bytes, start: int, end: int) -> Iterator[Spa
             return
 
 
-def _hidden(source: bytes, start: int, end: int) -> Token:
+def _hidden(source: bytes, start: int, end: int) -> Placed:
     """Text that the grammar reads and makes no node of."""
     between = source[start:end]
     text = between.strip()
     start += len(between) - len(between.lstrip())
-    return Token((), text, start, start + len(text), "", _NONE if text == b";" else _EXACT)
+    return Token((), text, "", _NONE if text == b";" else _EXACT), start, start + len(text)
 
 
 def _rendered(text: bytes) -> bytes:

@@ -74,7 +74,7 @@ def _obeyed(text: str, scalars: list[Span]) -> object:
     # One byte a character keeps the parser's offsets. A `#` inside a scalar is taken too, which does no harm.
     source = text.encode("ascii", "replace")
     comments = [match.span() for match in re.finditer(rb"(?<!\S)#(?:.*\S)?", source)]
-    return obeyed_comments(source, scalars, comments, _OBEYED)
+    return obeyed_comments(source, [s for s, _ in scalars], [e for _, e in scalars], comments, _OBEYED)
 
 
 def _events(text: str, scalars: list[Span]) -> Iterator[_Event]:
