@@ -1,5 +1,6 @@
 """Read every dependency file of a change once, for both the gate and the summaries."""
 
+import gc
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -42,7 +43,14 @@ def assess(change: Change) -> Assessment:
     for known, assessment in _latest[:]:
         if known is change:
             return assessment
-    assessment = _assess(change)
+    # A large lock file makes many objects and no cycles, and collecting them takes a third of the time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        assessment = _assess(change)
+    finally:
+        if collecting:
+            gc.enable()
     _latest[:] = [(change, assessment)]
     return assessment
 
