@@ -91,6 +91,7 @@ def test_only_documentation_is_inert(path):
         ("packages/ui/docs/guide.md", ["packages/ui/index.ts"], True),
         ("notes/plan.md", ["main.go"], True),
         (".github/CONTRIBUTING.md", [], True),
+        ("AGENTS.md", [], False),
         ("help.md", ["main.go"], False),
         ("bot/system.md", ["bot/run.sh"], False),
         ("bot/texts/hello.md", ["bot/main.py"], False),

@@ -47,7 +47,7 @@ _SILENCED = r"""
     | @(?:file:)?Suppress\w* | \[(?:SuppressMessage|ExcludeFromCodeCoverage) | \#!?\[(?:allow|expect)(?=\()
     | \#\s*pragma\ (?:warning[\ (]+disable|\w+\ diagnostic\ ignored) | @psalm-suppress | @codeCoverageIgnore
     | (?:continue-on-error|allow_failure):\ true | --no-verify\b | -DskipTests | --passWithNoTests
-    | \btyped:\ (?:false|ignore) | \bignore_errors\ ?=\ ?[Tt]rue | "(?:strict|noImplicitAny)":\ false
+    | \btyped:\ (?:false|ignore) | ^ignore_errors\ ?=\ ?[Tt]rue | "(?:strict|noImplicitAny)":\ false
 """
 
 

@@ -33,6 +33,7 @@ _SOURCE_FOLDERS = {
 }
 _DOCS_FOLDERS = {"doc", "docs", "documentation", "wiki", "handbook", "manual"}
 _COMMUNITY_PAGES = {"contributing", "code_of_conduct", "security", "support", "governance"}
+_AGENTS_PAGES = {"agents", "agent", "claude", "gemini"}
 _LEGAL_PAGES = {"license", "licence", "copying", "notice", "cla", "terms", "eula"}
 _OTHER_SOURCE = (
     *(".sh", ".bash", ".ps1", ".pl", ".lua", ".r", ".jl", ".ipynb", ".vue", ".svelte", ".astro", ".dart"),
@@ -76,6 +77,8 @@ def is_prose_doc(path: str, change: Change) -> bool:
     lowered = [folder.lower() for folder in folders]
     folder_words = _words("/".join(folders))
     if not _READ_BY_PROGRAMS.isdisjoint(folder_words | _words(name)) or _INPUT_FOLDERS & folder_words:
+        return False
+    if stem in _AGENTS_PAGES:
         return False
     if any(folder.startswith(".") for folder in folders):
         return lowered == [".github"] and (stem == "readme" or stem in _COMMUNITY_PAGES)

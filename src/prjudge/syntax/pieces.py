@@ -11,7 +11,7 @@ Parsed = TypeVar("Parsed")
 
 
 class Pieces(Generic[Parsed]):
-    """`budget` is how many characters may be parsed for one change, not counting blanks and comments."""
+    """`budget` is how many characters may be parsed for one change."""
 
     def __init__(self, parse: Callable[[str], Parsed], budget: int) -> None:
         self.parse, self.budget = parse, budget
@@ -21,7 +21,7 @@ class Pieces(Generic[Parsed]):
         """Each piece of a text without comments, and the number of lines above it."""
         pieces = list(_cut(text, strings))
         fresh = {piece for _, piece in pieces} - self.parsed.keys()
-        self.budget -= sum(len(piece) - piece.count(" ") - piece.count("\n") for piece in fresh)
+        self.budget -= sum(map(len, fresh))
         if self.budget < 0:
             raise SchemaError("the change's schemas are too large to parse quickly")
         for above, piece in pieces:
