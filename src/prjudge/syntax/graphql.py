@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from graphql import GraphQLSyntaxError, parse, print_ast
@@ -29,7 +30,7 @@ _SCHEMA: Key = ("schema",)
 
 class Reader:
     def __init__(self) -> None:
-        self.pieces = Pieces(_parse, MAX_GRAPHQL_CHARACTERS)
+        self.pieces = Pieces(parse_piece, MAX_GRAPHQL_CHARACTERS)
 
     def read(self, path: str, text: str) -> Schema:
         text = re.sub(rf"{_STRINGS}|#.*", _shortened, text.replace("\r", "\n"))
@@ -56,7 +57,9 @@ def _shortened(found: re.Match[str]) -> str:
     return f' "{hashlib.sha256(text.encode()).hexdigest()[:20]}" ' + "\n" * text.count("\n")
 
 
-def _parse(piece: str) -> list[Item]:
+# One change after another shares nearly every definition, as in a backtest.
+@lru_cache(maxsize=4096)
+def parse_piece(piece: str) -> tuple[Item, ...]:
     try:
         document = parse(piece)
     except GraphQLSyntaxError as error:
@@ -64,7 +67,7 @@ def _parse(piece: str) -> list[Item]:
         raise SchemaError(
             "it is not valid GraphQL", error.locations[0].line if error.locations else 1
         ) from error
-    return [item for definition in document.definitions for item in _definition(definition)]
+    return tuple(item for definition in document.definitions for item in _definition(definition))
 
 
 def _line(node: Any) -> int:
