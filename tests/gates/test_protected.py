@@ -124,3 +124,13 @@ def test_exclude_lifts_words_and_contents(change):
 def test_nothing_is_inert_in_a_critical_area(change):
     repo = change({"core/a.py": CODE}, {"core/a.py": CODE.replace("upper", "top")})
     assert repo.verdict("critical: {core: {paths: [core/]}}").route == "model"
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "route"),
+    [("5.10", "A", "model"), ("6.0", "A", "human"), ("5.8", "A", "human"), ("5.10", "B", "human")],
+)
+def test_a_minor_bump_of_swift_tools_alone_goes_to_the_model(change, version, name, route):
+    text = '// swift-tools-version:{}\nlet package = Package(name: "{}")\n'
+    repo = change({"Package.swift": text.format("5.9", "A")}, {"Package.swift": text.format(version, name)})
+    assert repo.verdict().route == route

@@ -162,14 +162,17 @@ def test_size_limits(change):
     assert rules(change(GENERATED, many), policy) == ["too-large", "steering-file", "protected-path"]
 
 
-def test_a_lock_file_is_not_counted_and_needs_the_model_even_if_generated(change):
+def test_a_lock_file_is_not_counted_but_stops_alone_if_generated(change):
     def sums(version):
         return "".join(f"example.com/m{n} {version} h1:{'A' * 43}=\n" for n in range(30))
 
-    base = {".gitattributes": "go.sum linguist-generated\n", "go.sum": sums("v1.0.0")}
-    repo = change(base, {"go.sum": sums("v1.0.1")})
+    base, bumped = {"go.sum": sums("v1.0.0"), "a.py": CODE}, {"go.sum": sums("v1.0.1")}
+    repo = change(base, bumped)
     assert repo.verdict("limits: {diff_bytes: 100}").route == "model"
     assert gates.lines_to_read(repo.subject().change) == 0
+    marked = base | {".gitattributes": "go.sum linguist-generated\n"}
+    assert rules(change(marked, bumped)) == ["generated-only"]
+    assert rules(change(marked, bumped | {"a.py": EDITED})) == []
 
 
 def test_an_edit_to_a_file_that_the_base_moved(change):

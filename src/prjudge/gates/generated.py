@@ -1,7 +1,6 @@
 """Generated files that change with nothing to explain them."""
 
 from prjudge.change import Change, ChangedFile
-from prjudge.gates.dependencies import is_summarised
 from prjudge.gates.inert import is_inert_file
 from prjudge.gates.protected import touched
 from prjudge.policy import Policy
@@ -9,8 +8,7 @@ from prjudge.verdict import Reason
 
 
 def generated_only(change: Change, policy: Policy) -> list[Reason]:
-    # A lock file reaches the model as a summary, whether or not it is marked generated.
-    output = {file.path for file in change.files if file.generated and not is_summarised(file, change)}
+    output = {file.path for file in change.files if file.generated}
     others = (file for file in change.files if file.path not in output)
     if not output or not all(needs_no_model(file, change, policy) for file in others):
         return []

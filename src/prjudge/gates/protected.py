@@ -1,5 +1,6 @@
 """Areas where any real change needs a person."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,7 +22,9 @@ def protected_areas(change: Change, policy: Policy) -> list[Reason]:
     reasons: list[Reason] = []
     for file in change.files:
         touches = list(touched(policy.protected, file, change))
-        if touches and not (change.contents_read and passes_in_protected_area(file, policy)):
+        if touches and not (
+            change.contents_read and passes_in_protected_area(_without_tools_bump(file), policy)
+        ):
             reasons += map(objection, touches)
     return reasons
 
@@ -65,3 +68,17 @@ def _is_for_people(path: str, change: Change) -> bool:
     stem, _, suffix = path.rpartition(".")
     is_markup = suffix.lower() in ("mdx", "rst", "adoc") or (suffix == "txt" and path.startswith("docs/"))
     return is_translation(path) or is_prose_doc(f"{stem}.md" if is_markup else path, change)
+
+
+def _without_tools_bump(file: ChangedFile) -> ChangedFile:
+    """Take back a minor bump of the tools version, which is a plain declaration like go.mod's `go`."""
+    if not (file.old and file.new and file.path.rpartition("/")[2] == "Package.swift"):
+        return file
+    line = r"\ufeff?// ?swift-tools-version: ?([0-9]{1,4}(?:\.[0-9]{1,4}){1,2})(?=\r?\n)"
+    old, new = (re.match(line, side.text or "") for side in file.sides)
+    if not old or not new:
+        return file
+    was, now = (list(map(int, found[1].split("."))) for found in (old, new))
+    if was[0] != now[0] or now < was:
+        return file
+    return file._replace(new=file.new._replace(text=old[0] + new.string[new.end() :]))
