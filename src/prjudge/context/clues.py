@@ -81,7 +81,7 @@ class Clues:
 
         room = MAX_CHANGED_BYTES
         for file in sorted(files, key=lambda file: (kind_of(file.path) is not Kind.SOURCE, _size(file))):
-            if _size(file) <= min(room, 2 * MAX_FILE_BYTES):
+            if _size(file) <= room and all(len(side.text or "") <= MAX_FILE_BYTES for side in file.sides):
                 room -= _size(file)
                 self._read(file)
         # The tenth mention says less than the second.

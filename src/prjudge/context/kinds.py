@@ -30,7 +30,7 @@ _BULK_ENDINGS = _words("""
     map snap lock lockb sum log csv tsv jsonl ndjson ipynb patch diff golden pbxproj har
 """)
 _BULK_FOLDERS = _words("""
-    vendor vendored vendors node_modules bower_components third_party thirdparty third-party 3rdparty pods
+    vendor vendored node_modules bower_components third_party thirdparty third-party 3rdparty
     carthage .yarn dist generated __generated__ __snapshots__ cassettes vcr_cassettes testdata
 """)
 _BULK_NAME = re.compile(
@@ -58,7 +58,7 @@ def kind_of(path: str) -> Kind:
     folders = lowered.split("/")[:-1]
     if suffix in _BULK_ENDINGS or not _BULK_FOLDERS.isdisjoint(folders) or _BULK_NAME.search(name.lower()):
         return Kind.BULK
-    if is_lock_file(path):
+    if is_lock_file(path) or "/Pods/" in f"/{path}":
         return Kind.BULK
     if not _TEST_FOLDERS.isdisjoint(folders) or _TEST_NAME.search(name):
         return Kind.TEST

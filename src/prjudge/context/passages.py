@@ -14,14 +14,14 @@ from prjudge.syntax.definitions import Definition
 
 # A longer line is data, not code that someone reads.
 MAX_LINE_CHARACTERS = 400
-_LEADS_IN_A_FILE, _HUNKS_IN_A_FILE = 12, 100
+_LEADS_IN_A_FILE, _LEADS_IN_A_CHANGED_FILE, _HUNKS_IN_A_FILE = 24, 12, 100
 # Lines: on each side of a lead at first, added at each widening, and at most where no function holds it.
 _MARGIN, _STEP, _OUTSIDE = 2, 3, 12
 _WIDENINGS = 10
 _SMALL_DEFINITION = 30
 _MANY_FILES = 20
 # Lines with less than this share of the best line's weight are left out.
-_FAINT = 0.03
+_FAINT = 0.01
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include|package)[ \t]")
 
 
@@ -81,7 +81,7 @@ class Reader:
             if word := next(callees, None) or next(callers, None):
                 seen[word] += 1
                 leads.append((edit.weight * min(0.7, self._weights[word]) / seen[word], number, word))
-        for worth, number, word in sorted(leads, key=lambda lead: -lead[0])[:_LEADS_IN_A_FILE]:
+        for worth, number, word in sorted(leads, key=lambda lead: -lead[0])[:_LEADS_IN_A_CHANGED_FILE]:
             why = self._why(edit.path, word, outline.lines[number - 1], declared.get(number))
             yield from _widening(outline, number, worth, why, number in declared)
 
@@ -168,10 +168,10 @@ class Reader:
         if word in clues.edited or word in clues.file_names:
             return True
         if word in clues.compounds or word in clues.defined:
-            return rare >= 0.3 and (kind is Kind.SOURCE or word in clues.mentioned)
+            return rare >= 0.15 and (kind is Kind.SOURCE or word in clues.mentioned)
         if kind is Kind.TEST:
             return rare >= 0.5 and word in clues.dropped
-        return word in clues.mentioned and rare >= (0.5 if clues.has_source else 0.6)
+        return word in clues.mentioned and rare >= (0.35 if clues.has_source else 0.6)
 
     def _why(self, path: str, word: Word, line: str, declared: Definition | None) -> str:
         clues, name, kind = self._clues, spelling(word, line), kind_of(path)

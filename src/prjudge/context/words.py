@@ -52,7 +52,7 @@ def parts(text: str) -> list[str]:
 
 
 def part_spelling(part: str, text: str) -> str:
-    return next(written for written in _PART.findall(text) if parts(written) == [part])
+    return next((written for written in _PART.findall(text) if parts(written) == [part]), part)
 
 
 def compounds(text: str) -> set[Word]:
