@@ -14,8 +14,8 @@ from support.github import GitHub
 from support.models import ModelServer, answer, risk
 from support.repos import two_commits
 
-REPEAT = 5
-STARTS = 21
+# How often a quick run, an ordinary one and a slow one are repeated.
+STARTS, REPEAT, FEW = 21, 5, 3
 TYPICAL_REQUESTS, LARGEST_REQUESTS = 25, 35
 WORKFLOW = f"""
 on: pull_request_target
@@ -38,7 +38,7 @@ def first_run(ours, folders):
     cases = (("one-line pull request", samples.one_line()), ("comment-only edit", samples.comment_only()))
     for (work, sample), latency in product(cases, LATENCIES):
         runs, both = [], []
-        for _ in range(3):
+        for _ in range(FEW):
             with GitHub(next(folders)) as hub, ModelServer(delay=latency) as model:
                 pull = opened(hub, sample, latency)
                 seconds = ours.install().seconds
@@ -126,7 +126,7 @@ def life(ours, door, pull, model, edited):
 
 
 def sizes(ours, folders):
-    for work, sample, rule, megabytes in (
+    for title, sample, rule, megabytes in (
         ("299 files and {} KiB of diff, no model", samples.largest(), "no-model", None),
         ("299 files and {} KiB of diff, all inert", samples.largest(comments_only=True), None, None),
         ("5,000 files, refused", samples.too_many(), "too-large", 100),
@@ -136,14 +136,13 @@ def sizes(ours, folders):
         command = judge_locally(ours, folder, sample)
         local = measure(command, repeat=REPEAT)
         records = [json.loads(local.output)]
-        if "{}" in work:
-            diff = measure(["git", "-C", folder, "diff", "main", "change"], repeat=1).output
-            work = work.format(len(diff) // 1024)
+        diff = measure(["git", "-C", folder, "diff", "main", "change", "--", "shop"], repeat=1).output
+        work = title.format(len(diff) // 1024)
         measured = [Row(f"{work}, local", "command", *local[:2])]
         with GitHub(next(folders)) as hub:
             head = opened(hub, sample).head
             for door, hub.latency in product(DOORS, LATENCIES):
-                runs = [ours.publish(door, fresh(hub, head=head)) for _ in range(3)]
+                runs = [ours.publish(door, fresh(hub, head=head)) for _ in range(FEW)]
                 records += [run.record for run in runs]
                 measured.append(published(f"{work}, published, {waiting(hub.latency)}", door, runs))
         assert all(rule in rules(record) if rule else record["route"] == "inert" for record in records)

@@ -51,15 +51,21 @@ def installs(bench):
     pip_seconds = measure(pip, with_uv, repeat=1, ok=(0,)).seconds
 
     for their_way, their_seconds, folder, our_way, seconds in (
-        ("uv", peer.seconds, theirs, "with the same uv, like for like", alike.seconds),
-        ("pip", pip_seconds, by_pip, "on a machine without uv, which it first fetches", bare.seconds),
+        ("uv, from a lock", peer.seconds, theirs, "with the same uv, like for like", alike.seconds),
+        (
+            "pip, which resolves and compiles",
+            pip_seconds,
+            by_pip,
+            "on a machine without uv, which it first fetches",
+            bare.seconds,
+        ),
     ):
         their_size, size = megabytes_on_disk(folder), megabytes_on_disk(ours.folder)
         yield Row(
             f"PR-Agent: cold install with {their_way}", "peer", their_seconds, detail=f"{their_size:.0f} MB"
         )
         time, room = seconds / their_seconds, size / their_size
-        detail = f"{size:.0f} MB; {time:.2f} of PR-Agent's time with {their_way}, {room:.2f} of its size"
+        detail = f"{size:.0f} MB; {time:.2f} of the time above, {room:.2f} of the size"
         met = time <= 1 / 5 and room <= 1 / 4
         yield Row(f"Cold install, {our_way}", "action", seconds, None, detail, "0.20, 0.25", met)
 

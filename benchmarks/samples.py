@@ -47,7 +47,7 @@ def largest(comments_only=False):
     """299 files and just under 500 KiB of diff: a little more would be refused unread."""
     base = modules(299, functions=11)
     if comments_only:
-        noted = "    # Rounded once, at the very end.\n    return"
+        noted = "    # Round it only now.\n    return"
         return Sample(
             PROJECT | base, {path: text.replace("    return", noted) for path, text in base.items()}
         )

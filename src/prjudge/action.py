@@ -18,6 +18,7 @@ from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.render.comment import to_markdown
 from prjudge.render.text import to_text
+from prjudge.startup import compiling_ahead, spare_the_collector
 from prjudge.verdict import UNJUDGED, Verdict
 
 # The first choice is the default.
@@ -172,4 +173,6 @@ def _append(path: str, text: str) -> None:
 if __name__ == "__main__":
     # A cancelled job still withdraws its green.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(main(os.environ))
+    spare_the_collector()
+    with compiling_ahead("openai" if Inputs(os.environ).text("provider") == "openai" else "anthropic"):
+        sys.exit(main(os.environ))

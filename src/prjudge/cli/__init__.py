@@ -11,6 +11,7 @@ from typing import NoReturn
 from prjudge import __version__
 from prjudge.errors import PrjudgeError, explain
 from prjudge.render import escape
+from prjudge.startup import spare_the_collector
 
 COMMANDS = {
     "judge": "answer approve or needs_human for a change",
@@ -34,6 +35,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    spare_the_collector()
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
