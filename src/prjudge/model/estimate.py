@@ -7,7 +7,7 @@ from prjudge.model.prompts import judge_instructions, read_data
 from prjudge.policy import Policy
 from prjudge.verdict import Depth, Usage
 
-# Assumptions, which docs/providers.md states with their grounds.
+# Assumptions, which docs/providers.md states.
 BYTES_PER_TOKEN = 2.5
 OUTPUT_TOKENS = 1_000
 _LINE_NUMBER_BYTES = 4
