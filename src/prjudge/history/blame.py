@@ -16,7 +16,7 @@ _FIX = re.compile(r"\b(?:fix(?:e[sd]|ing)?|bug(?:fix)?|hotfix|regression)\b|ä¿®æ
 _CHORE = re.compile(
     r"^(?:feat|chore|docs?|tests?|ci|build|style|refactor|revert)\b"
     r"|\b(?:typos?|spelling|wording|lint(?:er|ing|s)?|eslint|rubocop|mypy|flak[ye]\w*|docstrings?"
-    r"|warnings|deprecat\w+|changelog|readme|deps)\b"
+    r"|prettier|warnings|deprecat\w+|changelog|readme|deps)\b"
     r"|\bfix\w*\W+(?:\w+ )?(?:tests?|specs?|docs?|documentation|comments?|formatting|ci|types|typing)\b",
     re.IGNORECASE,
 )

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from prjudge.errors import PrjudgeError
+from prjudge.startup import spare_the_collector
 
 Task = TypeVar("Task")
 # After this, a worker that has been told to stop is ended outright.
@@ -123,4 +124,5 @@ def _serve(tasks: Connection, lifeline: Connection) -> None:
 
 
 if __name__ == "__main__":
+    spare_the_collector()
     _serve(Connection(int(sys.argv[1])), Connection(int(sys.argv[2]), writable=False))

@@ -127,8 +127,14 @@ def curve(sample: Sample) -> Section | None:
     if not sample.conclusive:
         return Section(title, [f"{lead}; too few are known defects to plot.", Table(head, rows)])
     passed, _ = _split(entries)
-    here = "this policy" if sample.with_model else "the gates alone"
-    series.append(Series(here, "here", [(passed.total / len(entries), passed.hits / sample.defects, here)]))
+    here = "this policy" if sample.with_model else "gates"
+    series.append(
+        Series(
+            here if sample.with_model else "the gates alone",
+            "here",
+            [(passed.total / len(entries), passed.hits / sample.defects, here)],
+        )
+    )
     chart = Chart(f"Share of changes {word}", f"Share of defects {word}", series)
     return Section(title, [f"{lead}.", chart, Table(head, rows)])
 
