@@ -54,15 +54,16 @@ def backtest(repository: LocalRepository, plan: Plan) -> list[Json]:
     setup: Json = {"policy": job.policy.stamp.hash, "findings": findings and findings.digest}
     setup |= {name: model and getattr(model[0], name) for name in ("model", "depth", "prompt_hash")}
     setup |= {"version": __version__}
-    with Store(job.out, setup) as store, Pool[Task](partial(open_worker, job)) as pool:
+    with Store(job.out, setup) as store:
         _check_others(repository, plan, store)
-        crew = Crew(job, store, pool)
-        if model:
-            _with_model(crew, plan, *model)
-        elif findings:
-            _free_pass(crew, plan, lambda change: Task(change, "stored", findings.of(change) or NO_RUNS))
-        else:
-            _free_pass(crew, plan, lambda change: Task(change, "no-model"))
+        with Pool[Task](partial(open_worker, job)) as pool:
+            crew = Crew(job, store, pool)
+            if model:
+                _with_model(crew, plan, *model)
+            elif findings:
+                _free_pass(crew, plan, lambda change: Task(change, "stored", findings.of(change) or NO_RUNS))
+            else:
+                _free_pass(crew, plan, lambda change: Task(change, "no-model"))
         _label(repository, plan, store)
         store.rewrite(change.key for change in plan.changes)
         # What a crash or the cap left open may have runs that only the journal holds.
