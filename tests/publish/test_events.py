@@ -1,12 +1,17 @@
 """Each event that the Action answers, and pull requests that share a commit."""
 
+import os
+
 import pytest
 
 from prjudge.errors import PrjudgeError
+from prjudge.model.settings import ModelSettings
 from prjudge.publish.events import Event, respond
 from prjudge.publish.publisher import Mode
 from support import events
 from support.gate import ORDINARY, POLICY, PROTECTED, RISKY, Model, bench, rules, run
+from support.github import QUICK
+from support.models import ModelCommand, answer, risk
 
 
 def send(hub, event, model, token=None):
@@ -69,10 +74,11 @@ def test_only_a_writers_command_is_answered(hub, model, login, body, judged):
     assert (len(verdicts), model.calls, bool(hub.writes)) == (judged, judged, judged)
 
 
-def test_deleting_an_override_is_heard(hub, model):
+@pytest.mark.parametrize("text", ["/prjudge override {} urgent", "/prjudge override`{}` urgent"])
+def test_deleting_an_override_is_heard(hub, model, text):
     hub.commit("main", {POLICY: "clearing: {overriders: [author]}\n"})
     pull = hub.open_pull(PROTECTED)
-    comment = pull.comment("author", f"/prjudge override {pull.head} urgent")
+    comment = pull.comment("author", text.format(pull.head))
     send(hub, events.comment(comment), model)
     assert pull.status == "success"
     comment.delete()
@@ -119,6 +125,15 @@ def test_new_rules_withdraw_every_green_first_and_judge_those_first(hub, model):
     assert (green.status, also.status) == ("pending", "success")
 
 
+def test_a_cancelled_job_starts_on_no_further_pull_request(hub):
+    def cancel(subject):
+        raise KeyboardInterrupt
+
+    pulls, model = [hub.open_pull({"app.py": f"limit = {n}\n"}) for n in (2, 3)], Model(cancel)
+    [verdict] = send(hub, events.push(hub, "0" * 40), model)
+    assert (verdict.exit_code, model.calls, {pull.status for pull in pulls}) == (2, 1, {"error", None})
+
+
 def test_an_ordinary_push_judges_nothing(hub, model):
     hub.open_pull(ORDINARY)
     before = hub.tip()
@@ -150,9 +165,112 @@ def test_a_dismissal_during_the_queues_run_takes_its_green_back(hub, model):
     hub.before("POST .*/statuses/", pull.approve().dismiss)
     commit = pull.enqueue()
     [verdict] = send(hub, events.merge_group(commit), model)
-    assert (verdict.approved, hub.status(commit).state) == (False, "error")
+    assert (verdict.approved, hub.status(commit).state) == (False, "failure")
+
+
+def test_a_stop_in_the_queue_sticks_and_takes_the_pull_requests_green(hub):
+    pull = hub.open_pull(ORDINARY)
+    run(hub, pull, Model(key=None))
+    commit, strict, lenient = pull.enqueue(), Model(RISKY, key=None), Model(key=None)
+    send(hub, events.merge_group(commit), strict)
+    assert (hub.status(commit).state, pull.status, strict.calls) == ("failure", "pending", 1)
+    [verdict] = send(hub, events.merge_group(commit), lenient)
+    assert (verdict.approved, lenient.calls) == (False, 0)
+
+
+def test_the_entry_ahead_may_merge_during_the_queues_run(hub, model):
+    ahead, behind = hub.open_pull(ORDINARY), hub.open_pull({"new.py": "x = 1\n"})
+    landed, commit = ahead.enqueue(), behind.enqueue()
+
+    def land():
+        hub.branch("main", landed)
+        ahead.dequeue()
+        ahead.state = "MERGED"
+
+    hub.before("reviews", land)
+    [verdict] = send(hub, events.merge_group(commit), model)
+    assert (verdict.approved, hub.status(commit).state) == (True, "success")
+
+
+def test_an_unguarded_twin_passes_no_job_on_a_stopped_commit(hub, model):
+    stopped = hub.open_pull(PROTECTED)
+    hub.branch("scratch-base", stopped.head)
+    stopped.push(ORDINARY)
+    twin = hub.open_pull(head=stopped.head, base="scratch-base")
+    assert [verdict.exit_code for verdict in send(hub, events.pull_request(twin), model)] == [0, 1]
+
+
+def test_a_broken_policy_unguards_no_branch(hub, twins, model):
+    first, second = twins
+    hub.commit("main", {POLICY: "guarded_branches: [release\n"})
+    first.approve()
+    assert (run(hub, first, model).approved, first.status) == (False, "pending")
+    second.approve()
+    assert (run(hub, second, model).approved, second.status) == (True, "success")
+
+
+@pytest.mark.parametrize("action", ["reopened", "assigned", "edited"])
+def test_no_keyless_run_of_dependabots_spoils_the_relays_result(hub, model, action):
+    pull, keyless = hub.open_pull(ORDINARY, author="dependabot[bot]"), Model(key=None)
+    keyless.examiner = lambda policy: None
+    send(hub, events.relay(pull), model)
+    send(hub, events.pull_request(pull, action), keyless)
+    assert pull.status == "success"
+
+
+def test_a_run_of_dependabots_that_has_a_model_publishes_its_stop(hub):
+    pull, model = hub.open_pull(ORDINARY, author="dependabot[bot]"), Model(RISKY, key=None)
+    run(hub, pull, Model(key=None))
+    send(hub, events.pull_request(pull), model)
+    assert (pull.status, model.calls) == ("pending", 1)
+
+
+def test_new_rules_that_cannot_be_compared_are_taken_as_changed(hub, model):
+    pull = hub.open_pull(ORDINARY)
+    run(hub, pull, model)
+    before = hub.tip()
+    hub.commit("main", {POLICY: "human_authors: [author]\n"})
+    hub.fail(lambda request: before in f"{request.path} {request.raw}", "500", times=QUICK.attempts)
+    send(hub, events.push(hub, before), model)
+    assert pull.status == "pending"
+
+
+@pytest.mark.parametrize("event", [events.relay, lambda pull: events.push(pull.hub, "0" * 40)])
+def test_a_green_that_may_stand_is_reported_when_nothing_can_be_listed(hub, model, event):
+    pull = hub.open_pull(ORDINARY)
+    run(hub, pull, model)
+    hub.fail("", "500", times=None)
+    [verdict] = send(hub, event(pull), model)
+    assert (verdict.exit_code, "could not withdraw" in verdict.reasons[-1].message) == (2, True)
 
 
 def test_an_unknown_event_is_refused(hub, model):
     with pytest.raises(PrjudgeError, match="does not run on release"):
         send(hub, ("release", {}), model)
+
+
+@pytest.mark.parametrize(("files", "most"), [(3, 25), (299, 35)])
+@pytest.mark.parametrize("cleared", [False, True])
+def test_the_requests_that_a_push_or_an_approval_costs(hub, tmp_path, files, most, cleared):
+    names = [f"part{number % 10}/file{number}.py" for number in range(files)]
+    steering = {POLICY: "language: en\n", "CODEOWNERS": "* @author\n", ".gitattributes": "*.png binary\n"}
+    hub.commit("main", dict.fromkeys(names, "x = 0\n") | steering)
+    pull = hub.open_pull({name: f"x = {name!r}\n" for name in names})
+    command = ModelCommand(tmp_path / "model", answer(risks=[risk()] * cleared)).command
+    model = ModelSettings({"PATH": os.environ["PATH"], "PRJUDGE_SIGNING_KEY": "key"}, command=command)
+    run(hub, pull, model)
+    before = pull.head
+    pull.approve() if cleared else pull.push({names[0]: "x = 2\n"})
+    hub.requests.clear()
+    send(
+        hub, events.relay(pull) if cleared else events.pull_request(pull, "synchronize", before=before), model
+    )
+    assert (pull.status, len(hub.requests) <= most) == ("success", True), len(hub.requests)
+
+
+def test_an_event_speaks_only_for_the_commit_that_it_names(hub, model):
+    pull = hub.open_pull(PROTECTED)
+    event = events.pull_request(pull)
+    assert Event(*event).speaks_for_its_commit(send(hub, event, model))
+    pull.force_push(ORDINARY)
+    assert not Event(*event).speaks_for_its_commit(send(hub, event, model))

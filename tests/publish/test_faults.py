@@ -1,12 +1,14 @@
 """Fail each request of a run in turn, and push between each two."""
 
 import itertools
+import re
 
 import pytest
 
 from prjudge.publish.guard import Marker
+from prjudge.publish.ledger import Ledger
 from support.gate import BASE, CLEAN, ORDINARY, POLICY, PROTECTED, RISKY, Model, ours, run
-from support.github import QUICK
+from support.github import BOT, QUICK
 
 # One try each, so that no fault is hidden by a retry. A dropped connection is a timeout without the wait.
 IMPATIENT = QUICK._replace(attempts=1)
@@ -16,6 +18,13 @@ WRITE_FAULTS = ("500", "500-after", "429", "drop", "drop-after", "cut")
 
 def fresh_approval(hub, unique):
     return hub.open_pull(ORDINARY | unique), CLEAN, True
+
+
+def approval_that_replaces_a_stop(hub, unique):
+    pull = hub.open_pull(ORDINARY | unique)
+    pull.comment(BOT, f"{Marker('judge', hub.name, pull.number, 'old', 'old')}\n`needs_human`")
+    pull.labels.append("needs_human")
+    return pull, CLEAN, True
 
 
 def green_that_the_model_now_stops(hub, unique):
@@ -42,6 +51,7 @@ def approval_against_a_request_for_changes(hub, unique):
 
 SCENES = (
     fresh_approval,
+    approval_that_replaces_a_stop,
     green_that_the_model_now_stops,
     green_whose_approval_was_dismissed,
     approval_against_a_request_for_changes,
@@ -84,6 +94,15 @@ def nth(name, earlier):
     return lambda request: kind(request) == name and next(seen) == earlier
 
 
+def left_behind(pull):
+    """All that a run can leave on a pull request, without the ids that differ between stagings."""
+    status = pull.hub.status(pull.head)
+    texts = [re.sub(r"\w{12,}|number=\d+|ledger v1 \S+", "", comment.body) for comment in ours(pull)]
+    stored = [tuple(map(len, Ledger.of(comment.body)[1:])) for comment in ours(pull)]
+    shown = status and (status.state, status.description)
+    return repr((shown, pull.labels, texts, stored, [review.state for review in pull.reviews]))
+
+
 def assert_repaired(hub, pull, answer, deserved):
     hub.hooks.clear()
     verdict = run(hub, pull, Model(answer), approve=True)
@@ -103,6 +122,7 @@ def test_no_fault_leaves_a_wrong_green_or_a_second_comment(hub, stage, scene, fa
         for target in requests_of(hub, stage, scene)
         if fault in (READ_FAULTS if target[0].startswith("GET") else WRITE_FAULTS)
     ]
+    repaired = set()
     for target in targets:
         pull, answer, deserved = stage(scene)
         start = len(hub.requests)
@@ -113,7 +133,10 @@ def test_no_fault_leaves_a_wrong_green_or_a_second_comment(hub, stage, scene, fa
         assert verdict.approved == (pull.status == "success"), target
         assert "crash" not in [reason.rule for reason in verdict.reasons], (target, verdict.reasons)
         assert len(ours(pull)) <= 1, target
-        assert_repaired(hub, pull, answer, deserved)
+        # Most faults leave the same state, and the next run sees nothing else.
+        if (state := left_behind(pull)) not in repaired:
+            repaired.add(state)
+            assert_repaired(hub, pull, answer, deserved)
     assert targets
     record_property("faults", len(targets))
 

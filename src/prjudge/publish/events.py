@@ -1,14 +1,16 @@
 """Which pull requests an event concerns. A payload only says where to look; the state is read live."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from prjudge.clearing import parse_override
 from prjudge.errors import PrjudgeError
 from prjudge.forges import NotFound
 from prjudge.publish import many
 from prjudge.publish.guard import Closed
 from prjudge.publish.publisher import Mode, publish
+from prjudge.publish.queue import publish_queue
 from prjudge.publish.results import CommitStatus
 from prjudge.publish.standing import Bench
 from prjudge.verdict import Verdict
@@ -26,6 +28,11 @@ class Event(NamedTuple):
         sender = self.payload.get("sender", {}).get("login")
         return "pull_request" in self.payload and sender == "dependabot[bot]"
 
+    def speaks_for_its_commit(self, verdicts: Sequence[Verdict]) -> bool:
+        """False if the job's own check sits on an unmerged head that none of these verdicts is about."""
+        pull = self.payload.get("pull_request")
+        return not pull or pull.get("merged") or pull["head"]["sha"] in [each.head for each in verdicts]
+
 
 def respond(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
     """Judge and publish all that the event bears on."""
@@ -42,30 +49,51 @@ def _pull_request(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
     # Even a changed title is judged: where the job is the check, a job that did nothing would pass.
     pull, action = event.payload["pull_request"], event.payload.get("action")
     number, head = pull["number"], pull["head"]["sha"]
-    keyless = event.by_dependabot and action in ("opened", "synchronize") and not bench.has_key
-    if keyless and CommitStatus(bench.forge, head).read():
-        # The relay's run came first. Without its key, this one could only spoil the result.
-        yield bench.verdict(number)
+    retargeted = "base" in event.payload.get("changes", {})
+    relayed = event.by_dependabot and not retargeted and action != "closed"
+    if relayed and (verdict := _left_to_the_relay(bench, number, head)):
+        yield verdict
         return
     try:
         yield publish(bench, number, mode, head)
     except Closed:
         yield from many.publish_head(bench, head, mode)
         return
-    # Others may have been waiting for this one on the commit or the branch that it has left.
-    left = event.payload.get("before") if action == "synchronize" else None
-    if left or "base" in event.payload.get("changes", {}):
-        others = [each for each in bench.forge.open_pulls(left or head) if each.number != number]
-        list(many.publish_each(bench, others, mode))
+
+    def publish_others(commit: str) -> Iterator[Verdict]:
+        others = [each for each in bench.forge.open_pulls(commit) if each.number != number]
+        return many.publish_each(bench, others, mode)
+
+    # Into an unguarded branch it was judged alone, yet the job's own check counts for all on the commit.
+    if retargeted or pull["base"]["ref"] != event.payload["repository"]["default_branch"]:
+        yield from publish_others(head)
+    # Others may have been waiting for this one on the commit that it has left.
+    if action == "synchronize" and (left := event.payload.get("before")):
+        list(publish_others(left))
+
+
+def _left_to_the_relay(bench: Bench, number: int, head: str) -> Verdict | None:
+    """The verdict of a run with no model, if writing it could only spoil what the relay's run wrote."""
+    with contextlib.suppress(PrjudgeError):
+        status = CommitStatus(bench.forge, head)
+        if status.read() and not bench.has_model(number):
+            verdict = bench.verdict(number)
+            if status.is_about(verdict.pull_request) and any(r.rule == "no-model" for r in verdict.reasons):
+                return verdict
+    return None
 
 
 def _comment(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
     """Ordinary conversation, and commands from people who cannot write, cost no model call."""
     payload = event.payload
-    bodies = (payload["comment"].get("body"), payload.get("changes", {}).get("body", {}).get("from"))
-    commands = {" ".join((body or "").split()[:2]) for body in bodies}
-    wanted = {"/prjudge override"} | ({"/prjudge recheck"} if payload.get("action") == "created" else set())
-    if "pull_request" in payload["issue"] and commands & wanted:
+    body, earlier = (
+        payload["comment"].get("body") or "",
+        payload.get("changes", {}).get("body", {}).get("from"),
+    )
+    recheck = payload.get("action") == "created" and body.split()[:2] == ["/prjudge", "recheck"]
+    if "pull_request" in payload["issue"] and (
+        recheck or parse_override(body) or parse_override(earlier or "")
+    ):
         # Whoever edits or deletes another's override has write permission, so either login will do.
         people = {payload["comment"]["user"]["login"], payload["sender"]["login"]}
         if any(map(bench.forge.can_write, sorted(people))):
@@ -78,16 +106,17 @@ def _relay(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
     verdicts = list(many.publish_head(bench, run["head_sha"], mode))
     yield from verdicts
     # The head may have moved on, and this run have displaced that push's own from the concurrency group.
+    # A verdict with no pull request is a failure to read any, which more reading would not mend.
+    judged = [verdict.pull_request for verdict in verdicts]
     for listed in (run.get("pull_requests") or [])[:1]:
-        with contextlib.suppress(Closed, NotFound):
-            pull = bench.forge.pull(listed["number"])
-            if pull.url not in [verdict.pull_request for verdict in verdicts]:
-                yield publish(bench, pull.number, mode, pull.head)
+        if all(url and not url.endswith(f"/{listed['number']}") for url in judged):
+            with contextlib.suppress(Closed, NotFound):
+                yield publish(bench, listed["number"], mode, bench.forge.pull(listed["number"]).head)
 
 
 def _queue(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
     group = event.payload["merge_group"]
-    yield many.publish_queue(bench, group["base_ref"].removeprefix("refs/heads/"), group["head_sha"], mode)
+    yield publish_queue(bench, group["base_ref"].removeprefix("refs/heads/"), group["head_sha"], mode)
 
 
 def _push(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:

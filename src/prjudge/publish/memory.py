@@ -33,10 +33,7 @@ class Memory(NamedTuple):
         runs = tuple(run_from_json(run) for each in stored for run in each["runs"])
         if runs and (not stopped or any(each["stopped"] for each in stored)):
             return blank._replace(runs=runs, left_out=tuple(stored[-1]["left_out"]), reused=True)
-        if not stopped:
-            return None
-        message = f"a model stopped this very change, so it is not asked again: {stopped.partition(' ')[2]}"
-        return blank._replace(refusal=Reason("stopped-before", None, message))
+        return _refused(blank, stopped.partition(" ")[2]) if stopped else None
 
     def learn(self, verdict: Verdict) -> Ledger:
         """What to add to the ledger after this verdict."""
@@ -53,6 +50,15 @@ class Memory(NamedTuple):
         about = self._about(examination, verdict.fingerprint, verdict.policy.hash)
         return Ledger(stops=stops, findings=self.signer.sign(about, masked(payload)))
 
+    def overrule(self, verdict: Verdict) -> Ledger:
+        """Take a change that we approved as stopped. Returns what to add to the ledger."""
+        asked, policy, fingerprint = verdict.examination, verdict.policy, verdict.fingerprint
+        if not (asked and policy and fingerprint):
+            return Ledger()
+        why = "another run found a concern at the same moment"
+        self.keep(_refused(asked._replace(runs=()), why), fingerprint, policy.hash)
+        return Ledger(stops=(f"{policy.hash}:{fingerprint} {why}",))
+
     def keep(self, examination: Examination, fingerprint: str, policy: str) -> None:
         self.paid[self._about(examination, fingerprint, policy)] = examination
 
@@ -67,6 +73,11 @@ class Memory(NamedTuple):
             asked.depth,
             __version__,
         )
+
+
+def _refused(blank: Examination, why: str) -> Examination:
+    message = f"a model stopped this very change, so it is not asked again: {why}"
+    return blank._replace(refusal=Reason("stopped-before", None, message))
 
 
 class Remembering(NamedTuple):

@@ -1,12 +1,13 @@
 """Judge a pull request and publish the result, so that green never outlives its reason."""
 
+import contextlib
+from collections.abc import Callable
 from typing import NamedTuple
 
-from prjudge.errors import PrjudgeError, explain
-from prjudge.forges import ForgeError, PullRequest
+from prjudge.errors import PrjudgeError
+from prjudge.forges import Comment, ForgeError, PullRequest
 from prjudge.publish import results
 from prjudge.publish.guard import Closed, Moved
-from prjudge.publish.ledger import Ledger
 from prjudge.publish.results import CommitStatus
 from prjudge.publish.standing import Bench, Rules, Standing
 from prjudge.verdict import UNJUDGED, Reason, Verdict
@@ -25,17 +26,22 @@ def publish(bench: Bench, number: int, mode: Mode, head_hint: str | None = None)
     """Raises only Closed. `head_hint` lets a green be withdrawn even if the pull request cannot be read."""
     run = _Run(bench, number, mode, head_hint)
     try:
-        for _ in range(ATTEMPTS):
-            try:
-                return run.attempt()
-            except Moved as moved:
-                run.withdraw()
-                why = moved
-        raise ForgeError(f"gave up after {ATTEMPTS} tries, since {why}: run prjudge again")
+        return until_unmoved(run.attempt, run.withdraw)
     except Closed:
         raise
     except (Exception, KeyboardInterrupt) as error:
         return run.fail(error)
+
+
+def until_unmoved(attempt: Callable[[], Verdict], withdraw: Callable[[], None]) -> Verdict:
+    """Drop a result whose ground has moved and start again, a bounded number of times."""
+    for _ in range(ATTEMPTS):
+        try:
+            return attempt()
+        except Moved as moved:
+            withdraw()
+            why = moved
+    raise ForgeError(f"gave up after {ATTEMPTS} tries, since {why}: run prjudge again")
 
 
 class _Run:
@@ -46,6 +52,8 @@ class _Run:
         self._guarded: bool | None = None
         self._may_have_approved = mode.approve
         self._verdict = UNJUDGED._replace(head=head_hint)
+        # The last judgement, until we have tried to put it into the comment.
+        self._unwritten: Standing | None = None
 
     def attempt(self) -> Verdict:
         forge, bench = self._forge, self._bench
@@ -65,15 +73,17 @@ class _Run:
             reading.result()
 
         others = bench.pool.submit(self._sharing_head, pull, rules)
-        judged = [(pull, *bench.judge(pull, rules, self.withdraw))]
-        self._verdict = judged[0][1]
-        numbers = others.result()
-        judged += [(each, *bench.judge(each, rules, self.withdraw)) for each in self._read(numbers, pull)]
-        standings = _all_must_pass([self._hear(each, rules, own, seen) for each, own, seen in judged])
+        self._unwritten = own = bench.judge(pull, rules, self.withdraw)
+        self._verdict = own.verdict
+        judged = [
+            own,
+            *(bench.judge(each, rules, self.withdraw) for each in self._read(others.result(), pull)),
+        ]
+        standings = _all_must_pass([self._hear(each) for each in judged])
         self._verdict = verdict = standings[0].verdict
 
         self._write(standings)
-        self._confirm(standings, rules, numbers)
+        self._confirm(standings)
         return verdict
 
     def _sharing_head(self, pull: PullRequest, rules: Rules) -> list[int]:
@@ -87,11 +97,11 @@ class _Run:
             raise Moved("a pull request with the same head changed meanwhile")
         return others
 
-    def _hear(self, pull: PullRequest, rules: Rules, verdict: Verdict, seen: Ledger) -> Standing:
+    def _hear(self, standing: Standing) -> Standing:
         try:
-            return self._bench.hear(pull, rules, verdict, seen)
+            return self._bench.hear(standing)
         except Closed:
-            if pull.number == self._number:
+            if standing.pull.number == self._number:
                 raise
             raise Moved("a pull request with the same head was closed meanwhile") from None
 
@@ -105,29 +115,40 @@ class _Run:
             pull, own = standing.pull, standing.verdict
             if not self._mode.observe and not self._deserves_approval(own):
                 results.dismiss_approvals(self._forge, pull.number, standing.reviews, own.language)
-            urls.append(results.write_comment(self._forge, standing, self._mode.observe).url)
+            self._unwritten = None
+            comment = results.write_comment(self._forge, standing, self._mode.observe)
+            self._confirm_no_stop_overwritten(standing, comment)
+            urls.append(comment.url)
             results.write_label(self._forge, pull, own)
             if self._mode.approve and self._deserves_approval(own):
                 results.give_approval(self._forge, standing)
         if self._status and self._guarded:
             self._status.write(results.status_for(verdict, urls[0]))
 
-    def _confirm(self, standings: list[Standing], rules: Rules, numbers: list[int]) -> None:
+    def _confirm_no_stop_overwritten(self, standing: Standing, comment: Comment) -> None:
+        """No forge updates a comment on condition, so a rival's status is the only witness of its stop."""
+        rewritten = any(old.id == comment.id and old.body != comment.body for old in standing.comments)
+        witness = self._status if self._guarded and rewritten and standing.on_the_models_word else None
+        if witness and witness.newly_stopped(standing.verdict, comment.url):
+            self._bench.adopt_stop(standing)
+            raise Moved("another run stopped this change meanwhile")
+
+    def _confirm(self, standings: list[Standing]) -> None:
         """After the last write, read once more all that it rests on."""
         pool, first = self._bench.pool, standings[0]
         read_back = pool.submit(self._status.read_back) if self._status and self._guarded else None
-        others = pool.submit(self._sharing_head, first.pull, rules) if first.verdict.approved else None
+        others = pool.submit(self._sharing_head, first.pull, first.rules) if first.verdict.approved else None
         try:
             for standing in standings:
-                self._bench.recheck(standing)
-        except Closed:
-            pass  # Merged on our word, most likely. Closing starts a run of its own for the rest.
+                # Merged on our word, most likely.
+                with contextlib.suppress(Closed):
+                    self._bench.recheck(standing, commented=True)
         finally:
             if read_back:
                 read_back.exception()
         if read_back:
             read_back.result()
-        if others and set(others.result()) - set(numbers):
+        if others and set(others.result()) - {each.pull.number for each in standings}:
             raise Moved("another pull request was opened on the same head")
 
     def _deserves_approval(self, verdict: Verdict) -> bool:
@@ -139,15 +160,12 @@ class _Run:
         self._dismiss()
 
     def _withdraw_status(self) -> None:
-        if self._status and self._status_is_ours():
+        if self._status and self._owns(self._status):
             self._status.withdraw(self._verdict.language)
 
-    def _status_is_ours(self) -> bool:
+    def _owns(self, status: CommitStatus) -> bool:
         """Outside the guarded branches, only a status from before a retarget is this pull request's."""
-        if self._guarded is not False or not self._status:
-            return True
-        url = (self._status.seen.url if self._status.seen else None) or ""
-        return url.partition("#")[0] == self._verdict.pull_request
+        return self._guarded is not False or status.is_about(self._verdict.pull_request)
 
     def _dismiss(self) -> None:
         if self._may_have_approved and not self._mode.observe:
@@ -156,32 +174,29 @@ class _Run:
 
     def fail(self, error: BaseException) -> Verdict:
         """Leave nothing green, or say that something may be."""
-        verdict = self._verdict.failed(*explain(error))
-        for undo, what in ((self._show_error, "green status"), (self._dismiss, "approval by prjudge")):
-            try:
-                undo()
-            except PrjudgeError as second:
-                message = f"could not withdraw any earlier {what}, so it may still stand: {second}"
-                verdict = verdict._replace(reasons=(*verdict.reasons, Reason("forge-failed", None, message)))
+        failed = self._bench.failed(self._verdict, error)
+        verdict = results.undoing(failed, "green status", lambda: self._show_failure(failed))
+        verdict = results.undoing(verdict, "approval by prjudge", self._dismiss)
+        with contextlib.suppress(PrjudgeError):
+            self._save_stops(failed)
         return verdict
 
-    def _show_error(self) -> None:
+    def _show_failure(self, verdict: Verdict) -> None:
         if self._mode.observe:
             return
-        if not self._status:
+        if not (status := self._status):
             raise ForgeError("the pull request's head is not known")
-        status, failure = (
-            self._status,
-            results.status_for(self._verdict.failed("", ""), self._verdict.pull_request),
-        )
-        if self._guarded:
-            try:
-                status.write(failure)
-            except ForgeError:
-                if status.read() and status.green:
-                    raise
-        elif status.read() and status.green and self._status_is_ours():
-            status.write(failure)
+        if self._guarded or (status.read() and status.green and self._owns(status)):
+            status.show_failure(verdict)
+
+    def _save_stops(self, verdict: Verdict) -> None:
+        """Otherwise a failure after the model's stop would let the next run roll again."""
+        forge, number = self._forge, self._number
+        if self._unwritten and self._bench.learnt[number].stops and forge.pull(number).open:
+            comments = forge.comments(number)
+            ledger = self._bench.ledger(number, comments)
+            standing = self._unwritten._replace(verdict=verdict, ledger=ledger, comments=comments)
+            results.write_comment(forge, standing, self._mode.observe)
 
 
 def _all_must_pass(standings: list[Standing]) -> list[Standing]:

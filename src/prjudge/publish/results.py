@@ -1,8 +1,9 @@
 """The four things that a verdict writes: status, comment, label and our own approval."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from prjudge.errors import PrjudgeError
 from prjudge.forges import Comment, Forge, ForgeError, PullRequest, Review, Status
 from prjudge.publish import guard
 from prjudge.publish.guard import Marker, Moved, confirmed
@@ -12,7 +13,7 @@ from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.render.comment import to_markdown
 from prjudge.render.wording import WORDING, headline
-from prjudge.verdict import Usage, Verdict
+from prjudge.verdict import Reason, Usage, Verdict
 
 CONTEXT = "prjudge"
 LABEL = "needs_human"
@@ -39,6 +40,10 @@ class CommitStatus:
     def green(self) -> bool:
         return self.seen is not None and self.seen.state == "success"
 
+    def is_about(self, pull_url: str | None) -> bool:
+        """Whether it links to this pull request, and so not to another on the same commit."""
+        return self.seen is not None and (self.seen.url or "").partition("#")[0] == pull_url
+
     def read(self) -> Status | None:
         self.seen, self.known = self._forge.status(self.commit, CONTEXT), True
         return self.seen
@@ -61,6 +66,34 @@ class CommitStatus:
             self.read()
         if self.seen and self.green:
             self.write(Status("pending", WORDING[language]["judging"], self.seen.url))
+
+    def show_failure(self, verdict: Verdict) -> None:
+        """Raises only if a green may still stand."""
+        try:
+            self.write(status_for(verdict, verdict.pull_request))
+        except ForgeError:
+            if self.read() and self.green:
+                raise
+
+    def newly_stopped(self, verdict: Verdict, url: str) -> bool:
+        """Whether, since we last looked, a run has said that the model stopped the pull request at `url`."""
+        before = self.seen
+        stops = (verdict._replace(approved=False, layer=layer) for layer in ("model", "decision"))
+        return self.read() != before and self.seen in [status_for(stop, url) for stop in stops]
+
+
+def undoing(verdict: Verdict, what: str, undo: Callable[[], object]) -> Verdict:
+    """Take something back after a failure, or have the verdict say that it may still stand."""
+    try:
+        undo()
+    except PrjudgeError as error:
+        return may_stand(verdict, what, error)
+    return verdict
+
+
+def may_stand(verdict: Verdict, what: str, cause: object) -> Verdict:
+    message = f"could not withdraw any earlier {what}, so it may still stand: {cause}"
+    return verdict._replace(reasons=(*verdict.reasons, Reason("forge-failed", None, message)))
 
 
 def write_comment(forge: Forge, standing: Standing, observing: bool) -> Comment:

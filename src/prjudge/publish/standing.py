@@ -1,12 +1,14 @@
 """How a pull request stands now: its verdict, with what was said before and what people say. Only reads."""
 
-from collections.abc import Callable
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from prjudge.clearing import clear
-from prjudge.errors import PolicyError, PrjudgeError
+from prjudge.errors import PolicyError, explain
 from prjudge.forges import Comment, Forge, PullRequest, Review
 from prjudge.judge import Examiner, judge, unjudged
 from prjudge.model.settings import ModelSettings
@@ -29,15 +31,29 @@ class Rules(NamedTuple):
     def guards(self, pull: PullRequest, branch: str) -> bool:
         """Whether pull requests into this branch get the commit status."""
         named = any(fnmatchcase(branch, pattern) for pattern in self.policy.guarded_branches)
-        return named or branch == pull.default_branch
+        # A broken policy cannot say which branches it guards.
+        return named or branch == pull.default_branch or self.error is not None
 
 
 class Standing(NamedTuple):
+    """A verdict with all that it rests on."""
+
     pull: PullRequest
+    rules: Rules
     verdict: Verdict
     ledger: Ledger
-    comments: list[Comment]
-    reviews: list[Review]
+    # Empty until `Bench.hear`.
+    comments: Sequence[Comment] = ()
+    reviews: Sequence[Review] = ()
+
+    @property
+    def on_the_models_word(self) -> bool:
+        """Whether it is an approval that a rival run's stop would overrule."""
+        return self.verdict.approved and not self.verdict.cleared_by and bool(self.verdict.examination)
+
+    def stopped_in(self, ledger: Ledger) -> bool:
+        policy = self.verdict.policy
+        return bool(policy and ledger.stop(policy.hash, self.verdict.fingerprint))
 
 
 class Bench:
@@ -47,18 +63,18 @@ class Bench:
         self.forge, self._settings, self._policy_name = forge, settings, policy_name
         signer = Signer.of(settings.environ.get("PRJUDGE_SIGNING_KEY"), settings.signing_secret())
         self._memory = Memory(forge.repo.lower(), signer, {})
-        self._learnt: dict[int, Ledger] = {}
+        # By pull request, what this process has to add to its ledger.
+        self.learnt: defaultdict[int, Ledger] = defaultdict(Ledger)
         self.pool = ThreadPoolExecutor(4)
+        self.cancelled = False
 
-    @property
-    def has_key(self) -> bool:
-        return self._settings.signing_secret() is not None
+    def has_model(self, number: int) -> bool:
+        return self._settings.examiner(self.rules(self.forge.pull(number)).policy) is not None
 
     def verdict(self, number: int) -> Verdict:
         pull = self.forge.pull(number)
-        rules = self.rules(pull)
-        verdict, seen = self.judge(pull, rules, lambda: None)
-        return self.hear(pull, rules, verdict, seen).verdict if pull.open else verdict
+        standing = self.judge(pull, self.rules(pull), lambda: None)
+        return (self.hear(standing) if pull.open else standing).verdict
 
     def rules(self, pull: PullRequest) -> Rules:
         try:
@@ -66,10 +82,8 @@ class Bench:
         except PolicyError as error:
             return Rules(named_policy("default"), error)
 
-    def judge(
-        self, pull: PullRequest, rules: Rules, before_asking: Callable[[], None]
-    ) -> tuple[Verdict, Ledger]:
-        """Our own verdict, and the ledger that it was reached with. A failure is a verdict too."""
+    def judge(self, pull: PullRequest, rules: Rules, before_asking: Callable[[], None]) -> Standing:
+        """Our own verdict. A failure or a crash is one too, so that a person can clear it."""
         seen = Ledger()
 
         def read_ledger() -> Ledger:
@@ -88,44 +102,64 @@ class Bench:
                 verdict = unjudged(subject)._replace(policy=None)
                 raise rules.error
             verdict = judge(subject, choose)
-        except PrjudgeError as error:
-            verdict = verdict.failed(error.rule, str(error))
-        learnt = self._learnt.get(pull.number, Ledger())
-        self._learnt[pull.number] = learnt.joined(self._memory.learn(verdict))
-        return verdict._replace(pull_request=pull.url), seen
+        except Exception as error:
+            verdict = self.failed(verdict, error)
+        self._learn(pull, self._memory.learn(verdict))
+        return Standing(pull, rules, verdict._replace(pull_request=pull.url), seen)
 
-    def hear(self, pull: PullRequest, rules: Rules, verdict: Verdict, seen: Ledger) -> Standing:
+    def hear(self, standing: Standing) -> Standing:
         """Raise Moved if the pull request is no longer what was judged; else let people clear it."""
+        pull, verdict, policy = standing.pull, standing.verdict, standing.rules.policy
         comments = self.pool.submit(self.forge.comments, pull.number)
         reviews = self.pool.submit(self.forge.reviews, pull.number)
         now = self._unmoved(pull, verdict)
-        stored = self._stored(comments.result())
-        _confirm_no_rival_stop(verdict, seen, stored)
-        ledger = stored.joined(self._learnt[pull.number])
+        _confirm_no_rival_stop(standing, self._stored(comments.result()))
+        ledger = self.ledger(pull.number, comments.result())
         if not verdict.approved and not pull.draft:
-            listener = Listener(self.forge, now, verdict, rules.policy, self._memory.signer, ledger)
-            verdict = clear(verdict, listener.voices(reviews.result(), comments.result()), rules.policy)
+            listener = Listener(self.forge, now, verdict, policy, self._memory.signer, ledger)
+            verdict = clear(verdict, listener.voices(reviews.result(), comments.result()), policy)
             unresolved = () if verdict.approved else tuple(sorted(listener.unresolved_teams))
             verdict = verdict.noting("unresolved-teams", unresolved)
             ledger = ledger.joined(Ledger(approvals=listener.noted))
-        return Standing(now, verdict, ledger, comments.result(), reviews.result())
+        return Standing(now, standing.rules, verdict, ledger, comments.result(), reviews.result())
 
-    def recheck(self, standing: Standing) -> None:
+    def recheck(self, standing: Standing, commented: bool) -> None:
         """Raise Moved if anything that the verdict rests on has changed since `hear`."""
         pull, verdict = standing.pull, standing.verdict
-        by_people = verdict.layer == "reviewer" or not verdict.approved
+        by_people = bool(verdict.cleared_by) or not verdict.approved
+        overridable = by_people and bool(standing.rules.policy.clearing.overriders)
+        stop_written = commented and standing.stopped_in(self.learnt[pull.number])
         reviews = self.pool.submit(self.forge.reviews, pull.number) if by_people else None
-        overridden = any(each.kind == "override" for each in verdict.cleared_by)
-        comments = (
-            self.pool.submit(self.forge.comments, pull.number) if overridden or _rolled(verdict) else None
-        )
+        wanted = overridable or stop_written or standing.on_the_models_word
+        reading = self.pool.submit(self.forge.comments, pull.number) if wanted else None
         self._unmoved(pull, verdict)
         if reviews and last_words(reviews.result()) != last_words(standing.reviews):
             raise Moved(f"the reviews of {pull.url} changed meanwhile")
-        if comments:
-            _confirm_no_rival_stop(verdict, standing.ledger, self._stored(comments.result()))
-        if comments and override_comments(comments.result()) != override_comments(standing.comments):
+        comments = reading.result() if reading else []
+        _confirm_no_rival_stop(standing, self._stored(comments))
+        if stop_written and not standing.stopped_in(self._stored(comments)):
+            raise Moved("another run overwrote the stop in our comment")
+        if overridable and override_comments(comments) != override_comments(standing.comments):
             raise Moved(f"an override on {pull.url} changed meanwhile")
+
+    def failed(self, verdict: Verdict, error: BaseException) -> Verdict:
+        """No door sees an error that becomes a verdict, so its traceback is shown here if asked for."""
+        self.cancelled |= isinstance(error, KeyboardInterrupt)
+        if self._settings.environ.get("PRJUDGE_DEBUG"):
+            for line in "".join(traceback.format_exception(error)).splitlines():
+                self._settings.progress(line)
+        return verdict.failed(*explain(error))
+
+    def ledger(self, number: int, comments: Sequence[Comment]) -> Ledger:
+        """What the comment holds, with what this process has learnt."""
+        return self._stored(comments).joined(self.learnt[number])
+
+    def adopt_stop(self, standing: Standing) -> None:
+        """Stand by a rival run's stop of a change that we approved, although its findings are lost."""
+        self._learn(standing.pull, self._memory.overrule(standing.verdict))
+
+    def _learn(self, pull: PullRequest, news: Ledger) -> None:
+        self.learnt[pull.number] = self.learnt[pull.number].joined(news)
 
     def _unmoved(self, pull: PullRequest, verdict: Verdict) -> PullRequest:
         now = confirm_unmoved(self.forge, pull, verdict.base)
@@ -145,23 +179,13 @@ class Bench:
             set(objects.entries(pull.base_tip, verdict.paths)),
         )
 
-    def _stored(self, comments: list[Comment]) -> Ledger:
+    def _stored(self, comments: Sequence[Comment]) -> Ledger:
         found = find_ledger(self.forge, comments)
         return found[1] if found else Ledger()
 
 
-def _rolled(verdict: Verdict) -> bool:
-    """Whether an approval rests on an answer that this process asked for, as a rival run may have too."""
-    return (
-        verdict.approved
-        and not verdict.cleared_by
-        and bool(verdict.examination and not verdict.examination.reused)
-    )
-
-
-def _confirm_no_rival_stop(verdict: Verdict, before: Ledger, now: Ledger) -> None:
-    change = (verdict.policy.hash if verdict.policy else "", verdict.fingerprint)
-    if _rolled(verdict) and now.stop(*change) and not before.stop(*change):
+def _confirm_no_rival_stop(standing: Standing, now: Ledger) -> None:
+    if standing.on_the_models_word and standing.stopped_in(now) and not standing.stopped_in(standing.ledger):
         raise Moved("another run stopped this change meanwhile")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from prjudge.clearing import Override, Reviewer, Voices, guarded_areas, parse_override
+from prjudge.errors import GitError
 from prjudge.forges import Comment, Commit, Forge, Move, NotFound, Person, PullRequest, Review
 from prjudge.git.replay import same_change
 from prjudge.policy import Policy
@@ -89,10 +90,8 @@ class Listener:
             return None
         if review.commit == self._pull.head:
             return self._verdict.base, review.commit
-        try:
-            return self._forge.merge_base(self._pull.base_tip, review.commit), review.commit
-        except NotFound:
-            return None
+        base = self._merge_base(self._pull.base_tip, review.commit)
+        return (base, review.commit) if base else None
 
     def _is_this_change(self, base: str | None, head: str) -> bool:
         now = self._verdict.base
@@ -108,7 +107,15 @@ class Listener:
         if len(commit.parents) != 2 or commit.parents[1] in own:
             return True
         branch, base = commit.parents
-        return not self._same((self._forge.merge_base(base, branch), branch), (base, commit.id))
+        fork = self._merge_base(base, branch)
+        return not (fork and self._same((fork, branch), (base, commit.id)))
+
+    def _merge_base(self, tip: str, head: str) -> str | None:
+        """None if the commit is gone, or has no single one. That must not block other people's approvals."""
+        try:
+            return self._forge.merge_base(tip, head)
+        except (NotFound, GitError):
+            return None
 
     def _same(self, first: tuple[str, str], second: tuple[str, str]) -> bool:
         try:

@@ -106,6 +106,7 @@ WORDING = {
     "en": {
         "machine": "stopped at the machine gates; the model was not asked",
         "model": "stopped at the model gate",
+        "no model": "only a model can approve this, and none was asked",
         "decision": "stopped by the policy's thresholds",
         "error": "could not be judged",
         "waiting": "waiting for another pull request",
@@ -150,6 +151,7 @@ WORDING = {
     "ja": {
         "machine": "機械的なゲートで止まりました (モデルは未実行)",
         "model": "モデルのゲートで止まりました",
+        "no model": "モデルによる確認が必要ですが、実行していません",
         "decision": "ポリシーの基準を満たしませんでした",
         "error": "判定できませんでした",
         "waiting": "ほかのプルリクエストを待っています",
@@ -208,8 +210,9 @@ def outcome(verdict: Verdict) -> Note:
         return Note(f"approved {kind}", tuple(each.login for each in verdict.cleared_by))
     if verdict.approved:
         return Note(f"approved {verdict.layer}")
-    waiting = verdict.layer == "machine" and verdict.reasons[0].rule in ("shared-head", "merge-queue")
-    return Note("waiting" if waiting else verdict.layer)
+    first = verdict.reasons[0].rule if verdict.reasons and verdict.layer != "error" else ""
+    special = {"shared-head": "waiting", "merge-queue": "waiting", "no-model": "no model"}
+    return Note(special.get(first, verdict.layer))
 
 
 def headline(verdict: Verdict) -> str:
