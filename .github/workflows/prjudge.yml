@@ -12,7 +12,7 @@ on: # zizmor: ignore[dangerous-triggers] Nothing from a pull request is checked 
     types: [completed]
   merge_group:
   push:
-    # Add any other branch that the policy guards.
+    # Add any other branch that the policy guards, and copy both workflows to it.
     branches: ["main"]
     paths: [.github/prjudge.yml, .github/prjudge.yaml, .github/CODEOWNERS, CODEOWNERS, docs/CODEOWNERS]
 
@@ -24,6 +24,7 @@ jobs:
     # Whatever is ignored here never joins the concurrency group, where it would displace a waiting run.
     if: >-
       (github.event_name != 'pull_request_target' || github.event.action != 'edited' || github.event.changes.base)
+      && (!endsWith(github.event.action, 'assigned') || github.event.pull_request.user.type == 'Bot')
       && (github.event_name != 'workflow_run' || github.event.workflow_run.conclusion != 'skipped')
       && (github.event_name != 'issue_comment' || (github.event.issue.pull_request
       && (contains(github.event.comment.body, '/prjudge ') || contains(github.event.changes.body.from, '/prjudge '))))

@@ -123,6 +123,7 @@ CASES = {
     ),
     "a tag": (lambda it: edit(it, ACTION, "acme/prjudge@v1"), {"workflow": "not pinned"}),
     "no retarget": (lambda it: edit(it, " edited, closed", " closed"), {"workflow": "ignores edited"}),
+    "no push": (lambda it: edit(it, "  push:", "  release:"), {"workflow": "old greens", "event": "release"}),
     "job's name": (
         lambda it: edit(it, "runner (do not require this job)", "prjudge"),
         {"workflow": "rename", "check": "the job"},

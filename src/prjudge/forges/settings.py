@@ -1,5 +1,6 @@
 """A repository's settings that bear on the check. Only `doctor` reads them, and many need an admin."""
 
+import contextlib
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -7,8 +8,8 @@ from urllib.parse import quote
 from prjudge.forges import Forge, NotFound, Rejected
 
 ADMIN = "administration: read"
-# Every workflow's own token acts as this App, so a pin to it keeps no writer out.
-_GITHUB_ACTIONS_APP = 15368
+# No App, any App, and the one that every workflow's own token acts as. None of them keeps a writer out.
+_ANY_WRITER = (None, -1, 15368)
 
 
 class About(NamedTuple):
@@ -56,15 +57,10 @@ class Settings:
         statuses.append(classic.get("required_status_checks") or {})
         reviews.append(classic.get("required_pull_request_reviews") or {})
         checks: dict[str, bool] = {}
-        for check in (
-            check for each in statuses for check in each.get("required_status_checks", each.get("checks", ()))
-        ):
-            app = check.get("integration_id", check.get("app_id"))
-            checks[check["context"]] = checks.get(check["context"]) or app not in (
-                None,
-                -1,
-                _GITHUB_ACTIONS_APP,
-            )
+        for each in statuses:
+            for check in each.get("required_status_checks", each.get("checks", ())):
+                pinned = check.get("integration_id", check.get("app_id")) not in _ANY_WRITER
+                checks[check["context"]] = checks.get(check["context"]) or pinned
         return BranchRules(
             checks,
             max(each.get("required_approving_review_count", 0) for each in reviews),
@@ -88,26 +84,24 @@ class Settings:
 
     def secret_names(self) -> set[str]:
         own = self._api.list(f"{self._path}/actions/secrets", "secrets: read", "secrets")
-        try:
+        with contextlib.suppress(NotFound, Rejected):  # It may belong to no organisation.
             own += self._api.list(f"{self._path}/actions/organization-secrets", "secrets: read", "secrets")
-        except (NotFound, Rejected):
-            pass  # It belongs to no organisation.
         return {secret["name"].lower() for secret in own}
 
     def allowed_events(self, workflow: str) -> list[set[str]]:
         """The allow list of each active Actions policy that covers this workflow."""
-        policies = self._api.list(f"{self._path}/actions/policies", ADMIN, "policies", has_parents="true")
-        return [
-            set(rule.get("parameters", {}).get("allowed_events", ()))
+        path = f"{self._path}/actions/policies"
+        policies = self._api.list(path, ADMIN, "policies", has_parents="true")
+        active = [
+            policy if "rules" in policy else self._api.get(f"{path}/{policy['id']}", ADMIN)
             for policy in policies
             if policy["enforcement"] == "active"
-            for whole in [
-                policy
-                if "rules" in policy
-                else self._api.get(f"{self._path}/actions/policies/{policy['id']}", ADMIN)
-            ]
-            if _covers(whole, workflow)
-            for rule in whole.get("rules", ())
+        ]
+        return [
+            set(rule.get("parameters", {}).get("allowed_events", ()))
+            for policy in active
+            if _covers(policy, workflow)
+            for rule in policy.get("rules", ())
             if rule["type"] == "restrict_action_events"
         ]
 

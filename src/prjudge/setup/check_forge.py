@@ -8,7 +8,7 @@ from prjudge.forges.settings import About, BranchRules, Settings
 from prjudge.policy import Policy
 from prjudge.publish.results import CONTEXT
 from prjudge.setup.check_workflow import uses_own_token
-from prjudge.setup.findings import Finding, check
+from prjudge.setup.findings import Finding, check, fault
 from prjudge.setup.workflows import Job
 
 _GUIDE = "see docs/setup.md"
@@ -19,6 +19,7 @@ class ForgeChecks:
         """`job` is the one that runs prjudge, and `teams` are those that the policy gives no members for."""
         self._forge, self._policy, self._job, self._teams = forge, policy, job, teams
         self._settings = Settings(forge)
+        self._uses_default_token = job is not None and not uses_own_token(job)
 
     def run(self) -> Iterator[Finding]:
         about = self._settings.about()
@@ -45,13 +46,8 @@ class ForgeChecks:
         required = rules.requires(CONTEXT)
         if job and job.input("mode") == "observe":
             waits = f"{branch} requires `{CONTEXT}`, which observe mode never sets"
-            yield check(
-                not required,
-                "check",
-                "prjudge only observes, and blocks nothing",
-                waits,
-                "set `mode: enforce`",
-            )
+            good = "prjudge only observes, and blocks nothing"
+            yield check(not required, "check", good, waits, "set `mode: enforce`")
             return
         yield check(
             required,
@@ -62,12 +58,8 @@ class ForgeChecks:
         )
         if job and job.name in rules.checks:
             why = "it passes or is skipped whatever the verdict, and no review can turn it green"
-            yield Finding(
-                "fault",
-                "check",
-                f"{branch} requires the job {job.name!r}: {why}",
-                f"require only the status `{CONTEXT}`",
-            )
+            fix = f"require only the status `{CONTEXT}`"
+            yield fault("check", f"{branch} requires the job {job.name!r}: {why}", fix)
         if required and github:
             yield from self._trust(branch, rules)
         yield from self._reviews(branch, rules)
@@ -81,60 +73,31 @@ class ForgeChecks:
             "anyone with write access can set the status themselves",
             f"run prjudge with an App's token, and pin the check to that App: {_GUIDE}",
         )
-        if pinned and self._job and not uses_own_token(self._job):
-            yield Finding(
-                "fault",
-                "pin",
-                "the workflow's default token is not that App's, so its status never counts",
-                "pass the App's token as `github-token`",
-            )
+        if pinned and self._uses_default_token:
+            message = "the workflow's default token is not that App's, so its status never counts"
+            yield fault("pin", message, "pass the App's token as `github-token`")
         if rules.merge_queue and self._job and "merge_group" not in self._job.events:
-            yield Finding(
-                "fault",
-                "queue",
-                f"{branch} has a merge queue, whose commits are never judged",
-                "add the `merge_group` trigger",
-            )
+            message = f"{branch} has a merge queue, whose commits are never judged"
+            yield fault("queue", message, "add the `merge_group` trigger")
         if not (rules.up_to_date or rules.merge_queue):
-            yield Finding(
-                "note",
-                "queue",
-                f"a verdict does not cover what lands on {branch} after it",
-                "require up-to-date branches, or use a merge queue",
-            )
+            message = f"a verdict does not cover what lands on {branch} after it"
+            yield Finding("note", "queue", message, "require up-to-date branches, or use a merge queue")
 
     def _reviews(self, branch: str, rules: BranchRules) -> Iterator[Finding]:
         approves = self._job.input("approve") == "true" if self._job else self._forge.kind == "gitea"
         useless = "so a person must review even what prjudge approves"
         if rules.code_owners:
-            yield Finding(
-                "fault",
-                "reviews",
-                f"{branch} requires a code owner's review, {useless}",
-                "turn that off, and name an area's `reviewers` in the policy",
-            )
+            fix = "turn that off, and name an area's `reviewers` in the policy"
+            yield fault("reviews", f"{branch} requires a code owner's review, {useless}", fix)
         elif rules.approvals > approves:
             fix = "require none, since the status stays pending until a person approves a stop"
-            yield Finding(
-                "fault",
-                "reviews",
-                f"{branch} requires {rules.approvals} approving review(s), {useless}",
-                fix + ("; or set `approve: true`" if rules.approvals == 1 else ""),
-            )
+            fix += "; or set `approve: true`" if rules.approvals == 1 else ""
+            yield fault("reviews", f"{branch} requires {rules.approvals} approving review(s), {useless}", fix)
         else:
             yield Finding("ok", "reviews", "an approved pull request can merge with no further review")
-        if (
-            approves
-            and self._job
-            and not uses_own_token(self._job)
-            and not self._settings.actions_may_approve()
-        ):
-            yield Finding(
-                "fault",
-                "reviews",
-                "GitHub Actions may not approve pull requests here",
-                "allow it under Settings, Actions, General, or use an App's token",
-            )
+        if approves and self._uses_default_token and not self._settings.actions_may_approve():
+            fix = "allow it under Settings, Actions, General, or use an App's token"
+            yield fault("reviews", "GitHub Actions may not approve pull requests here", fix)
 
     def _events(self, job: Job, about: About) -> Iterator[Finding]:
         lists = self._settings.allowed_events(job.path)
@@ -150,15 +113,12 @@ class ForgeChecks:
         )
 
     def _secrets(self, job: Job) -> Iterator[Finding]:
-        used = set(re.findall(r"secrets\.(\w+)", f"{job.body} {job.workflow.get('env')}".lower())) - {
-            "github_token"
-        }
+        text = f"{job.body} {job.workflow.get('env')}".lower()
+        used = set(re.findall(r"secrets\.(\w+)", text)) - {"github_token"}
         if "environment" in job.body:
             yield Finding("note", "key", "the job's secrets are in an environment, and were not looked for")
         elif not used and not job.input("provider"):
-            yield Finding(
-                "fault", "key", "the job is given no model key", "pass `anthropic-api-key` to the Action"
-            )
+            yield fault("key", "the job is given no model key", "pass `anthropic-api-key` to the Action")
         elif used:
             missing = ", ".join(sorted(used - self._settings.secret_names())).upper()
             yield check(
@@ -171,7 +131,7 @@ class ForgeChecks:
 
     def _team_owners(self) -> Iterator[Finding]:
         # A workflow's default token sees no team, whatever the token here can see.
-        blind = self._job is not None and not uses_own_token(self._job)
+        blind = self._uses_default_token
         unseen = [
             team for team in self._teams if blind or self._forge.in_team(team, self._forge.me()) is None
         ]

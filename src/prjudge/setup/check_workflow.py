@@ -56,6 +56,10 @@ def _faults(job: Job, jobs: Sequence[Job]) -> Iterator[tuple[str, str]]:
             )
         if {"paths", "paths-ignore"} & set(trigger):
             yield "a path filter leaves some pull requests unjudged", "remove it"
+    unheard = {"push": "a new policy leaves old greens standing", "issue_comment": "commands go unheard"}
+    for event, harm in unheard.items():
+        if event not in job.events:
+            yield f"{harm}, since {job.path} does not run on {event}", _COPY
     if any(
         "checkout" in str(step.get("uses")) and re.search("head|merge", str(step.get("with")))
         for step in job.steps

@@ -11,5 +11,9 @@ class Finding(NamedTuple):
     fix: str = ""
 
 
+def fault(topic: str, message: str, fix: str) -> Finding:
+    return Finding("fault", topic, message, fix)
+
+
 def check(passed: object, topic: str, good: str, bad: str, fix: str) -> Finding:
-    return Finding("ok", topic, good) if passed else Finding("fault", topic, bad, fix)
+    return Finding("ok", topic, good) if passed else fault(topic, bad, fix)

@@ -7,7 +7,8 @@ from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from prjudge.errors import PrjudgeError
 from prjudge.policy import POLICY_PATHS

@@ -13,8 +13,11 @@ permissions: {}
 jobs:
   relay:
     name: relay (do not require this job)
+    # With an App's token, prjudge's own approvals and dismissals are events too, and could loop.
     if: >-
-      (github.event_name == 'pull_request_review' && github.event.review.state != 'commented')
+      (github.event_name == 'pull_request_review' && github.event.review.state != 'commented'
+      && !(startsWith(github.event.review.body, '<!-- prjudge ')
+      && github.event.sender.login == github.event.review.user.login))
       || (github.event_name == 'pull_request' && github.event.pull_request.user.login == 'dependabot[bot]')
     runs-on: ubuntu-latest
     timeout-minutes: 2
