@@ -17,7 +17,8 @@ protected:
     words: [
       auth, authn, authz, authentication, authenticate, authenticator, basicauth, reauth,
       authorization, authorisation, authorize, authorise, authorizer,
-      login, logout, sign in, sign up, password, passwd, passkey, credential,
+      authenticated, unauthenticated, authorized, authorised, unauthorized, unauthorised,
+      login, logout, sign in, sign out, sign up, password, passwd, passkey, credential,
       webauthn, totp, mfa, 2fa, two factor,
       oauth, oidc, openid, saml, sso, ldap, scim, kerberos, jwt, jwks, csrf,
       access token, refresh token, api token, api key, session token, session cookie, session guard,
@@ -26,8 +27,8 @@ protected:
     ]
     folders: ["**/middleware{,s}/session{,s}"]
     paths:
-      - "**/policies/**/*.{py,rb,js,mjs,cjs,jsx,ts,mts,tsx,go,java,kt,scala,swift,rs,c,h,cc,cpp,cs,php,ex,dart,lua,sql,hcl,json,yml,yaml}"
-      - "**/abilities/**/*.{py,rb,js,mjs,cjs,jsx,ts,mts,tsx,go,java,kt,scala,swift,rs,c,h,cc,cpp,cs,php,ex,dart,lua}"
+      - "**/policies/**/*.{py,rb,js,mjs,cjs,jsx,ts,mts,cts,tsx,go,java,kt,kts,scala,groovy,clj,swift,m,rs,c,h,cc,cpp,cxx,hpp,cs,fs,vb,php,ex,exs,erl,hs,pl,pm,sh,dart,lua,sql,hcl,json,yml,yaml}"
+      - "**/abilities/**/*.{py,rb,js,mjs,cjs,jsx,ts,mts,cts,tsx,go,java,kt,kts,scala,groovy,clj,swift,m,rs,c,h,cc,cpp,cxx,hpp,cs,fs,vb,php,ex,exs,erl,hs,pl,pm,sh,dart,lua}"
       - ability.rb
       - sessions_controller.rb
       - "**/initializers/{devise,doorkeeper,session_store}.rb"
@@ -49,7 +50,8 @@ protected:
     words: [migration, alembic, flyway, liquibase]
     folders: [migrate, post_migrate, "**/db/changelog"]
     paths:
-      - "**/schema{,s}/**/*.sql"
+      - "**/schema{,s}/**/*.{sql,psql,pgsql,mysql,cql}"
+      - "*.ddl"
       - "**/ddl/**/*.sql"
       - "**/drizzle/**/*.sql"
       - "*schema.sql"
@@ -76,6 +78,7 @@ protected:
     paths:
       - "*.tf"
       - "*.tf.json"
+      - "*.{tofu,tftpl}"
       - "*.tfvars{,.json}"
       - .terraform.lock.hcl
       - "*.pkr.hcl"
@@ -94,6 +97,9 @@ protected:
       - vercel.json
       - netlify.toml
       - "wrangler.{toml,json,jsonc}"
+      - "skaffold.{yml,yaml}"
+      - Earthfile
+      - Tiltfile
       - Procfile
       - Vagrantfile
       - Caddyfile
@@ -136,6 +142,10 @@ protected:
       - "*.gradle"
       - "*.gradle.kts"
       - "*.gemspec"
+      - extconf.rb
+      - "**/buildSrc/src/main/"
+      - "*.sbt"
+      - "/project/*.scala"
       - build.rs
       - build.zig
       - Makefile.PL

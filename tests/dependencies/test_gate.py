@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from prjudge.gates.dependencies import companion_paths, is_lock_file, is_summarised
+from prjudge.gates.dependencies import is_lock_file, is_summarised, manifest_paths
 from prjudge.gates.dependencies.formats import format_of
 from support.dependencies import reasons, rules, summary
 from support.lock_files import WRITERS, Pin
@@ -72,7 +72,7 @@ def test_what_cannot_be_read_stops(path, text, message):
 def test_only_a_manifest_that_is_needed_and_there_is_asked_for():
     folders = {"": {"package.json", "pyproject.toml", "go.mod"}, "api": {"poetry.lock"}}
     changed = ["yarn.lock", "uv.lock", "go.sum", "api/poetry.lock"]
-    assert list(companion_paths(changed, folders)) == ["package.json"]
+    assert list(manifest_paths(changed, folders)) == ["package.json", "pyproject.toml"]
 
 
 def test_the_unchanged_manifest_tells_direct_from_indirect(change):

@@ -20,20 +20,22 @@ PROTECTED = {
         app/policies/post_policy.rb app/Policies/Post.php server/abilities/doc.ts shop/permissions.py
         app/models/ability.rb config/WebSecurityConfig.java api/api_keys.rb web/Enable2FA.tsx rules/x.rego
         app/ユーザー認証画面.kt src/auth/locales/config.json src/auth/i18n/en.py src/auth/prompt.txt
-        src/app/login/page.mdx src/auth/prompt.md""",
+        src/app/login/page.mdx src/auth/prompt.md web/AuthenticatedRoute.tsx app/sign_out.rb
+        app/policies/post.exs""",
     "personal-data": "lib/export_personal_data.rb lib/PersonalData.cs lib/personaldata.go a/PIIFilter.java",
     "migrations": """shop/migrations/0007.py db/migrate/1_a.rb db/post_migrate/1_a.rb db/schema.rb
         api/schema/tables/user.sql sql/V12__add.sql alembic/versions/a.py prisma/schema.prisma
-        store/0001_init.up.sql""",
+        store/0001_init.up.sql db/schema/users.pgsql db/users.ddl""",
     "payments": "shop/PaymentRetry.java src/payments/.local/.x.json hooks/stripe_events.py a/PayPalClient.kt",
     "infrastructure": """envs/prod/main.tf a/prod.auto.tfvars w/Dockerfile.dev w/api.dockerfile compose.yaml
         ops/compose.prod.yml docker-compose.override.yml ops/K8sClient.go deploy/run.sh svc/deploy/a/b.json
-        infra/stack.ts charts/web/values.yaml Procfile config/deploy.rb""",
+        infra/stack.ts charts/web/values.yaml Procfile config/deploy.rb ops/main.tofu Tiltfile""",
     "ci": """.github/workflows/a.yml .github/workflows/triage.md .github/actions/x/index.js .gitlab-ci.yml
         .circleci/config.yml Jenkinsfile build/Jenkinsfile.nightly azure-pipelines.yml .travis.yml .drone.star
         .buildkite/p.yml bitbucket-pipelines.yml .woodpecker/a.yaml .woodpecker.yml cloudbuild.yaml ci/run.sh
         .gitea/workflows/a.yml .teamcity/settings.kts .appveyor.yml buildspec.yml bitrise.yml action.yml""",
-    "build-scripts": "setup.py ios/Package.swift app/build.gradle settings.gradle.kts a.gemspec c/build.rs",
+    "build-scripts": """setup.py ios/Package.swift app/build.gradle settings.gradle.kts a.gemspec c/build.rs
+        ext/a/extconf.rb buildSrc/src/main/kotlin/Versions.kt project/Dependencies.scala""",
 }
 ORDINARY = """blog/author.py blog/authors/list.py lexer/tokenizer.go ui/design-tokens.json ui/tokens/color.ts
     city/circle.ts game/Helmet.cs ui/MessageComposer.kt ui/compose/Button.kt ui/ComposeView.kt
@@ -42,6 +44,7 @@ ORDINARY = """blog/author.py blog/authors/list.py lexer/tokenizer.go ui/design-t
     ui/charts/Bar.tsx src/infrastructure/cache.ts ui/DeployButton.tsx db/session.py sql/report.sql
     graphql/schema/types.ts net/retry_policy.go legal/policies/cookies.html dist/app.9c2fa41b.js i18n/v2/fa.ts
     pi/i18n.ts audit/log_index.py ui/design_index.ts oracle/client.go CMakeLists.txt test_setup.py
+    src/project/Board.scala
     docs/auth.md docs/payments/refunds.md deploy/README.md docs/policies/privacy.md docs/login.mdx
     docs/auth.rst docs/topics/auth.txt"""
 

@@ -120,6 +120,35 @@ def test_no_policy_unprotects_the_gate_itself(change, path, before, after):
     assert rules(change({path: before}, {path: after}), policy) == ["steering-file"]
 
 
+@pytest.mark.parametrize(
+    ("path", "beside", "stops"),
+    [
+        ("skills/a/forms.md", {"skills/a/SKILL.md": "A.\n"}, True),
+        ("skills/a/lib/run.py", {"skills/a/SKILL.md": "A.\n"}, True),
+        ("skills/b/run.py", {"skills/a/SKILL.md": "A.\n"}, False),
+        ("tool/forms.md", {"tool/SKILL.md": "A.\n"}, True),
+        ("tool/main.py", {"tool/SKILL.md": "A.\n"}, False),
+        ("scripts/run.py", {"SKILL.md": "A.\n"}, True),
+        ("docs/guide.md", {"SKILL.md": "A.\n"}, False),
+        ("plugin/commands/go.md", {"plugin/.claude-plugin/plugin.json": "{}\n"}, True),
+        ("commands/go.md", {}, False),
+        ("docs/style.md", {"CLAUDE.md": "Follow @docs/style.md.\n"}, True),
+        ("web/style.md", {"web/GEMINI.md": "@./style.md\n"}, True),
+        ("docs/style.md", {"AGENTS.md": "docs/style.md"}, True),
+        ("docs/style.md", {"CLAUDE.md": "Follow @style.md.\n"}, False),
+        ("README.md", {"CLAUDE.md": "See @README.md\n"}, False),
+    ],
+)
+def test_what_an_agent_loads_with_its_instructions_steers_too(change, path, beside, stops):
+    repo = change({**beside, path: "# One\n"}, {path: "# Two\n"})
+    assert ("steering-file" in rules(repo)) == stops
+
+
+def test_dropping_a_skill_drops_its_folder(change):
+    repo = change({"skills/a/SKILL.md": "A.\n"}, {"skills/a/run.py": CODE})
+    assert "steering-file" not in rules(repo, "drop: {steering: [SKILL.md]}")
+
+
 def test_an_area_with_reviewers_keeps_its_reason_beside_steering(change):
     repo = change({"keep": "keep\n"}, {".github/workflows/gate.yml": WORKFLOW})
     assert rules(repo, "protected: {ci: {reviewers: [writer]}}") == ["steering-file", "protected-path"]

@@ -96,6 +96,13 @@ def test_explain_as_json(run, path, route, rule, entry):
     assert entry in text.splitlines()[int(line) - 1]
 
 
+def test_explain_knows_a_page_that_instructions_import(run):
+    assert run(POLICY, "explain", "style.md")[1].startswith("style.md: model")
+    Path("CLAUDE.md").write_text("Follow @style.md\n")
+    output = run(POLICY, "explain", "style.md")[1]
+    assert "a coding agent loads it with CLAUDE.md  [policies/default.yml:" in output
+
+
 def test_explain_refuses_a_path_outside_the_repository(run):
     code, output = run(POLICY, "explain", "../other")
     assert (code, "is outside" in output) == (2, True)

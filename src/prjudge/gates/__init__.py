@@ -1,7 +1,9 @@
 """The machine gates. Each takes (change, policy) and returns its objections; none does any I/O."""
 
+from collections.abc import Mapping, Sequence
+
 from prjudge.change import Change
-from prjudge.gates.dependencies import companion_paths, dependency_changes
+from prjudge.gates.dependencies import dependency_changes, manifest_paths
 from prjudge.gates.extent import empty_change, lines_to_read, moved_on_base, too_large
 from prjudge.gates.generated import generated_only, needs_no_model
 from prjudge.gates.graphql import graphql_breaks
@@ -11,7 +13,7 @@ from prjudge.gates.opaque import special_modes, unreadable_files
 from prjudge.gates.people import people
 from prjudge.gates.protected import protected_areas
 from prjudge.gates.protobuf import protobuf_breaks
-from prjudge.gates.steering import hidden_paths, steering_files
+from prjudge.gates.steering import hidden_paths, instruction_paths, steering_files
 from prjudge.policy import Policy
 from prjudge.verdict import Reason
 
@@ -44,6 +46,11 @@ _SAID_BY = {
     "schema-unreadable": _UNSEEN,
     "dependency-unreadable": _UNSEEN,
 }
+
+
+def companion_paths(changed: Sequence[str], folders: Mapping[str, frozenset[str]]) -> list[str]:
+    """The unchanged files that the gates need to see."""
+    return [*manifest_paths(changed, folders), *instruction_paths(changed, folders)]
 
 
 def stops(change: Change, policy: Policy) -> list[Reason]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from prjudge.change import REGULAR, SYMLINK, Change, ChangedFile, Side
 from prjudge.errors import GitError, PolicyError, PrjudgeError
 from prjudge.gates.assets import is_image_or_font
+from prjudge.gates.steering import instruction_paths
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import to_text
 from prjudge.policy import POLICY_PATHS
@@ -109,4 +110,11 @@ class Draft:
         }
         folder = "/".join(parts[:-1])
         folders[folder] = folders.get(folder, frozenset()) | {parts[-1]}
-        return Change("", "", (ChangedFile(side, side),), folders=folders)
+        pages = {page: self._as_git_stores(page) for page in instruction_paths([path], folders)}
+        return Change("", "", (ChangedFile(side, side),), folders=folders, companions=pages)
+
+    def _as_git_stores(self, path: str) -> str | None:
+        full = self.root / path
+        if os.path.islink(full):
+            return os.readlink(full)
+        return to_text(full.read_bytes()) if os.path.isfile(full) else None

@@ -9,7 +9,7 @@ from prjudge.gates.dependencies.formats import format_of
 from prjudge.gates.inert import is_prose_doc
 from prjudge.gates.opaque import special_modes, unreadable_files
 from prjudge.gates.protected import objection, touched, why
-from prjudge.gates.steering import fixed_role, steering_files, why_hidden
+from prjudge.gates.steering import fixed_role, loaders, steering_files, why_hidden
 from prjudge.policy.paths import matching_glob
 from prjudge.policy_tools.draft import Draft
 from prjudge.verdict import Route
@@ -48,6 +48,8 @@ def _stops(draft: Draft, change: Change) -> Iterator[Cause]:
 
     def origin(globs: tuple[str, ...], *place: str) -> str | None:
         glob = matching_glob(globs, file.path)
+        if not glob and place == ("steering",):
+            glob = next(filter(None, (matching_glob(globs, found) for found in loaders(file.path, change))))
         return glob and draft.origin(place, glob)
 
     for reason in steering_files(change, policy):

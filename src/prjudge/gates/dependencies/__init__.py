@@ -23,7 +23,7 @@ def dependency_changes(change: Change, policy: "Policy") -> list[Reason]:
     return list(assess(change).reasons)
 
 
-def companion_paths(changed: Sequence[str], folders: Mapping[str, frozenset[str]]) -> Iterator[str]:
+def manifest_paths(changed: Sequence[str], folders: Mapping[str, frozenset[str]]) -> Iterator[str]:
     """The manifests beside changed lock files that do not say which packages are direct."""
     for manifest in filter(None, map(manifest_beside, changed)):
         folder, _, name = manifest.rpartition("/")
