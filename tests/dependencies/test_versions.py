@@ -64,6 +64,7 @@ maven    | 32.0.0-jre     | 32.1.0-android   | unordered
 maven    | 1.0            | 1.1-SNAPSHOT     | unordered
 maven    | 1.0            | 1.1-M2           | unordered
 maven    | 1.0            | 1.1.0-rc01       | unordered
+maven    | 12f34d9        | 12f99d0          | unordered
 maven    | 1.0            | LATEST           | unordered
 """
 

@@ -13,7 +13,7 @@ from prjudge.change import Change, ChangedFile, Side
 from prjudge.gates.dependencies import summary
 from prjudge.gates.dependencies.difference import Difference, difference
 from prjudge.gates.dependencies.formats import Format, format_of, manifest_beside
-from prjudge.gates.dependencies.ids import HASH, SOURCE, UNREADABLE
+from prjudge.gates.dependencies.ids import HASH, MAJOR, SOURCE, UNORDERED, UNREADABLE
 from prjudge.gates.dependencies.inventory import Inventory, Requirement, Unreadable
 from prjudge.gates.dependencies.rules import Objection, objections
 from prjudge.verdict import Reason
@@ -63,13 +63,14 @@ def _assess(change: Change) -> Assessment:
         with _or_unreadable(file, reasons):
             if file.new or format.kind == "settings" or format.reader:
                 readings.append(_Reading(file, format, _difference(file, format, change)))
-    moved = _taken_out(readings)
+    moved, own = _taken_out(readings), _own_modules(readings)
     # A lock file repeats its manifest, and so would its reasons.
     told: set[tuple[str, str, str]] = set()
     for reading in sorted(readings, key=lambda reading: reading.format.kind == "lock"):
         file, format, changes = reading
         with _or_unreadable(file, reasons):
             found = _objections(reading, moved[format.ecosystem], change)
+            found = [o for o in found if not _follows_own_module(o, changes, own)]
             is_lock = format.kind == "lock"
             fresh = [o for o in found if not is_lock or (format.ecosystem, o.rule, o.subject) not in told]
             told.update((format.ecosystem, o.rule, o.subject) for o in found if not is_lock)
@@ -112,7 +113,8 @@ def _or_unreadable(file: ChangedFile, reasons: list[Reason]) -> Iterator[None]:
 def _difference(file: ChangedFile, format: Format, change: Change) -> Difference:
     old, new = (_inventory(format, side) for side in (file.old, file.new))
     manifests: list[Inventory | None] = [None, None]
-    if (path := manifest_beside(file.path)) and (beside := format_of(path)):
+    says_so = format.lists_direct and (old.requirements or not old.entries)
+    if not says_so and (path := manifest_beside(file.path)) and (beside := format_of(path)):
         if path in change.companions:
             manifests = [_inventory(beside, Side(path, "", "", change.companions[path]))] * 2
         for other in change.files:
@@ -178,6 +180,20 @@ def _taken_out(readings: Iterable[_Reading]) -> Mapping[str, Mapping[str, list[R
             if had.name not in changes.new.pins:
                 found[format.ecosystem].setdefault(had.name, []).append(had)
     return found
+
+
+def _own_modules(readings: Iterable[_Reading]) -> set[tuple[str, str]]:
+    """The new name and version of each changed manifest that has the same name in the base."""
+    pairs = ((changes.old.provides, changes.new.provides) for _, _, changes in readings)
+    return {new for old, new in pairs if old and new and old[0] == new[0]}
+
+
+def _follows_own_module(found: Objection, changes: Difference, own: set[tuple[str, str]]) -> bool:
+    """A release gives the project's modules a new version, and brings in no code."""
+    if not own or found.rule not in (MAJOR, UNORDERED):
+        return False
+    asked = {(one.name, one.versions) for one in changes.new.requirements if one.name == found.subject}
+    return bool(asked) and asked <= own
 
 
 def _objections(

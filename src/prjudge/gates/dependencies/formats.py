@@ -11,13 +11,15 @@ class Format(NamedTuple):
     reader: str | None = None
     # The manifest that tells direct from transitive, where the lock file does not.
     manifest: str | None = None
+    # The lock file says so itself as its tool writes it, and the manifest is read only if that part is gone.
+    lists_direct: bool = False
 
 
 _NPM_LOCK = Format("npm", "lock", "npm_lock.read", "package.json")
 _GO_MOD = Format("go", "manifest", "go.read_module")
 _GO_SUM = Format("go", "lock", "go.read_sums")
 _GEMFILE = Format("ruby", "manifest", "gemfile.read")
-_GEM_LOCK = Format("ruby", "lock", "gemfile_lock.read")
+_GEM_LOCK = Format("ruby", "lock", "gemfile_lock.read", "Gemfile", lists_direct=True)
 _REQUIREMENTS = Format("python", "list", "pip.read")
 _DOTNET_PROJECT = Format("other", "manifest", "settings.read_dotnet_project")
 _OTHER_MANIFEST = Format("other", "manifest")
@@ -50,7 +52,7 @@ _BY_NAME = {
     "package-lock.json": _NPM_LOCK,
     "npm-shrinkwrap.json": _NPM_LOCK,
     "pnpm-workspace.yaml": Format("npm", "settings", "npm.read_pnpm_workspace"),
-    "pnpm-lock.yaml": Format("npm", "lock", "pnpm_lock.read"),
+    "pnpm-lock.yaml": Format("npm", "lock", "pnpm_lock.read", "package.json", lists_direct=True),
     "yarn.lock": Format("npm", "lock", "yarn_lock.read", "package.json"),
     ".npmrc": Format("npm", "settings", "settings.read_npmrc"),
     ".yarnrc": Format("npm", "settings", "settings.read_npmrc"),
@@ -59,14 +61,14 @@ _BY_NAME = {
     "setup.cfg": Format("python", "manifest", "pip.read_setup_cfg"),
     "uv.toml": Format("python", "settings", "pyproject.read_uv_settings"),
     "poetry.toml": Format("python", "settings", "settings.read_poetry_config"),
-    "uv.lock": Format("python", "lock", "python_lock.UvLock"),
+    "uv.lock": Format("python", "lock", "python_lock.UvLock", "pyproject.toml", lists_direct=True),
     "poetry.lock": Format("python", "lock", "python_lock.PoetryLock", "pyproject.toml"),
     "go.mod": _GO_MOD,
     "go.work": Format("go", "settings", "go.read_module"),
     "go.sum": _GO_SUM,
     "go.work.sum": _GO_SUM,
     "cargo.toml": Format("cargo", "manifest", "cargo.read_manifest"),
-    "cargo.lock": Format("cargo", "lock", "cargo.CargoLock"),
+    "cargo.lock": Format("cargo", "lock", "cargo.CargoLock", "Cargo.toml", lists_direct=True),
     "gemfile": _GEMFILE,
     "gems.rb": _GEMFILE,
     "gemfile.lock": _GEM_LOCK,
@@ -75,6 +77,7 @@ _BY_NAME = {
     "composer.lock": Format("composer", "lock", "composer.ComposerLock", "composer.json"),
     "pom.xml": Format("maven", "manifest", "maven.read"),
     "verification-metadata.xml": Format("maven", "lock", "gradle.Checksums"),
+    ".pre-commit-config.yaml": Format("pre-commit", "manifest", "pre_commit.read"),
     "directory.packages.props": _DOTNET_PROJECT,
     "directory.build.props": _DOTNET_PROJECT,
     "directory.build.targets": _DOTNET_PROJECT,

@@ -74,6 +74,8 @@ class Inventory:
     quoted_fields: Collection[str] = ()
     # Whether `Package.needs` is filled in.
     has_graph = True
+    # The name and version under which the project's other manifests can depend on this one.
+    provides: tuple[str, str] | None = None
 
     def __init__(
         self,
@@ -98,7 +100,7 @@ class Inventory:
 
     def is_direct(self, package: Package, manifest: "Inventory | None") -> bool:
         """`manifest` is the one beside a lock file that needs it."""
-        return self.asks_for(package)
+        return self.asks_for(package) or (manifest is not None and package.name in manifest.pins)
 
     def admits_indirect(self) -> bool:
         """Whether, with this as the base, a new requirement that calls itself indirect is believed."""

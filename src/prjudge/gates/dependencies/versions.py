@@ -66,7 +66,8 @@ def sort_key(version: str) -> tuple[int, ...]:
 
 
 def _span(constraint: str, ecosystem: str) -> Span | None:
-    if len(constraint) > _MAX_CHARACTERS:
+    # A commit may start with digits.
+    if len(constraint) > _MAX_CHARACTERS or re.fullmatch(r"(?=\d*[a-f])[0-9a-f]{7,64}", constraint):
         return None
     spans = []
     for alternative in re.split(r"\|\|?", constraint):

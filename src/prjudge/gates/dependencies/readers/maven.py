@@ -51,7 +51,13 @@ def read(text: str) -> Inventory:
         if found := [flattened(element) for element in project.iter(kind)]:
             values = [properties.get(name) for name in _REFERENCE.findall(repr(found))]
             settings[f"the list of {kind}"] = Setting(SOURCE, (found, values))
-    return Inventory(requirements, settings)
+    inventory = Inventory(requirements, settings)
+    group, version = (
+        (project.findtext(tag) or project.findtext(f"parent/{tag}", "")).strip()
+        for tag in ("groupId", "version")
+    )
+    inventory.provides = f"{group}:{_child(project, 'artifactId')}", version
+    return inventory
 
 
 def _child(element: "Element", tag: str) -> str:
