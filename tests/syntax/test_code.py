@@ -31,6 +31,17 @@ INERT = [
     ("py", "# TODO(@writer): «a|see https://example.com/a, note: this»\nx = 1\n"),
     ("py", "# «a|we ignore errors here, and turn caching off»\nx = '\\d'\n"),
     ("py", "def f():\n«|    # first\n»    a()\n«|    # last\n»b()\n"),
+    ("py", "x = 1 +« \\\n   |» 2\ny = a«**-| ** -»b\n"),
+    ("py", 'x = (\n    "a"«|  # first»\n    "b"\n)\n'),
+    ("py", "# «a|re-enable the cache»\nx = 1\n"),
+    ("js", "// «a|=== Helpers ===»\n// «a|global limit for all users»\nx = a« |\n  »+ b;\n"),
+    ("js", "if (a)« |\n  »b();\nelse« |\n  »c();\nfunction f() {}«|\n»function g() {}\n"),
+    ("ts", "class A« |\n»extends B { @C()« |\n»d: E; }\ninterface F« |\n»{}\n"),
+    ("kt", "fun f(a:«| »Int) = b«|\n    ».map { c«->| -> »c«>| > »a }\n"),
+    ("swift", "func f(a:«| »Int)«->| -> »Int { return b«|\n    ».c() }\n"),
+    ("rb", "a = {b:«| »1}\nc = d«|\n  ».e\n"),
+    ("rs", 'fn f(a:«| »&str) { println!("{}",«| »a); }\n'),
+    ("c", '#define A 1« // one| // first»\n#define B 2«| // two»\nchar *s = "a"«| /* b */» "c";\n'),
     ("js", "const a = 1;«| /* one */»\nconst b«=| = »-2;\n"),
     ("js", "a«|\n  ».b()«|\n  ».c();\n"),
     ("js", "/**\n * «Adds|Sums».\n * @param {number} a\n */\nfunction f(a) {}\n"),
@@ -94,6 +105,13 @@ NOT_INERT = {
         ("rb", "x = 1\n__END__\n«|\n»a\n"),
         ("rs", 'const S: &str = r"«| »a";\n'),
         ("rs", "fn f() { stringify!(a«+| + »b); }\n"),
+        ("rs", 'fn f() { println!("{}", stringify!(a«+| + »b)); }\n'),
+        ("rs", "fn f() { my_vec!(a«+| + »b); }\n"),
+        ("c", '#define A "a // «b|c»"\n'),
+        ("c", "#define A <a//«b|c».h>\n"),
+        ("c", "#define A 1 // a«| \\»\nint b;\n"),
+        ("c", "#define A «1|2» // a\n"),
+        ("c", 'char *s = "a" "«| »b";\n'),
         ("c", "int f() { return STR(a«+| + »b); }\n"),
         ("c", '#define A "/*"\nint «a|b»; // */\n'),
         ("c", "«|\n»int a = __LINE__;\n"),
@@ -116,6 +134,12 @@ NOT_INERT = {
         ("js", "f = (a)« |\n»=> 1;\n"),
         ("js", "async« |\n»function f() {}\n"),
         ("jsx", "x = <p></«|/* a */»p>;\n"),
+        ("ts", "x = (a)« |\n»as B;\n"),
+        ("js", "a()«\n| »b()\n"),
+        ("js", "x = function () {}«\n| »b()\n"),
+        ("js", "x = () => {}«\n| »b()\n"),
+        ("py", "x = 1 + \\\n«|\n»2\n"),
+        ("rb", "a«| ».b\n"),
         ("ts", "type« |\n»A = B;\n"),
         ("go", "package a\nfunc f()« |\n»{}\n"),
         ("go", "package a\nvar a = []int{1«|\n»}\n"),
@@ -212,6 +236,16 @@ def test_comments_and_layout_are_inert(extension, marked):
 )
 def test_anything_else_is_not(extension, marked):
     assert not is_inert(extension, marked)
+
+
+DIRECTIVES = """pyre-strict; nocover; pragma no cover; Stryker disable all; Old. @deprecated;
+    $COVERAGE-IGNORE$; SUPPRESS CHECKSTYLE A; CSOFF: A; tag::a[]; ANCHOR: a; [START a]; *INDENT-OFF*; -V501;
+    Flawfinder: ignore; TRANSLATORS: a verb; grcov-excl-start; ncrunch: no coverage start"""
+
+
+@pytest.mark.parametrize("comment", DIRECTIVES.split(";"), ids=str.strip)
+def test_a_directive_counts_in_any_language(comment):
+    assert not is_inert("go", f"package a\n// «plain|{comment.strip()}»\nvar b = 1\n")
 
 
 @pytest.mark.parametrize(

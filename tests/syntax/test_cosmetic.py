@@ -20,6 +20,8 @@ def passes(marked, path=".github/workflows/test.yml"):
         "«|---\n»a:«\n  - b| [b]»\n",
         "a: «b|'b'»\n«on|'on'»: push\n",
         "a: &a {b: 1}\n# «a|b»\nc: {<<: *a}\n",
+        "a: &«a|b» {b: 1}\nc: {<<: *«a|b»}\n",
+        "a: 1\n«|# b:\n#   runs-on: c\n#   cache: true\n#   paths-ignore: [d]\n»",
         "a: !Ref b # «a|b»\n---\nc: ${{ d }}\n",
         "# yaml-language-server: $schema=a\n\n# «a|b»\na: 1\n",
         "a: 1 # zizmor: ignore[a]\n«|# why\n»b: '{{ c }}'\n",
@@ -36,6 +38,9 @@ def test_yaml_comments_and_style_pass(marked):
     [
         "a: «1|'1'»\n",
         "a: «3.10|3.1»\n",
+        "a: &«a|b» 1\nb: &«b|a» 2\nc: *a\n",
+        "a: &«a|b» 1\nc: *a\n",
+        "a: 1«| # newtool: ignore[a]»\n",
         "a: «yes|'yes'»\n",
         "a: «on|'on'»\n",
         "a: «22:22|'22:22'»\n",

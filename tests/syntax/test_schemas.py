@@ -87,6 +87,10 @@ def test_graphql(marked, expected):
             "message A { reserved 2;«| int32 a = 2;» }",
             "field p.A.a takes a number or name that is reserved or in use",
         ),
+        (
+            "message A { int32 a_b = 1;«| int32 aB = 2;» }",
+            "field p.A.aB takes a number or name that is reserved or in use",
+        ),
         ("message A { reserved 1 to «9|5»; }", "message p.A gives up reserved numbers, from 1"),
         ("message A { reserved 'a'«, 'b'|»; }", "message p.A gives up the reserved name b"),
         ("enum A { B = 0; C = «1|2»; }", "enum value p.A.C changes its number from 1 to 2"),
@@ -177,3 +181,11 @@ def test_a_long_list_is_cut():
 )
 def test_what_we_cannot_read_stops(path, marked):
     assert [reason.rule for reason in reasons({path: marked})] == ["schema-unreadable"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("c", ""), ("b", "field A.b takes a number or name that is reserved or in use")]
+)
+def test_an_edition_reserves_names_without_quotes(name, expected):
+    marked = f'edition = "2023"; message A {{ reserved a, b;«| int32 {name} = 1;» }}'
+    assert messages({"a.proto": marked}) == expected

@@ -23,7 +23,13 @@ _SHAPES = rf"""
     # pyright: basic, renovate: datasource=npm, yapf: disable
     | (?!(?:{_PROSE_LABELS}):)[a-z][\w.-]*\ ?:\s*+(?:[\w.$-]++(?:\s*$|\s*=|[\[(]|,\S)|(?:{_VERBS})\b)
     # eslint-disable-line, biome-ignore, clang-format off, c8 ignore next
-    | [\w.-]*[-_.](?i:{_VERBS})(?:[-:\[(]|\s*$) | [\w.-]*[-_.](?i:disable|enable|ignore|suppress)\b
+    | [\w.-]*[-_.](?i:{_VERBS})(?:[-:\[(]|\s*$)
+    | (?!(?i:re|auto)-)[\w.-]*[-_.](?i:disable|enable|ignore|suppress)\b
+    | [\w.-]+\ (?:disable|restore)\ (?:all|once)\b | [\w.-]+:\s*(?:ignore|disable)\s*$
+    # pyre-strict, grcov-excl-start, $COVERAGE-IGNORE$, *INDENT-OFF*, -V501
+    | [\w.-]+-(?:strict|unsafe|start|stop|begin|end|line)\s*$ | \$[A-Za-z-]+\$ | \*?INDENT-O | -V\d{{3}}
+    # Marks by which documentation includes code, and notes that go into translators' files.
+    | (?:tag|end)::\S | ANCHOR(?:_END)?: | \[(?:START|END)\ \w+\] | (?i:translators:)
     | [\w.-]+\ (?:{_VERBS})\s*(?:$|--|:) | [\w.-]+\ (?:ignore|disable)[\ -](?:next|line|file|start|stop|end)\b
     # language=SQL, x-release-please-version, LCOV_EXCL_LINE, LINT.IfChange, {{"$imagepolicy": ...}}
     | (?:language|syntax|escape|lang)= | x-[a-z]+- | [A-Z]+_(?:EXCL|COV)[A-Z_]* | LINT\. | \{{\s*"
@@ -31,14 +37,17 @@ _SHAPES = rf"""
 """
 # Matched anywhere in a comment's line.
 _NAMES = rf"""
-    \b(?:no(?:qa|sec|lint|sonar|cov|semgrep|sem|inspection|pmd|commit|doc)\b | nolint(?:next|begin|end)
-    | pragma\s*: | lgtm\s*\[ | codeql\s*\[ | skipcq | deepcode\ ignore | nosec_ | do\ not\ edit
+    \b(?:no(?:qa|sec|lint|sonar|cov|cover|semgrep|sem|inspection|pmd|commit|doc)\b | nolint(?:next|begin|end)
+    | pragma(?:\s*:|\s*no\s*(?:cover|branch)) | lgtm\s*\[ | codeql\s*\[ | skipcq
+    | deepcode\ ignore | nosec_ | do\ not\ edit
     | (?:auto-?|code\ )generated | @generated | sourcemappingurl | sourceurl | falls?[\ -]?thr(?:ough|u)\W*$
     | (?:eslint|tslint|oxlint|stylelint|pylint|pyright|mypy|pytype|pyre|ruff|flake8|isort|fmt|yapf|rubocop
         |swiftlint|swiftformat|ktlint|detekt|phpcs|phpstan|psalm|checkov|tfsec|trivy|zizmor|gitleaks|cspell
         |codespell|spotless|renovate|nosemgrep|trufflehog|kics-scan|revive|lint|deno-lint|prettier)
       (?::|-(?:{_VERBS}|env|fixme)|\ (?:{_VERBS})\b)
-    | (?:istanbul|c8|v8|yamllint|shellcheck|sourcery|cppcheck)[\ -](?:{_VERBS}))
+    | (?:istanbul|c8|v8|yamllint|shellcheck|sourcery|cppcheck)[\ -](?:{_VERBS})
+    | suppress\ checkstyle | cs(?:off|on|ignore)\s*: | ncrunch: | i18n-tasks-use)
+    | (?<!\S)@(?:deprecated|internal|hide)\b
     | ^eslint\s+["'@\w/-]+\s*: | @(?:generated|ts-\w|(?:no)?flow\b|jsx|license|preserve|\w+-environment)
 """
 # These take in the comment lines that follow them: scripts' metadata, API descriptions, examples.
@@ -66,12 +75,14 @@ def obeyed_comments(
     comments: Sequence[Span],
     also: str = "",
     whole: str = "",
+    code: str = "",
 ) -> list[Obeyed]:
     """The obeyed ones of `comments`, among tokens that have these `starts` and `ends`.
 
     `also` is a pattern for more directives, and `whole` one for comments whose every word counts.
+    `code` is one for commented-out code that has a directive's shape, and counts only if it names a tool.
     """
-    found = _obeyed_parts(source, comments, also, whole)
+    found = _obeyed_parts(source, comments, also, whole, code)
     if not found:
         return []
     newlines = [match.start() for match in re.finditer(b"\n", source)]
@@ -86,11 +97,11 @@ def obeyed_comments(
     places = []
     for number, (start, end, text) in enumerate(found):
         token = bisect_left(starts, start)
-        code = starts[token] if token < len(starts) else len(source)
-        following = min(code, found[number + 1][0]) if number + 1 < len(found) else code
+        next_code = starts[token] if token < len(starts) else len(source)
+        following = min(next_code, found[number + 1][0]) if number + 1 < len(found) else next_code
         first = tokens_above(row(start))
         trailing = token > 0 and row(ends[token - 1]) == row(start)
-        last_row = row(start) if trailing and b"next" not in text.lower() else row(code)
+        last_row = row(start) if trailing and b"next" not in text.lower() else row(next_code)
         at_end = following == len(source)
         places.append(
             Obeyed(
@@ -110,7 +121,7 @@ def obeyed_comments(
 
 
 def _obeyed_parts(
-    source: bytes, comments: Sequence[Span], also: str, whole: str
+    source: bytes, comments: Sequence[Span], also: str, whole: str, code: str
 ) -> list[tuple[int, int, bytes]]:
     """Each obeyed comment, with its opener and its text from the first directive on."""
     found: list[tuple[int, int, bytes]] = []
@@ -123,7 +134,7 @@ def _obeyed_parts(
         if running_on or text.startswith(b"#!") or (whole and compiled(whole).match(text)):
             first: int | None = 0
         else:
-            first = next((n for n, line in enumerate(lines) if _is_directive(line, n == 0, also)), None)
+            first = next((n for n, line in enumerate(lines) if _is_directive(line, n == 0, also, code)), None)
         if first is not None:
             found.append(
                 (start, end, b"\n".join([text[:3].strip(), *(line.lstrip() for line in lines[first:])]))
@@ -131,12 +142,12 @@ def _obeyed_parts(
     return found
 
 
-def _is_directive(line: bytes, opens: bool, also: str) -> bool:
+def _is_directive(line: bytes, opens: bool, also: str, code: str) -> bool:
     # No tool writes so long a line, and the patterns stay quick.
     if len(line) > 2000:
         return True
     text = line.lstrip().lstrip(b"/*#" if opens else b"*").removesuffix(b"*/").strip()
-    shapes = compiled(f"{_SHAPES}|{also or '(?!)'}", re.VERBOSE)
+    shapes = compiled(f"(?!{code or '(?!)'})(?:{_SHAPES})|{also or '(?!)'}", re.VERBOSE)
     return bool(shapes.match(text) or compiled(_NAMES, re.VERBOSE | re.IGNORECASE).search(text))
 
 

@@ -29,10 +29,12 @@ class Rule(NamedTuple):
 
 
 class Breaks(NamedTuple):
-    """Where a line break may come or go. An entry is `token`, `parent>token` or `parent>` for any child."""
+    """Where a break may come or go. An entry is `token`, `parent>token` or `parent>` for any child."""
 
     after: str
     before: str
+    # After these, only if a word follows.
+    before_word: str = ""
 
 
 class Dialect(NamedTuple):
@@ -52,6 +54,8 @@ class Dialect(NamedTuple):
     breaks: Breaks | None = None
     # `a -b` is not `a - b`.
     tight: bool = False
+    # Where a tight language lets a space come or go, beyond brackets, commas and infix operators.
+    spaces: Breaks = Breaks("", "")
     # A line that starts with `#` is a directive, and ends at the line break.
     directives: bool = False
     marks: tuple[str, ...] = ("//", "/*")
@@ -65,12 +69,15 @@ _SPLICE = r"(?:\\|\?\?/)[ \t]*\r?\n"
 _OTHER_ENCODING = r"\A(?:.*\n)?.*coding[ \t]*[:=][ \t]*+(?!(?i:utf-?8)(?![\w.-]))"
 _EXACT: tuple[Treatment, ...] = ("verbatim", "exact before", "exact after")
 _OPERATORS = "( [ { , ; = + - == != <= >= += -= && ||"
+# Rust's own macros that only evaluate their arguments, where `assert!` and `dbg!` also quote them.
+_PLAIN_MACROS = "print! println! eprint! eprintln! format! write! writeln! panic! vec! assert_eq! assert_ne!"
 
 _SCRIPT = Dialect(
     comment=f"{_LINE}|{_BLOCK}",
     obeyed=r"""
-        (?:globals?|exported|jshint|jslint|jscs|falls?\ through)\b | webpack[A-Z]\w*\s*: | turbopack[A-Z]
-        | (?i:graphql|gql|sql|html|css|glsl)\s*$ | \$Flow | flowlint | [:=!] | <\w
+        (?:globals?|exported)\b(?!.*\w\ (?:the|for|of|to|is|are|in|and)\ \w)
+        | (?:jshint|jslint|jscs|falls?\ through)\b | webpack[A-Z]\w*\s*: | turbopack[A-Z]
+        | (?i:graphql|gql|sql|html|css|glsl)\s*$ | \$Flow | flowlint | [:!] | =(?!=) | <\w
         | .*@\w+\s*\{ | (?:.*[@\#])?__[A-Z_]+__
     """,
     rules=(
@@ -79,9 +86,13 @@ _SCRIPT = Dialect(
         Rule("html_comment", ("doubt",)),
     ),
     breaks=Breaks(
-        after=f"{_OPERATORS} : ? => ?? === !== binary_expression>* / % | & .",
+        after=f"""{_OPERATORS} : ? => ?? === !== binary_expression>* / % | & . else_clause>else
+            binary_expression>< binary_expression>> type_arguments><""",
         before=""") ] } , ; . ?. ternary_expression>? ternary_expression>: && || ?? | & else catch finally />
-            jsx_opening_element>> jsx_attribute> statement_block>{ class_body>{ switch_body>{""",
+            jsx_opening_element>> jsx_attribute> statement_block>{ class_body>{ switch_body>{
+            interface_body>{ enum_body>{ type_arguments>> binary_expression>+ binary_expression>-
+            binary_expression>* binary_expression>/ extends_clause>extends implements_clause>implements""",
+        before_word=") statement_block>} class_body>}",
     ),
 )
 _C = Dialect(
@@ -144,13 +155,18 @@ DIALECTS = {
             after=f"{_OPERATORS} -> ?:", before=") ] } . ?. ?: && || class_body>{ enum_class_body>{ block>{"
         ),
         tight=True,
+        spaces=Breaks(*[": -> binary_expression>< binary_expression>>"] * 2),
     ),
     "swift": Dialect(
         comment=f"{_LINE}|{_FLAT_BLOCK}",
         obeyed=r"swift-tools-version | sourcery\s*: | expected-(?:error|warning|note)",
         reads_lines=r"\#line\b|\#column\b",
-        breaks=Breaks(after="( [ { , ; :", before=") ] } function_body>{ class_body>{ enum_class_body>{"),
+        breaks=Breaks(
+            after="( [ { , ; :",
+            before=") ] } navigation_suffix>. function_body>{ class_body>{ enum_class_body>{",
+        ),
         tight=True,
+        spaces=Breaks(": ->", ": ->"),
         directives=True,
     ),
     "ruby": Dialect(
@@ -168,15 +184,18 @@ DIALECTS = {
         # The grammar lets a method chain go on after a blank line, and Ruby does not.
         doubt=rf"{_OTHER_ENCODING}|__END__|\n[ \t\r]*+\n(?:[ \t]*+\#.*+\n)*+[ \t]*+&?\.",
         reads_lines=r"__LINE__",
-        breaks=Breaks(after="( [ { , ; assignment>= binary>+ binary>- && || =>", before=") ] }"),
+        breaks=Breaks(
+            after="( [ { , ; assignment>= binary>+ binary>- && || =>", before=") ] } call>. call>&."
+        ),
         tight=True,
+        spaces=Breaks(after="pair>: block_parameters>|", before=""),
         marks=("#", "=begin"),
     ),
     "rust": Dialect(
         comment=f"{_LINE}|{_FLAT_BLOCK}",
         obeyed=r"SAFETY: | [~@]",
         documentation=r"//!|///(?!/)|/\*!|/\*\*(?![*/])",
-        rules=(Rule("token_tree", ("rigid",)),),
+        rules=(Rule("token_tree", ("rigid",), "".join(rf"(?<!\b{name})" for name in _PLAIN_MACROS.split())),),
         reads_lines=r"\b(?:line|column)!",
     ),
     "c": _C,

@@ -9,7 +9,8 @@ from prjudge.syntax.dialects import DIALECTS, Dialect
 from prjudge.syntax.languages import MAX_SOURCE_BYTES, Language
 
 BOM = "\ufeff"
-_BLANKS = b" \t\r\n"
+# A backslash may only join two lines.
+_BLANKS = b" \t\r\n\\"
 _BLOCK_ENDS = {b"/*": b"*/", b"=begin": b"\n=end"}
 # In documentation that the compiler keeps, a fence or an indented line is a test.
 _HOLDS_CODE = r"(?m)```|~~~|^[ \t]*+(?://[/!]|\*)(?: {4}|[ ]?\t)|/\*[*!]"
@@ -92,7 +93,8 @@ def _same_trees(language: Language, old_source: bytes, new_source: bytes, docume
     if kept and not documentation_counts and not any(compiled(_HOLDS_CODE).search(s.source) for s in sides):
         kept = ""
     before, after = (obeyed_comments(*side, dialect.obeyed, kept) for side in sides)
-    return before == after and same_layout(dialect, row, old, new)
+    # Python's own parser judges its layout.
+    return before == after and (language.name == "python" or same_layout(dialect, row, old, new))
 
 
 def _same_to_python(old: bytes, new: bytes) -> bool:

@@ -30,7 +30,7 @@ LANGUAGES = {
         Language("java", (".java",), "tree_sitter_java"),
         Language("kotlin", (".kt", ".kts"), "tree_sitter_kotlin"),
         Language("swift", (".swift",), "tree_sitter_swift"),
-        Language("ruby", (".rb", ".rake"), "tree_sitter_ruby"),
+        Language("ruby", (".rb", ".rake", ".gemspec"), "tree_sitter_ruby"),
         Language("rust", (".rs",), "tree_sitter_rust"),
         Language("c", (".c",), "tree_sitter_c"),
         Language("cpp", (".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx"), "tree_sitter_cpp"),

@@ -12,6 +12,7 @@ _PUNCTUATION = b"()[]{},;"
 _OPERATOR_CHARACTERS = b"+-*/%=<>!&|^~?:."
 # Where spaces count, these mean the same with a space on both sides as with none.
 _INFIX = {b"=", b"+", b"-", b"*", b"/", b"==", b"!=", b"<=", b">=", b"+=", b"-=", b"&&", b"||", b"=>"}
+_DOTS = {b".", b"?.", b"&."}
 _SPACE_IS_FREE_AFTER = {b"(", b"[", b"{", b",", b";", b"if", b"for", b"while", b"when", b"switch", b"catch"}
 _SPACE_IS_FREE_BEFORE = {b")", b"]", b"}", b"{", b",", b";"}
 
@@ -61,6 +62,9 @@ def same_layout(dialect: Dialect, tokens: Sequence[Token], old: Reading, new: Re
             if rigid or not _may_touch(left.text, right.text, dialect.tight):
                 return False
             free = left.text in _SPACE_IS_FREE_AFTER or right.text in _SPACE_IS_FREE_BEFORE
+            free = free or _is_among(left, dialect.spaces.after) or _is_among(right, dialect.spaces.before)
+            # A chain of calls may wrap where it may not have a space.
+            free = free or (right.text in _DOTS and _line_break(was) != _line_break(now))
             if dialect.tight and not (free or is_infix(index) or is_infix(index + 1)):
                 return False
     return True
@@ -89,6 +93,10 @@ def _may_break(dialect: Dialect, left: Token, right: Token) -> bool:
         return True
     if left.text in (b"return", b"yield", b"throw", b"break", b"continue") and right.text != b"}":
         return False
+    # TypeScript wants these on the line of their operand.
+    is_word = right.text[:1].isalpha() and right.text not in (b"as", b"satisfies", b"extends")
+    if is_word and _is_among(left, dialect.breaks.before_word):
+        return True
     return _is_among(left, dialect.breaks.after) or _is_among(right, dialect.breaks.before)
 
 
@@ -103,7 +111,7 @@ def _may_touch(left: bytes, right: bytes, tight: bool) -> bool:
     if last in _PUNCTUATION or first in _PUNCTUATION:
         return True
     if last in _OPERATOR_CHARACTERS and first in _OPERATOR_CHARACTERS:
-        return not tight and last == b"=" and first in b"+-!*&~"
+        return not tight and (last == b"=" or left == b":") and first in b"+-!*&~"
     if left[:1].isdigit() and (first == b"." or (last in b"eEpP" and first in b"+-")):
         return False
     if last == b"." and first.isdigit():

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from prjudge.syntax.equality import BOM, has_odd_characters
 
@@ -16,7 +15,7 @@ _MAX_NESTING = 20
 _FRONT_MATTER = re.compile(r"\s*+(---|\+\+\+|;;;|\{).*\n(?s:.*?)(?:^(?:\1|\})[ \t]*$|\Z)", re.MULTILINE)
 # What site generators and other dialects act on, in text that CommonMark takes for prose.
 _MARKUP = re.compile(
-    r"[{}`]|<[^\s\d=-]|\][(\[:]|\[[\[!^]|--8<--|\$\S[^$]*+\$|\\[A-Za-z]{2}"
+    r"[{}`]|<[^\s\d=-]|\][(\[:]|\[[\[!^]|--8<--|\$\S[^$]*+\$(?!\d)|\\[A-Za-z]{2}"
     r"|^[ \t]*+(?::::|!!!|\?\?\?|===|@\w|%|\$ |import\s|export\s|\.\. )",
     re.MULTILINE,
 )
@@ -25,6 +24,13 @@ _OPENS_CODE = re.compile(r"\{%|\{\{[<%#]|<%|<\?|\$\$|^[ \t]*+:::+ *\{|\\begin\{"
 _RAW_ELEMENTS = ("script", "style", "pre", "code", "textarea", "svg", "math", "template", "a")
 # Anything that a renderer may turn into a link.
 _ADDRESS = re.compile(r"://|www\.|mailto:|@\w|[^\W_]\.[^\W\d_]{2}|\d\.\d+\.\d+\.\d", re.IGNORECASE)
+# Fingerprints, checksums and account numbers, which readers copy and trust as they do a link.
+_FINGERPRINT = re.compile(
+    r"(?<![A-Za-z0-9])(?:(?=[A-Za-z]*+\d)[A-Za-z0-9]{16,}|[0-9A-Fa-f]{2,4}(?:[: -]++[0-9A-Fa-f]{2,4}\b){3,})"
+)
+_ALERT = re.compile(r"\[![A-Z]+\]\n")
+# Elements that change nothing outside themselves.
+_TAG = re.compile(r"<(/?)(?:(br|img)|a|b|code|em|i|kbd|small|strong|sub|sup)[\s/>]", re.IGNORECASE)
 # Japanese has no spaces, so its punctuation ends a word, though not an address.
 _WORD = re.compile(r"(?:(?!://|www\.)[^\s、。])*+(?:(?:://|www\.)\S*)?")
 _PROSE = {"text", "softbreak", "hardbreak", "em_open", "em_close", "strong_open", "strong_close"}
@@ -79,25 +85,29 @@ class _Reader:
     def _inline(self, source: str, references: dict[str, object]) -> Iterator[object]:
         if len(source) > _MAX_BLOCK_CHARACTERS:
             raise _UnsureError
+        if alert := _ALERT.match(source):
+            yield alert[0]
+            source = source[alert.end() :]
         parts = self.inlines.parseInline(source, references)[0].children or []
-        words, in_link = [], False
+        words, in_link, depth, plain_html = [], False, 0, True
         for part in parts:
             in_link = (in_link or part.type == "link_open") and part.type != "link_close"
-            if in_link or part.type not in _PROSE:
+            if part.type == "html_inline":
+                tag = _TAG.match(part.content)
+                depth += 0 if not tag or tag[2] else -1 if tag[1] else 1
+                plain_html = plain_html and bool(tag) and depth >= 0
+            if in_link or depth or part.type not in _PROSE:
                 yield part.type, part.attrs, part.content
                 words.append(" ")
             else:
                 words.append("\n" if part.type.endswith("break") else part.content)
-        prose, html = "".join(words), _html(parts)
-        _check_closed(html + prose)
-        if html or _MARKUP.search(prose) or _has_invisible(prose):
+        prose = "".join(words)
+        written = "".join(part.content for part in parts if part.type in ("html_inline", "text"))
+        _check_closed(f"{written}\n{prose}")
+        if depth or not plain_html or "{" in written or _MARKUP.search(prose) or _has_invisible(prose):
             yield source
         yield from (word for word in _WORD.findall(prose) if _ADDRESS.search(word))
-
-
-def _html(parts: list[Token]) -> str:
-    tags = (part.content for part in parts if part.type == "html_inline")
-    return "".join(tag for tag in tags if tag.lower() not in ("<br>", "<br/>", "<br />"))
+        yield from _FINGERPRINT.findall(prose.replace("\n", " "))
 
 
 def _check_closed(text: str) -> None:

@@ -20,6 +20,7 @@ from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits
 MAX_PROTOBUF_CHARACTERS = 512 * 1024
 _STRINGS = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _COMMENTS = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+_RESERVED_NAMES = r"(?<![\w.])reserved(\s++[A-Za-z_]\w*+\s*+(?:,\s*+\w++\s*+)*+);"
 _SCALARS = {"double", "float", "bool", "string", "bytes"} | {
     f"{kind}{bits}" for kind in ("int", "uint", "sint", "fixed", "sfixed") for bits in (32, 64)
 }
@@ -96,12 +97,19 @@ def _without_comment(found: re.Match[str]) -> str:
     return " " + "\n" * text.count("\n") if text[0] == "/" else text
 
 
+def _with_quotes(found: re.Match[str]) -> str:
+    """Editions write reserved names bare, and the grammar knows them only as strings."""
+    return "reserved" + re.sub(r"\w+", r'"\g<0>"', found[1]) + ";" if found[1] else found[0]
+
+
 class Reader:
     def __init__(self) -> None:
         self.pieces = Pieces(_parse, MAX_PROTOBUF_CHARACTERS)
 
     def read(self, path: str, text: str) -> Schema:
         text = re.sub(f"{_STRINGS}|{_COMMENTS}", _without_comment, text)
+        if re.match(r"\s*edition\b", text):
+            text = re.sub(f"{_STRINGS}|{_RESERVED_NAMES}", _with_quotes, text)
         pieces = list(self.pieces.read(text, _STRINGS))
         for above, piece in pieces[1:]:
             if piece.all("syntaxDecl", "editionDecl"):
@@ -283,12 +291,15 @@ def _with_clashes(owner: Item, items: list[Item]) -> Iterator[Item]:
 
     first: dict[int, str] = {}
     uses = Counter(item.traits["number"] for item in items if is_member(item))
+    json_names = Counter(item.traits.get("JSON name") for item in items if is_member(item))
+    del json_names[None]
     for item in items:
         if not is_member(item):
             yield item
             continue
         number, name = item.traits["number"], item.key[-1]
         taken = uses[number] > 1 or _covers(owner.traits["reserved numbers"], number, number)
+        taken = taken or json_names[item.traits.get("JSON name")] > 1
         clash = "takes a number or name that is reserved or in use"
         if_added = clash if taken or name in owner.traits["reserved names"] else item.if_added
         # JSON writes the first of an enum value's aliases.

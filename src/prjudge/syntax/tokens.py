@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 MAX_DEPTH = 400
 _COMMENTS = {"comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"}
 _LITERALS = ("string", "heredoc", "nowdoc", "regex", "char")
+_MACRO_BODY = r"""(?:[^"'\\/<]|/(?![/*]))++(?=//)"""
 _ELEMENTS = ("_element", "jsx_expression")
 _NONE: frozenset[Treatment] = frozenset()
 _EXACT: frozenset[Treatment] = frozenset({"exact before", "exact after"})
@@ -53,6 +54,9 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
             stack.pop()
             continue
         kind, (start, end) = node.type, node.byte_range
+        if kind == "line_continuation" and language.name == "python" and not source[position:start].strip():
+            position = end
+            continue
         if "markup" in inherited:
             if not kind.endswith(_ELEMENTS):
                 continue
@@ -81,7 +85,18 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
             end = start + len(source[start:end].rstrip())
             comments += _comments(DIALECTS[language.name].comment, source, start, end)
         else:
-            yield Token(tuple(shape), source[start:end], parent, treatments), start, end
+            # The grammar takes a line comment for part of a macro's body.
+            body = compiled(_MACRO_BODY).match(source, start, end) if kind == "preproc_arg" else None
+            if body:
+                comments += _comments(
+                    DIALECTS[language.name].comment,
+                    source,
+                    body.end(),
+                    start + len(source[start:end].rstrip()),
+                )
+            stop = body.end() if body else end
+            text = source[start:stop].rstrip() if kind == "preproc_arg" else source[start:end]
+            yield Token(tuple(shape), text, parent, treatments), start, start + len(text)
             shape.clear()
         position = end
     if source[position:].strip():
@@ -143,6 +158,8 @@ def _rules(language: Language) -> dict[str, list[Rule]]:
     """By node kind. Literals are known by their names, so that a grammar's new kind of string is covered."""
     known = grammar(language)
     kinds = {known.node_kind_for_id(number) or "" for number in range(known.node_kind_count)}
+    # This one only holds other strings, with blanks and comments between them.
+    kinds.discard("concatenated_string")
     literals = (Rule(kind, ("verbatim",)) for kind in kinds if any(word in kind for word in _LITERALS))
     rules = defaultdict(list)
     for rule in (*literals, *DIALECTS[language.name].rules):

@@ -21,6 +21,8 @@ _TYPED_BY_SOME = re.compile(r":.*|[-+]?\d[\d,]*(\.\d*)?|yes|no|on|off|true|false
 # A template engine reads the file first, and knows nothing of YAML's comments and quotes.
 _TEMPLATE = re.compile(r"(?<!\$)\{\{|\{%|\{#|<%|%\{")
 _OBEYED = r"cloud-config | kpt- | ansible | yaml-language-server | [@!+]\S | @ | \$schema"
+# `# runs-on: x` and `# cache: true` are YAML that was commented out.
+_KEY = r"[\w.-]+:(?:$|\s++(?!(?:disable|enable|ignore|skip|suppress)\b|[\w-]+=))"
 
 
 class Scalar(NamedTuple):
@@ -74,12 +76,15 @@ def _obeyed(text: str, scalars: list[Span]) -> object:
     # One byte a character keeps the parser's offsets. A `#` inside a scalar is taken too, which does no harm.
     source = text.encode("ascii", "replace")
     comments = [match.span() for match in re.finditer(rb"(?<!\S)#(?:.*\S)?", source)]
-    return obeyed_comments(source, [s for s, _ in scalars], [e for _, e in scalars], comments, _OBEYED)
+    starts, ends = [start for start, _ in scalars], [end for _, end in scalars]
+    return obeyed_comments(source, starts, ends, comments, _OBEYED, code=_KEY)
 
 
 def _events(text: str, scalars: list[Span]) -> Iterator[_Event]:
     stack: list[_Open] = []
-    for event in YAML(typ="safe", pure=True).parse(text):
+    # An anchor is known by its place, so its name may change.
+    anchors: dict[str, int] = {}
+    for place, event in enumerate(YAML(typ="safe", pure=True).parse(text)):
         kind = type(event)
         if isinstance(event, events.CollectionEndEvent):
             stack.pop()
@@ -87,7 +92,9 @@ def _events(text: str, scalars: list[Span]) -> Iterator[_Event]:
             yield _Event((kind, getattr(event, "version", None), getattr(event, "tags", None) or None))
             continue
         is_key = bool(stack) and _take_place(stack[-1], event)
-        identity = (kind, event.anchor, getattr(event, "tag", None))
+        if event.anchor and kind is not events.AliasEvent:
+            anchors[event.anchor] = place
+        identity = (kind, anchors.get(event.anchor, event.anchor), getattr(event, "tag", None))
         if isinstance(event, events.ScalarEvent):
             start, end = event.start_mark.index, event.end_mark.index
             scalars.append((start, end))
