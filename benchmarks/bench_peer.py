@@ -82,7 +82,7 @@ def _peer_python(bench):
 
 def rows(bench):
     ours, theirs, sample = Installed(bench.scratch / "installed"), bench.scratch / "peer", samples.one_line()
-    home = bench.scratch / "home"
+    new, home = Installed(bench.scratch / "new"), bench.scratch / "home"
     home.mkdir()
     with (
         GitHub(bench.scratch / "github") as hub,
@@ -95,14 +95,15 @@ def rows(bench):
         def take_turns():
             timing = pr_agent_peer.review(theirs, hub.open_pull(sample.head), their_model, home)
             results = [(timing, len(hub.requests))]
-            for door in DOORS:
+            new.install()
+            for copy, door in ((ours, "command"), (ours, "action"), (new, "action")):
                 pull = hub.open_pull(sample.head)
-                run = ours.publish(door, pull, model)
+                run = copy.publish(door, pull, model)
                 assert (pull.status, len(pull.comments), run.model_calls) == ("success", 1, 1)
                 results.append((run.timing, run.github_requests))
             return results
 
-        # Both write their bytecode in this round. The part `judge` times our own first run.
+        # All but the new copy write their bytecode in this round, and keep it.
         take_turns()
         for latency in LATENCIES:
             hub.latency = model.delay = their_model.delay = latency
@@ -115,7 +116,7 @@ def _compared(rounds, latency):
         (combined(timing for timing, _ in runs), runs[-1][1]) for runs in zip(*rounds, strict=True)
     )
     yield Row(f"PR-Agent: {work.lower()}", "peer", *peer[:2], f"{peer_requests} GitHub requests")
-    for door, (run, requests) in zip(DOORS, own, strict=True):
+    for door, (run, requests) in zip((*DOORS, "action, with no bytecode yet"), own, strict=True):
         time, memory = run.seconds / peer.seconds, run.megabytes / peer.megabytes
         detail = f"{time:.2f} of PR-Agent's time, {memory:.2f} of its memory; {requests} GitHub requests"
         yield Row(work, door, *run[:2], detail, "0.33, 0.50", time <= 1 / 3 and memory <= 1 / 2)
