@@ -21,7 +21,7 @@ PROTECTED = {
         app/models/ability.rb config/WebSecurityConfig.java api/api_keys.rb web/Enable2FA.tsx rules/x.rego
         app/ユーザー認証画面.kt src/auth/locales/config.json src/auth/i18n/en.py src/auth/prompt.txt
         src/app/login/page.mdx src/auth/prompt.md web/AuthenticatedRoute.tsx app/sign_out.rb
-        app/policies/post.exs""",
+        app/policies/post.exs login_prompt.md""",
     "personal-data": "lib/export_personal_data.rb lib/PersonalData.cs lib/personaldata.go a/PIIFilter.java",
     "migrations": """shop/migrations/0007.py db/migrate/1_a.rb db/post_migrate/1_a.rb db/schema.rb
         api/schema/tables/user.sql sql/V12__add.sql alembic/versions/a.py prisma/schema.prisma
@@ -46,7 +46,7 @@ ORDINARY = """blog/author.py blog/authors/list.py lexer/tokenizer.go ui/design-t
     pi/i18n.ts audit/log_index.py ui/design_index.ts oracle/client.go CMakeLists.txt test_setup.py
     src/project/Board.scala
     docs/auth.md docs/payments/refunds.md deploy/README.md docs/policies/privacy.md docs/login.mdx
-    docs/auth.rst docs/topics/auth.txt"""
+    docs/auth.rst docs/topics/auth.txt docs/login-instructions.md doc/payments.txt"""
 
 
 @pytest.mark.parametrize("area", PROTECTED)
@@ -77,6 +77,11 @@ def test_ordinary_names_are_not_protected():
 )
 def test_infrastructure_is_known_by_content(path, text, protected):
     assert areas(path, text) == ["infrastructure"] * protected
+
+
+def test_a_page_at_the_root_is_prose_even_beside_source():
+    assert areas("MIGRATION.md", folders={"": {"main.go"}}) == []
+    assert areas("auth/NOTES.md", folders={"auth": {"main.go"}}) == ["auth"]
 
 
 def test_a_helm_chart_is_known_by_its_chart_file():

@@ -28,6 +28,7 @@ _SOURCE_FOLDERS = {
     "resources",
     "assets",
     "static",
+    "views",
     "test",
     "tests",
 }

@@ -66,8 +66,13 @@ def _match(area: Area, side: Side, change: Change) -> Match | None:
 def _is_for_people(path: str, change: Change) -> bool:
     # Other markup is never inert, but it is prose wherever Markdown would be.
     stem, _, suffix = path.rpartition(".")
-    is_markup = suffix.lower() in ("mdx", "rst", "adoc") or (suffix == "txt" and path.startswith("docs/"))
-    return is_translation(path) or is_prose_doc(f"{stem}.md" if is_markup else path, change)
+    is_markup = suffix.lower() in ("md", "markdown", "mdx", "rst", "adoc")
+    # Here a page may be too near a program to be inert, and is still no part of the area that it names.
+    in_manual = path.lower().startswith(("docs/", "doc/"))
+    is_page = (in_manual and (is_markup or suffix == "txt")) or (is_markup and "/" not in path)
+    if is_page and "prompt" not in path.lower():
+        return True
+    return is_translation(path) or (is_markup and is_prose_doc(f"{stem}.md", change))
 
 
 def _without_tools_bump(file: ChangedFile) -> ChangedFile:

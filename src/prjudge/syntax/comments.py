@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 Span = tuple[int, int]
 
-_PROSE_LABELS = "todo|fixme|xxx|hack|note|notes|nb|see|ref|source|example|eg|warning|bug|mark|https?"
+_PROSE_LABELS = (
+    "todo|fixme|xxx|hack|note|notes|nb|see|ref|source|example|eg|warning|bug|mark|https?"
+    "|default|returns|usage|units?"
+)
 _PROSE_TAGS = "params?|returns?|throws|exception|see|author|since|brief|note|todo|remarks|copyright"
 _VERBS = "disable|enable|ignore|skip|suppress|restore|expect|allow|nocheck|on|off"
 # Matched at the start of each line of a comment's text.
@@ -52,6 +55,9 @@ _NAMES = rf"""
 """
 # These take in the comment lines that follow them: scripts' metadata, API descriptions, examples.
 _RUNS_ON = r"# /// [a-z-]+\s*$|(?://|#)[/! \t]*+(?:swagger:|@(?:swagger|openapi|example|rbs|!))"
+_OF_LINES = (
+    r"ignore|disable|suppress|expect|skip|excl|fixme|line\b|\bno(?:lint|sonar|pmd|sec|sem)|lgtm|codeql"
+)
 
 
 class Obeyed(NamedTuple):
@@ -102,12 +108,14 @@ def obeyed_comments(
         first = tokens_above(row(start))
         trailing = token > 0 and row(ends[token - 1]) == row(start)
         last_row = row(start) if trailing and b"next" not in text.lower() else row(next_code)
+        # Documentation belongs to a declaration, however that is wrapped.
+        on_declaration = text.startswith((b"/**", b"///", b"//!")) and not _speaks_of_lines(text)
         at_end = following == len(source)
         places.append(
             Obeyed(
                 text,
                 token,
-                (first, tokens_above(last_row + 1)),
+                (token, token) if on_declaration else (first, tokens_above(last_row + 1)),
                 0 if at_end or last_row < row(following) else min(row(following) - row(end), 2),
                 not (at_end or trailing) and bisect_left(blanks, end) < bisect_left(blanks, following),
                 (
@@ -118,6 +126,10 @@ def obeyed_comments(
             )
         )
     return places
+
+
+def _speaks_of_lines(text: bytes) -> bool:
+    return bool(compiled(_OF_LINES, re.IGNORECASE).search(text))
 
 
 def _obeyed_parts(

@@ -99,7 +99,7 @@ _C = Dialect(
     comment=rf"//(?:(?!{_SPLICE})[^\n])*|/\*(?:(?!\*{_SPLICE})(?s:.))*?\*/",
     obeyed=r"""
         (?:NOTREACHED|ARGSUSED|VARARGS|LINTLIBRARY|PRQA|RUN:|CHECK[\w-]*:|IWYU) | lint\s+[-+!] | coverity\[
-        | [@!]\w | \[\w+\ input\] | expected-(?:error|warning|note)
+        | !\w | @\s | \[\w+\ input\] | expected-(?:error|warning|note)
     """,
     rules=(
         # A macro may turn its arguments into a string.
@@ -152,7 +152,9 @@ DIALECTS = {
         comment=f"{_LINE}|{_FLAT_BLOCK}",
         obeyed=r"(?:DEPS|KOTLIN|SOURCES)\ ",
         breaks=Breaks(
-            after=f"{_OPERATORS} -> ?:", before=") ] } . ?. ?: && || class_body>{ enum_class_body>{ block>{"
+            after=f"{_OPERATORS} -> ?:",
+            before=") ] } . ?. ?: && || class_body>{ enum_class_body>{ block>{ "
+            "if_expression>else catch_block>catch finally_block>finally",
         ),
         tight=True,
         spaces=Breaks(*[": -> binary_expression>< binary_expression>>"] * 2),
@@ -163,7 +165,7 @@ DIALECTS = {
         reads_lines=r"\#line\b|\#column\b",
         breaks=Breaks(
             after="( [ { , ; :",
-            before=") ] } navigation_suffix>. function_body>{ class_body>{ enum_class_body>{",
+            before=") ] } else catch navigation_suffix>. function_body>{ class_body>{ enum_class_body>{",
         ),
         tight=True,
         spaces=Breaks(": ->", ": ->"),
@@ -195,7 +197,13 @@ DIALECTS = {
         comment=f"{_LINE}|{_FLAT_BLOCK}",
         obeyed=r"SAFETY: | [~@]",
         documentation=r"//!|///(?!/)|/\*!|/\*\*(?![*/])",
-        rules=(Rule("token_tree", ("rigid",), "".join(rf"(?<!\b{name})" for name in _PLAIN_MACROS.split())),),
+        rules=(
+            Rule(
+                "token_tree",
+                ("rigid",),
+                "".join(rf"(?<!\b{name})" for name in (*_PLAIN_MACROS.split(), "derive")),
+            ),
+        ),
         reads_lines=r"\b(?:line|column)!",
     ),
     "c": _C,

@@ -19,8 +19,8 @@ _MARKUP = re.compile(
     r"|^[ \t]*+(?::::|!!!|\?\?\?|===|@\w|%|\$ |import\s|export\s|\.\. )",
     re.MULTILINE,
 )
-# These open a stretch that may hold blank lines and is not prose.
-_OPENS_CODE = re.compile(r"\{%|\{\{[<%#]|<%|<\?|\$\$|^[ \t]*+:::+ *\{|\\begin\{", re.MULTILINE)
+# These make the page a template, or open a stretch that may hold blank lines and is not prose.
+_OPENS_CODE = re.compile(r"\{%|\{\{|<%|<\?|\$\$|^[ \t]*+:::+ *\{|\\begin\{", re.MULTILINE)
 _RAW_ELEMENTS = ("script", "style", "pre", "code", "textarea", "svg", "math", "template", "a")
 # Anything that a renderer may turn into a link.
 _ADDRESS = re.compile(r"://|www\.|mailto:|@\w|[^\W_]\.[^\W\d_]{2}|\d\.\d+\.\d+\.\d", re.IGNORECASE)
