@@ -83,6 +83,10 @@ _NAMES = (
     *((name, _ASSIGNED) for name in ("secret", "password", "passwd", "token", "apikey", "accountkey")),
     ("_key", rf"(?:(?<=api_key)|(?<=access_key)|(?<=private_key)|(?<=signing_key)){_ASSIGNED}"),
     ("accesskey", _ASSIGNED),
+    ("_pass", _ASSIGNED),
+    *((f"{name}>", "") for name in ("secret", "password", "apikey")),
+    # The body of a PuTTY key.
+    ("private-lines: ", r"\d{1,3}\r?\n"),
     ("api-key", _ASSIGNED),
     ("bearer ", ""),
     ("authorization", r"""["']?[:,=] ?["']?(?:basic|token) """),
@@ -93,6 +97,7 @@ _PLACEHOLDER = r"(?i)example|placeholder|redacted|changeme|dummy|your[_-]|[_-]he
 _MADE_UP = r"secret|password|sample|fake[_-]|test[_-]|mock[_-]"
 _LOCAL_HOST = r"[\w-]*|127\.[\d.]+|0\.0\.0\.0|.*\.(?:test|local|localhost|invalid)"
 _KEY_MARK = r"-(?<=----)-? ?(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_ONLY_BASE64 = r"(?:\\[rn]|[A-Za-z0-9+/=\s])++-*"
 # Room for a line's quotes and indentation, or for the headers of an encrypted key.
 _KEY_GAP = 160
 
@@ -195,6 +200,12 @@ def _key_lines(text: str, start: int, end: int, opened: bool, closed: bool) -> l
     # A run starts with a letter or digit, so that a diff keeps its plus signs.
     runs = list(re.compile(r"(?<!\\)[A-Za-z0-9][A-Za-z0-9+/]{3,}=*").finditer(text, start, end))
     long = [run for run in runs if _is_key_line(run[0])]
+    # A whole block with nothing but base64 in it is a key, however short or regular.
+    whole = opened and closed and re.fullmatch(_ONLY_BASE64, text[start:end])
+    if whole and not re.search(_PLACEHOLDER, whole[0]):
+        long = long or [
+            run for run in runs if len(run[0]) >= 8 and not run[0].islower() and not run[0].istitle()
+        ]
     body, edge = [], start if opened else end
     for run in long if opened else reversed(long):
         if (run.start() - edge if opened else edge - run.end()) > _KEY_GAP:

@@ -47,6 +47,9 @@ BODY = [noise(64, seed=1), noise(64, seed=2), noise(10) + "=="]
         ("secret key", '"clientSecret": "', noise(32)),
         ("secret key", "GITEA_TOKEN=", noise(40, HEX)),
         ("secret key", "https://example.com/api?apiKey=", noise(64)),
+        ("secret key", "DB_PASS=", noise(24)),
+        ("secret key", "<password>", noise(24)),
+        ("secret key", "Private-Lines: 1\n", noise(48)),
         ("secret key", "AccountKey=", noise(86) + "=="),
         ("secret key", "İ Authorization: Bearer ", noise(32)),
     ],
@@ -76,6 +79,7 @@ def test_a_credential_is_found_and_masked(kind, before, secret):
         "postgres://app:${PASSWORD}@db.example.com/app https://example.com:8080/@author",
         f'if line.startswith("{BEGIN}"):\n    return parseRsaPrivateKeyFromPkcs1(line)\n',
         f"{BEGIN}\n...\n{END}\n",
+        f"{BEGIN}\nContents go somewhere here\n{END}\n",
         f"-----BEGIN PUBLIC KEY-----\n{BODY[0]}\n-----END PUBLIC KEY-----\n",
     ],
     ids=lambda value: value[:20],
@@ -97,6 +101,11 @@ def test_ordinary_text_is_left_alone(text):
 def test_a_sample_stops_nothing_but_is_still_masked(sample):
     assert list(find(sample)) == []
     assert MASK in mask(sample)
+
+
+@pytest.mark.parametrize("body", ["MHcCAQEE", "QUJD" * 8])
+def test_a_whole_block_is_a_key_however_short_or_regular(body):
+    assert [kind for kind, _ in find(f"{BEGIN}\n{body}\n{END}\n")] == ["a private key"]
 
 
 def test_a_password_in_a_url():
