@@ -66,6 +66,7 @@ _TOKENS = (
     ("a Tailscale key", "tskey-", r"[a-z]{3,8}-[A-Za-z0-9]{8,24}-[A-Za-z0-9]{20,}"),
     ("a CircleCI token", "CCIPAT_", r"\w{40,}"),
     ("a Buildkite token", "bkua_", r"[a-f0-9]{40}"),
+    ("a Telegram bot token", "AA", r"(?<=\d{8}:AA)[\w-]{32,33}(?![\w-])"),
     ("an age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{58}"),
     ("a signed web token", "eyJ", r"(?<![\w-]eyJ)[\w-]{10,1000}+\.eyJ[\w-]{10,8000}+\.[\w-]{20,}"),
 )
@@ -91,7 +92,9 @@ _NAMES = (
     ("bearer ", ""),
     ("authorization", r"""["']?[:,=] ?["']?(?:basic|token) """),
 )
-_VALUE = r"([a-z0-9+/_][a-z0-9+/_.~-]{19,511}+={0,2})(?![\w(])"
+# A generated password has symbols too, and then only its quotes show where it ends.
+_WITH_SYMBOLS = r"""(?<=["'])(?=[^\s"']{0,63}[!@#&*^])[^\s"'{}<>()\[\]\\:,]{16,64}+(?=["'])"""
+_VALUE = rf"({_WITH_SYMBOLS}|[a-z0-9+/_][a-z0-9+/_.~-]{{19,511}}+={{0,2}})(?![\w(])"
 _URL = r"://([\w.%+~-]{0,128}):([^\s/@\"'`<>{}()\[\];,\\]{1,256})@([\w.-]*)"
 _PLACEHOLDER = r"(?i)example|placeholder|redacted|changeme|dummy|your[_-]|[_-]here\b|x{8}|0{12}|\*{3}|\.{3}"
 _MADE_UP = r"secret|password|sample|fake[_-]|test[_-]|mock[_-]"

@@ -47,6 +47,8 @@ BODY = [noise(64, seed=1), noise(64, seed=2), noise(10) + "=="]
         ("secret key", '"clientSecret": "', noise(32)),
         ("secret key", "GITEA_TOKEN=", noise(40, HEX)),
         ("secret key", "https://example.com/api?apiKey=", noise(64)),
+        ("Telegram", "bot123456789:", "AA" + noise(33)),
+        ("secret key", 'password = "', f"{noise(8)}&{noise(6)}!"),
         ("secret key", "DB_PASS=", noise(24)),
         ("secret key", "<password>", noise(24)),
         ("secret key", "Private-Lines: 1\n", noise(48)),
@@ -68,6 +70,7 @@ def test_a_credential_is_found_and_masked(kind, before, secret):
     [
         'API_KEY = os.environ["MAPS_API_KEY"]',
         "token = self.get_access_token_for_current_user2()",
+        'password = "correct-Horse!battery"',
         "secret: /run/secrets/db_password_v2",
         "password: process.env.S3_API_PASSWORD_V2",
         "token: ${{ secrets.GITHUB_TOKEN }}",
