@@ -13,7 +13,7 @@ from prjudge.forges.connect import connect_repo
 from prjudge.model.settings import ModelSettings
 from prjudge.publish.events import Event, respond
 from prjudge.publish.publisher import Mode
-from prjudge.publish.standing import Bench
+from prjudge.publish.standing import Referee
 from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.render.comment import to_markdown
@@ -75,51 +75,54 @@ class Inputs(NamedTuple):
 
 
 def main(environ: Mapping[str, str]) -> int:
-    inputs, verdicts, reviews = Inputs(environ), [], []
+    inputs, event, verdicts, reviews = Inputs(environ), None, [], []
     try:
         for name in _CHOICES:
             inputs.choice(name)
-        event, settings = inputs.event(), inputs.settings()
-        forge = connect_repo(
-            f"{environ['GITHUB_SERVER_URL']}/{environ['GITHUB_REPOSITORY']}", settings.environ
-        )
-        bench = Bench(forge, settings, inputs.choice("policy") or None)
+        event, settings, policy = inputs.event(), inputs.settings(), inputs.choice("policy") or None
+        address = f"{environ['GITHUB_SERVER_URL']}/{environ['GITHUB_REPOSITORY']}"
+        referee = Referee(connect_repo(address, settings.environ), settings, policy)
         mode = Mode(inputs.choice("mode") == "observe", inputs.choice("approve") == "true")
-        for verdict in respond(bench, event, mode):
+        for verdict in respond(referee, event, mode):
             verdicts.append(verdict)
-            print(
-                f"{escape.line(verdict.pull_request or verdict.head or '')}\n{to_text(verdict)}\n", flush=True
-            )
+            print(escape.line(verdict.pull_request or verdict.head or ""))
+            print(f"{to_text(verdict)}\n", flush=True)
         if inputs.choice("review") == "true" and not mode.observe and event.name != "push":
-            reviews = list(_reviews(bench, verdicts, settings, inputs.choice("policy") or None))
-        # New rules that stop a pull request are no fault of the push that brought them.
-        lenient = inputs.choice("fail-on") == "error" or event.name == "push"
-        left_to_relay = event.by_dependabot and all(
-            each.layer != "error" or _refused(each) for each in verdicts
-        )
+            reviews = list(_reviews(referee, verdicts, settings, policy))
     except (Exception, KeyboardInterrupt) as error:
         verdicts.append(UNJUDGED.failed(*explain(error)))
-        lenient = left_to_relay = False
-
     worst = max(verdicts, key=lambda verdict: verdict.exit_code, default=None)
     _hand_over(environ, verdicts, worst, reviews)
-    code = worst.exit_code if worst else 0
+    return _result(inputs, event, verdicts, worst)
+
+
+def _result(inputs: Inputs, event: Event | None, verdicts: list[Verdict], worst: Verdict | None) -> int:
+    """The step's exit code. A failure is also said as an annotation."""
     observing = inputs.text("mode").lower() == "observe"
-    if worst and code == 2:
-        level = "warning" if observing or left_to_relay else "error"
-        hint = " (Dependabot's own runs may not write; the relay judges it next)" if left_to_relay else ""
-        print(f"::{level} title=prjudge::{escape.line(worst.reasons[0].message + hint).replace('%', '%25')}")
+    # New rules that stop a pull request are no fault of the push that brought them.
+    lenient = observing or inputs.text("fail-on").lower() == "error" or bool(event and event.name == "push")
+    if worst and worst.exit_code == 2:
+        rule, _, message, *_ = worst.reasons[0]
+        relayed = lenient and bool(event and event.by_dependabot) and rule == "forge-failed"
+        hint = " (Dependabot's own runs may not write; the relay judges it next)" if relayed else ""
+        _annotate("warning" if observing or relayed else "error", message + hint)
+        return 0 if observing or relayed else 2
     if not worst:
         print("This event leaves nothing to judge.")
-    return 0 if observing or (lenient and (code == 1 or left_to_relay)) else code
+    if lenient:
+        return 0
+    if event and not event.speaks_for_its_commit(verdicts):
+        _annotate("error", "this job's commit is no longer the head of an open pull request")
+        return 1
+    return worst.exit_code if worst else 0
 
 
-def _refused(verdict: Verdict) -> bool:
-    return verdict.reasons[0].rule == "forge-failed"
+def _annotate(level: str, message: str) -> None:
+    print(f"::{level} title=prjudge::{escape.line(message).replace('%', '%25')}")
 
 
 def _reviews(
-    bench: Bench, verdicts: list[Verdict], settings: ModelSettings, policy: str | None
+    referee: Referee, verdicts: list[Verdict], settings: ModelSettings, policy: str | None
 ) -> Iterator[str]:
     """Advice for the person whom a verdict calls for. It never changes the step's result."""
     from prjudge.review.pull import add_review
@@ -132,9 +135,14 @@ def _reviews(
             and verdict.exit_code == 1
             and unwanted.isdisjoint(r.rule for r in verdict.reasons)
         ):
-            outcome = add_review(bench.forge, int(verdict.pull_request.rpartition("/")[2]), settings, policy)
-            message = escape.line(f"review {outcome.status}: {outcome.message}")
-            print(f"::warning title=prjudge::{message.replace('%', '%25')}" if outcome.failed else message)
+            outcome = add_review(
+                referee.forge, int(verdict.pull_request.rpartition("/")[2]), settings, policy
+            )
+            message = f"review {outcome.status}: {outcome.message}"
+            if outcome.failed:
+                _annotate("warning", message)
+            else:
+                print(escape.line(message))
             yield outcome.markdown
 
 

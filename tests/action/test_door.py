@@ -105,3 +105,11 @@ def test_the_opt_in_review_follows_a_stop_but_not_a_strangers(hub, step, tmp_pat
     for _ in range(2):
         assert step(events.pull_request(pull), model.command, review="true")[0] == 1
     assert (len(pull.comments), model.calls) == (comments, comments - 1)
+
+
+@pytest.mark.parametrize("move", [lambda pull: pull.force_push(COMMENT_ONLY), lambda pull: pull.close()])
+def test_a_job_never_passes_on_a_commit_that_it_did_not_judge(hub, step, move):
+    pull = hub.open_pull(PROTECTED)
+    event = events.pull_request(pull)
+    move(pull)
+    assert (step(event)[0], step(event, fail_on="error")[0]) == (1, 0)

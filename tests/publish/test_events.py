@@ -9,13 +9,13 @@ from prjudge.model.settings import ModelSettings
 from prjudge.publish.events import Event, respond
 from prjudge.publish.publisher import Mode
 from support import events
-from support.gate import ORDINARY, POLICY, PROTECTED, RISKY, Model, bench, rules, run
+from support.gate import ORDINARY, POLICY, PROTECTED, RISKY, Model, referee, rules, run
 from support.github import QUICK
 from support.models import ModelCommand, answer, risk
 
 
 def send(hub, event, model, token=None):
-    return list(respond(bench(hub.forge(token), model), Event(*event), Mode()))
+    return list(respond(referee(hub.forge(token), model), Event(*event), Mode()))
 
 
 @pytest.fixture

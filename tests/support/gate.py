@@ -1,7 +1,7 @@
 """Publish verdicts in process, with a model that answers as a test tells it to."""
 
 from prjudge.publish.publisher import Mode, publish
-from prjudge.publish.standing import Bench
+from prjudge.publish.standing import Referee
 from prjudge.verdict import Examination, Findings, Risk, Run, Usage
 
 CLEAN = Findings("Raises a limit.", False, "", 0.95, 0.03, ())
@@ -37,13 +37,13 @@ class Model:
         return self.blank._replace(runs=tuple(done))
 
 
-def bench(forge, model):
-    return Bench(forge, model)
+def referee(forge, model):
+    return Referee(forge, model)
 
 
 def run(hub, pull, model, forge=None, hint=None, **mode):
     """One judgement as a new process would make it."""
-    return publish(bench(forge or hub.forge(), model), pull.number, Mode(**mode), hint)
+    return publish(referee(forge or hub.forge(), model), pull.number, Mode(**mode), hint)
 
 
 def rules(verdict):

@@ -12,7 +12,7 @@ from prjudge.publish.guard import Closed
 from prjudge.publish.publisher import Mode, publish
 from prjudge.publish.queue import publish_queue
 from prjudge.publish.results import CommitStatus
-from prjudge.publish.standing import Bench
+from prjudge.publish.standing import Referee
 from prjudge.verdict import Verdict
 
 
@@ -34,35 +34,35 @@ class Event(NamedTuple):
         return not pull or pull.get("merged") or pull["head"]["sha"] in [each.head for each in verdicts]
 
 
-def respond(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
+def respond(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
     """Judge and publish all that the event bears on."""
     if event.number:
-        return iter([many.publish_or_pass_on(bench, event.number, mode)])
+        return iter([many.publish_or_pass_on(referee, event.number, mode)])
     if event.name not in _HANDLERS:
         raise PrjudgeError(
             f"prjudge does not run on {event.name}: use pull_request_target, or give `pull-request`"
         )
-    return _HANDLERS[event.name](bench, event, mode)
+    return _HANDLERS[event.name](referee, event, mode)
 
 
-def _pull_request(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _pull_request(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
     # Even a changed title is judged: where the job is the check, a job that did nothing would pass.
     pull, action = event.payload["pull_request"], event.payload.get("action")
     number, head = pull["number"], pull["head"]["sha"]
     retargeted = "base" in event.payload.get("changes", {})
     relayed = event.by_dependabot and not retargeted and action != "closed"
-    if relayed and (verdict := _left_to_the_relay(bench, number, head)):
+    if relayed and (verdict := _left_to_the_relay(referee, number, head)):
         yield verdict
         return
     try:
-        yield publish(bench, number, mode, head)
+        yield publish(referee, number, mode, head)
     except Closed:
-        yield from many.publish_head(bench, head, mode)
+        yield from many.publish_head(referee, head, mode)
         return
 
     def publish_others(commit: str) -> Iterator[Verdict]:
-        others = [each for each in bench.forge.open_pulls(commit) if each.number != number]
-        return many.publish_each(bench, others, mode)
+        others = [each for each in referee.forge.open_pulls(commit) if each.number != number]
+        return many.publish_each(referee, others, mode)
 
     # Into an unguarded branch it was judged alone, yet the job's own check counts for all on the commit.
     if retargeted or pull["base"]["ref"] != event.payload["repository"]["default_branch"]:
@@ -72,18 +72,18 @@ def _pull_request(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
         list(publish_others(left))
 
 
-def _left_to_the_relay(bench: Bench, number: int, head: str) -> Verdict | None:
+def _left_to_the_relay(referee: Referee, number: int, head: str) -> Verdict | None:
     """The verdict of a run with no model, if writing it could only spoil what the relay's run wrote."""
     with contextlib.suppress(PrjudgeError):
-        status = CommitStatus(bench.forge, head)
-        if status.read() and not bench.has_model(number):
-            verdict = bench.verdict(number)
+        status = CommitStatus(referee.forge, head)
+        if status.read() and not referee.has_model(number):
+            verdict = referee.verdict(number)
             if status.is_about(verdict.pull_request) and any(r.rule == "no-model" for r in verdict.reasons):
                 return verdict
     return None
 
 
-def _comment(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _comment(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
     """Ordinary conversation, and commands from people who cannot write, cost no model call."""
     payload = event.payload
     body, earlier = (
@@ -96,14 +96,14 @@ def _comment(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
     ):
         # Whoever edits or deletes another's override has write permission, so either login will do.
         people = {payload["comment"]["user"]["login"], payload["sender"]["login"]}
-        if any(map(bench.forge.can_write, sorted(people))):
+        if any(map(referee.forge.can_write, sorted(people))):
             with contextlib.suppress(Closed):
-                yield publish(bench, payload["issue"]["number"], mode)
+                yield publish(referee, payload["issue"]["number"], mode)
 
 
-def _relay(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _relay(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
     run = event.payload["workflow_run"]
-    verdicts = list(many.publish_head(bench, run["head_sha"], mode))
+    verdicts = list(many.publish_head(referee, run["head_sha"], mode))
     yield from verdicts
     # The head may have moved on, and this run have displaced that push's own from the concurrency group.
     # A verdict with no pull request is a failure to read any, which more reading would not mend.
@@ -111,26 +111,26 @@ def _relay(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
     for listed in (run.get("pull_requests") or [])[:1]:
         if all(url and not url.endswith(f"/{listed['number']}") for url in judged):
             with contextlib.suppress(Closed, NotFound):
-                yield publish(bench, listed["number"], mode, bench.forge.pull(listed["number"]).head)
+                yield publish(referee, listed["number"], mode, referee.forge.pull(listed["number"]).head)
 
 
-def _queue(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _queue(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
     group = event.payload["merge_group"]
-    yield publish_queue(bench, group["base_ref"].removeprefix("refs/heads/"), group["head_sha"], mode)
+    yield publish_queue(referee, group["base_ref"].removeprefix("refs/heads/"), group["head_sha"], mode)
 
 
-def _push(bench: Bench, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _push(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
     payload = event.payload
     branch = payload["ref"].removeprefix("refs/heads/")
     if branch == payload["ref"] or payload.get("deleted"):
         return
-    if many.rules_changed(bench.forge, payload["before"], payload["after"]):
+    if many.rules_changed(referee.forge, payload["before"], payload["after"]):
         # The policy comes from the default branch, and CODEOWNERS from each pull request's own base.
         only = None if branch == payload["repository"]["default_branch"] else branch
-        yield from many.publish_all(bench, only, mode)
+        yield from many.publish_all(referee, only, mode)
 
 
-_HANDLERS: dict[str, Callable[[Bench, Event, Mode], Iterator[Verdict]]] = {
+_HANDLERS: dict[str, Callable[[Referee, Event, Mode], Iterator[Verdict]]] = {
     "pull_request_target": _pull_request,
     "pull_request": _pull_request,
     "pull_request_review": _pull_request,

@@ -10,34 +10,37 @@ from prjudge.policy.owners import CODEOWNERS_PATHS
 from prjudge.publish.guard import Closed
 from prjudge.publish.publisher import Mode, publish
 from prjudge.publish.results import CommitStatus, may_stand, undoing
-from prjudge.publish.standing import Bench
+from prjudge.publish.standing import Referee
 from prjudge.verdict import UNJUDGED, Verdict
 
 
-def publish_each(bench: Bench, pulls: list[PullSummary], mode: Mode) -> Iterator[Verdict]:
+def publish_each(referee: Referee, pulls: list[PullSummary], mode: Mode) -> Iterator[Verdict]:
     for pull in pulls:
-        if bench.cancelled:
+        if referee.cancelled:
             return
         with contextlib.suppress(Closed):
-            yield publish(bench, pull.number, mode, pull.head)
+            yield publish(referee, pull.number, mode, pull.head)
 
 
-def publish_head(bench: Bench, head: str, mode: Mode) -> Iterator[Verdict]:
+def publish_head(referee: Referee, head: str, mode: Mode) -> Iterator[Verdict]:
     """Every open pull request whose head is this commit."""
     try:
-        pulls = bench.forge.open_pulls(head)
+        pulls = referee.forge.open_pulls(head)
     except ForgeError as error:
-        failed, status = UNJUDGED._replace(head=head).failed(*explain(error)), CommitStatus(bench.forge, head)
+        failed, status = (
+            UNJUDGED._replace(head=head).failed(*explain(error)),
+            CommitStatus(referee.forge, head),
+        )
         return iter([failed if mode.observe else undoing(failed, "green status", status.withdraw)])
-    return publish_each(bench, pulls, mode)
+    return publish_each(referee, pulls, mode)
 
 
-def publish_or_pass_on(bench: Bench, number: int, mode: Mode) -> Verdict:
+def publish_or_pass_on(referee: Referee, number: int, mode: Mode) -> Verdict:
     """Publish one pull request. If it is closed, say so, once those that waited for it are judged again."""
     try:
-        return publish(bench, number, mode)
+        return publish(referee, number, mode)
     except Closed:
-        list(publish_head(bench, bench.forge.pull(number).head, mode))
+        list(publish_head(referee, referee.forge.pull(number).head, mode))
         raise
 
 
@@ -50,20 +53,20 @@ def rules_changed(forge: Forge, before: str, after: str) -> bool:
         return True
 
 
-def publish_all(bench: Bench, base_ref: str | None, mode: Mode) -> Iterator[Verdict]:
+def publish_all(referee: Referee, base_ref: str | None, mode: Mode) -> Iterator[Verdict]:
     """Judge the open pull requests again. Every green goes first, in case this run cannot finish."""
     try:
-        pulls = [pull for pull in bench.forge.open_pulls() if base_ref in (None, pull.base_ref)]
+        pulls = [pull for pull in referee.forge.open_pulls() if base_ref in (None, pull.base_ref)]
     except ForgeError as error:
         cause = "the open pull requests are not known, so run this job again"
         return iter([may_stand(UNJUDGED.failed(*explain(error)), "green status", cause)])
     green = set()
     for head in () if mode.observe else dict.fromkeys(pull.head for pull in pulls):
-        status = CommitStatus(bench.forge, head)
+        status = CommitStatus(referee.forge, head)
         try:
             if status.read() and status.green:
                 green.add(head)
                 status.withdraw()
         except ForgeError:
             green.add(head)  # Its own run tries again, and reports what it cannot do.
-    return publish_each(bench, sorted(pulls, key=lambda pull: pull.head not in green), mode)
+    return publish_each(referee, sorted(pulls, key=lambda pull: pull.head not in green), mode)

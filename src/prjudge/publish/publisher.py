@@ -9,7 +9,7 @@ from prjudge.forges import Comment, ForgeError, PullRequest
 from prjudge.publish import results
 from prjudge.publish.guard import Closed, Moved
 from prjudge.publish.results import CommitStatus
-from prjudge.publish.standing import Bench, Rules, Standing
+from prjudge.publish.standing import Referee, Rules, Standing
 from prjudge.verdict import UNJUDGED, Reason, Verdict
 
 ATTEMPTS = 3
@@ -22,9 +22,9 @@ class Mode(NamedTuple):
     approve: bool = False
 
 
-def publish(bench: Bench, number: int, mode: Mode, head_hint: str | None = None) -> Verdict:
+def publish(referee: Referee, number: int, mode: Mode, head_hint: str | None = None) -> Verdict:
     """Raises only Closed. `head_hint` lets a green be withdrawn even if the pull request cannot be read."""
-    run = _Run(bench, number, mode, head_hint)
+    run = _Run(referee, number, mode, head_hint)
     try:
         return until_unmoved(run.attempt, run.withdraw)
     except Closed:
@@ -45,8 +45,8 @@ def until_unmoved(attempt: Callable[[], Verdict], withdraw: Callable[[], None]) 
 
 
 class _Run:
-    def __init__(self, bench: Bench, number: int, mode: Mode, head_hint: str | None):
-        self._bench, self._forge, self._number, self._mode = bench, bench.forge, number, mode
+    def __init__(self, referee: Referee, number: int, mode: Mode, head_hint: str | None):
+        self._referee, self._forge, self._number, self._mode = referee, referee.forge, number, mode
         self._status = CommitStatus(self._forge, head_hint) if head_hint and not mode.observe else None
         # Whether this pull request gets a status. None until the policy has been read.
         self._guarded: bool | None = None
@@ -56,15 +56,15 @@ class _Run:
         self._unwritten: Standing | None = None
 
     def attempt(self) -> Verdict:
-        forge, bench = self._forge, self._bench
+        forge, referee = self._forge, self._referee
         pull = forge.pull(self._number)
         if not pull.open:
             raise Closed(f"{pull.url} is closed, so nothing was written: leave out --publish to judge it")
         self._verdict = UNJUDGED._replace(head=pull.head, pull_request=pull.url)
         self._guarded, self._status = None, None if self._mode.observe else CommitStatus(forge, pull.head)
-        reading = bench.pool.submit(self._status.read) if self._status else None
+        reading = referee.pool.submit(self._status.read) if self._status else None
         try:
-            rules = bench.rules(pull)
+            rules = referee.rules(pull)
         finally:
             if reading:
                 reading.exception()
@@ -72,12 +72,12 @@ class _Run:
         if reading:
             reading.result()
 
-        others = bench.pool.submit(self._sharing_head, pull, rules)
-        self._unwritten = own = bench.judge(pull, rules, self.withdraw)
+        others = referee.pool.submit(self._sharing_head, pull, rules)
+        self._unwritten = own = referee.judge(pull, rules, self.withdraw)
         self._verdict = own.verdict
         judged = [
             own,
-            *(bench.judge(each, rules, self.withdraw) for each in self._read(others.result(), pull)),
+            *(referee.judge(each, rules, self.withdraw) for each in self._read(others.result(), pull)),
         ]
         standings = _all_must_pass([self._hear(each) for each in judged])
         self._verdict = verdict = standings[0].verdict
@@ -99,7 +99,7 @@ class _Run:
 
     def _hear(self, standing: Standing) -> Standing:
         try:
-            return self._bench.hear(standing)
+            return self._referee.hear(standing)
         except Closed:
             if standing.pull.number == self._number:
                 raise
@@ -130,19 +130,19 @@ class _Run:
         rewritten = any(old.id == comment.id and old.body != comment.body for old in standing.comments)
         witness = self._status if self._guarded and rewritten and standing.on_the_models_word else None
         if witness and witness.newly_stopped(standing.verdict, comment.url):
-            self._bench.adopt_stop(standing)
+            self._referee.adopt_stop(standing)
             raise Moved("another run stopped this change meanwhile")
 
     def _confirm(self, standings: list[Standing]) -> None:
         """After the last write, read once more all that it rests on."""
-        pool, first = self._bench.pool, standings[0]
+        pool, first = self._referee.pool, standings[0]
         read_back = pool.submit(self._status.read_back) if self._status and self._guarded else None
         others = pool.submit(self._sharing_head, first.pull, first.rules) if first.verdict.approved else None
         try:
             for standing in standings:
                 # Merged on our word, most likely.
                 with contextlib.suppress(Closed):
-                    self._bench.recheck(standing, commented=True)
+                    self._referee.recheck(standing, commented=True)
         finally:
             if read_back:
                 read_back.exception()
@@ -174,7 +174,7 @@ class _Run:
 
     def fail(self, error: BaseException) -> Verdict:
         """Leave nothing green, or say that something may be."""
-        failed = self._bench.failed(self._verdict, error)
+        failed = self._referee.failed(self._verdict, error)
         verdict = results.undoing(failed, "green status", lambda: self._show_failure(failed))
         verdict = results.undoing(verdict, "approval by prjudge", self._dismiss)
         with contextlib.suppress(PrjudgeError):
@@ -192,9 +192,9 @@ class _Run:
     def _save_stops(self, verdict: Verdict) -> None:
         """Otherwise a failure after the model's stop would let the next run roll again."""
         forge, number = self._forge, self._number
-        if self._unwritten and self._bench.learnt[number].stops and forge.pull(number).open:
+        if self._unwritten and self._referee.learnt[number].stops and forge.pull(number).open:
             comments = forge.comments(number)
-            ledger = self._bench.ledger(number, comments)
+            ledger = self._referee.ledger(number, comments)
             standing = self._unwritten._replace(verdict=verdict, ledger=ledger, comments=comments)
             results.write_comment(forge, standing, self._mode.observe)
 

@@ -8,19 +8,19 @@ from prjudge.publish.guard import Closed, Moved
 from prjudge.publish.many import publish_each
 from prjudge.publish.publisher import Mode, until_unmoved
 from prjudge.publish.results import CommitStatus, status_for, undoing
-from prjudge.publish.standing import Bench, Standing
+from prjudge.publish.standing import Referee, Standing
 from prjudge.verdict import UNJUDGED, Reason, Verdict
 
 
-def publish_queue(bench: Bench, branch: str, commit: str, mode: Mode) -> Verdict:
-    status = None if mode.observe else CommitStatus(bench.forge, commit)
+def publish_queue(referee: Referee, branch: str, commit: str, mode: Mode) -> Verdict:
+    status = None if mode.observe else CommitStatus(referee.forge, commit)
     withdraw = status.withdraw if status else lambda: None
     stopped: dict[int, PullSummary] = {}
 
     def stand(queued: PullSummary) -> Standing:
-        pull = bench.forge.pull(queued.number)
+        pull = referee.forge.pull(queued.number)
         try:
-            standing = bench.hear(bench.judge(pull, bench.rules(pull), withdraw))
+            standing = referee.hear(referee.judge(pull, referee.rules(pull), withdraw))
         except Closed:
             raise Moved(f"pull request {queued.number} left the queue meanwhile") from None
         if not standing.verdict.approved:
@@ -28,7 +28,7 @@ def publish_queue(bench: Bench, branch: str, commit: str, mode: Mode) -> Verdict
         return standing
 
     def attempt() -> Verdict:
-        held = {queued: stand(queued) for queued in bench.forge.queued_pulls(branch, commit)}
+        held = {queued: stand(queued) for queued in referee.forge.queued_pulls(branch, commit)}
         verdict = _verdict(held, branch)._replace(head=commit)
         if status:
             shown = status_for(verdict, None)
@@ -37,17 +37,17 @@ def publish_queue(bench: Bench, branch: str, commit: str, mode: Mode) -> Verdict
             status.read_back()
             for standing in held.values() if verdict.approved else ():
                 with contextlib.suppress(Closed):
-                    bench.recheck(standing, commented=False)
+                    referee.recheck(standing, commented=False)
         return verdict
 
     try:
         verdict = until_unmoved(attempt, withdraw)
     except (Exception, KeyboardInterrupt) as error:
-        verdict = bench.failed(UNJUDGED._replace(head=commit), error)
+        verdict = referee.failed(UNJUDGED._replace(head=commit), error)
         if status:
             verdict = undoing(verdict, "green status", partial(status.show_failure, verdict))
     # Left green and with no record of the stop, they could be queued again until the model passes them.
-    list(publish_each(bench, list(stopped.values()), mode))
+    list(publish_each(referee, list(stopped.values()), mode))
     return verdict
 
 

@@ -42,7 +42,7 @@ class Standing(NamedTuple):
     rules: Rules
     verdict: Verdict
     ledger: Ledger
-    # Empty until `Bench.hear`.
+    # Empty until `Referee.hear`.
     comments: Sequence[Comment] = ()
     reviews: Sequence[Review] = ()
 
@@ -56,7 +56,7 @@ class Standing(NamedTuple):
         return bool(policy and ledger.stop(policy.hash, self.verdict.fingerprint))
 
 
-class Bench:
+class Referee:
     """Judges one repository's pull requests, and pays for no change twice."""
 
     def __init__(self, forge: Forge, settings: ModelSettings, policy_name: str | None = None):
@@ -193,4 +193,4 @@ def current_verdict(
     forge: Forge, number: int, settings: ModelSettings, policy_name: str | None = None
 ) -> Verdict:
     """The verdict on a pull request, with nothing written."""
-    return Bench(forge, settings, policy_name).verdict(number)
+    return Referee(forge, settings, policy_name).verdict(number)
