@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prjudge.change import SUBMODULE, SYMLINK, Change, ChangedFile, Side
@@ -80,7 +81,7 @@ def build_material(change: Change, policy: Policy, snippets: "Sequence[Snippet]"
     blocks = {
         "facts": [f"- {fact}\n" for fact in known],
         "diff": written,
-        "context": [_snippet(snippet) for snippet in snippets],
+        "context": [_excerpts(*each) for each in groupby(snippets, lambda snippet: snippet.path)],
         "generated": fitting,
         "left out": [f"{_heading(file, f'{file.lines_changed} lines')}\n" for file in left_out],
     }
@@ -120,9 +121,14 @@ def _readable(file: ChangedFile) -> bool:
     return all(side.text is not None for side in file.sides)
 
 
-def _snippet(snippet: "Snippet") -> str:
-    heading = escape.line(f"{snippet.path}:{snippet.start}-{snippet.end} ({snippet.why})")
-    return f"=== {heading}\n{snippet.text.rstrip()}\n"
+def _excerpts(path: str, snippets: "Iterable[Snippet]") -> str:
+    """A file's path is said once, and a reason only when it changes: headings cost tokens too."""
+    parts, said = [escape.line(f"=== {path}")], None
+    for snippet in snippets:
+        why = "" if snippet.why == said else f" {snippet.why}"
+        parts += [escape.line(f"@@ {snippet.start}-{snippet.end}{why}"), snippet.text.rstrip()]
+        said = snippet.why
+    return "\n".join(parts) + "\n"
 
 
 def _heading(file: ChangedFile, *remarks: str) -> str:
