@@ -20,4 +20,4 @@ critical:
 
 examples:
   - path: src/prjudge/decision.py
-    route: human
+    expect: human

@@ -95,3 +95,8 @@ def test_it_overwrites_nothing(repo):
 def test_an_action_that_is_not_pinned_is_refused(repo, action):
     done = prjudge("init", "--action", action, cwd=repo.path)
     assert (done.returncode, "40-digit" in done.stderr, repo.git("status", "--short")) == (2, True, "")
+
+
+def test_our_own_policy_holds():
+    done = prjudge("policy", "test", cwd=ROOT)
+    assert (done.returncode, done.stdout) == (0, "1 of 1 examples hold\n"), done.stderr
