@@ -10,7 +10,7 @@ import pytest
 from support.cli import PRJUDGE, prjudge
 from support.gate import BASE, COMMENT_ONLY, ORDINARY, POLICY, PROTECTED
 from support.github import github  # noqa: F401
-from support.models import ModelCommand, ModelServer, answer, risk
+from support.models import ModelCommand, ModelServer, answer, failure, risk
 from support.repos import GIT_ENV
 
 
@@ -157,3 +157,11 @@ def test_a_missing_pull_request_and_a_wrong_token(github, number, token, said): 
     done = prjudge("judge", f"{github.repo_url}/pull/{number}", env=github.env(token))
     [line] = done.stderr.splitlines()
     assert (done.returncode, said in line) == (2, True), line
+
+
+def test_a_wrong_key_is_one_line_on_standard_error(change):
+    with ModelServer(failure(401)) as model:
+        done = judge(change(BASE, ORDINARY), env=model.env())
+    assert (done.returncode, done.stdout.splitlines()[0]) == (2, "needs_human: could not be judged")
+    assert done.stderr.splitlines()[-1].endswith("check ANTHROPIC_API_KEY")
+    assert "401" not in done.stdout

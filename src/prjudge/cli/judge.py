@@ -41,8 +41,10 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
             shared.open_subject(options, environ), shared.model_settings(options, environ).examiner
         )
     colour = sys.stdout.isatty() and not environ.get("NO_COLOR") and environ.get("TERM") != "dumb"
-    if verdict.layer == "error" and options.format != "text":
+    if verdict.layer == "error":
         print(f"prjudge: {escape.line(verdict.reasons[0].message)}", file=sys.stderr)
+        if options.format == "text":
+            verdict = verdict._replace(reasons=verdict.reasons[1:])
     print(_render(verdict, options.format, colour))
     return verdict.exit_code
 

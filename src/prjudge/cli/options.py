@@ -38,7 +38,12 @@ def add_model_options(parser: ArgumentParser, optional: bool = True) -> None:
     choice.add_argument(
         "--model-command", metavar="CMD", help="a program that reads the prompt and prints the answer"
     )
-    choice.add_argument("--provider", choices=PROVIDERS, help="who serves the model (default: the policy's)")
+    choice.add_argument(
+        "--provider",
+        choices=PROVIDERS,
+        metavar="NAME",
+        help=f"{', '.join(PROVIDERS)} (default: the policy's)",
+    )
     group.add_argument("--model", metavar="ID", help="the model's id (default: the policy's)")
     group.add_argument(
         "--depth",

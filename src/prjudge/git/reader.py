@@ -149,6 +149,3 @@ def generated_paths(repository: Repository, rules: Mapping[str, str], paths: Seq
     os.remove(index["GIT_INDEX_FILE"])
     answers = zip(fields[::3], fields[2::3], strict=False)
     return {to_path(path) for path, value in answers if value in (b"set", b"true")}
-
-
-_text = to_text

@@ -11,7 +11,6 @@ from typing import NamedTuple, Self
 
 from prjudge.change import EXECUTABLE, REGULAR
 from prjudge.git.process import TIMEOUT_SECONDS, CatFile, run_git, to_path
-from prjudge.git.process import from_path as from_path
 
 # However the limits are set, one read holds no more than this in memory.
 MAX_TOTAL_BYTES = 256 * 2**20
