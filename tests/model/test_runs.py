@@ -50,7 +50,7 @@ def test_three_runs_are_in_flight_together(ask):
 def test_runs_that_beat_the_deadline_are_kept(sample, server):
     server.script(answer(), answer(), HANG)
     told = []
-    settings = ModelSettings(server.env(), depth="quick", on_run=told.append)
+    settings = ModelSettings(server.env(), depth="quick", on_run=lambda run, capped: told.append(run))
     verdict = judge(sample.subject(THREE_RUNS + "model: {deadline_seconds: 2}"), settings.examiner)
     assert [run.error is None for run in verdict.runs] == [True, True, False]
     assert (verdict.exit_code, tuple(told)) == (2, verdict.runs)

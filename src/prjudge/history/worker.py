@@ -22,7 +22,6 @@ from prjudge.verdict import UNJUDGED, Examination, Note, Reason, Run, Usage, Ver
 
 # Time for an answer that has already arrived to be checked and noted.
 _GRACE_SECONDS = 1
-_CAP_FAILURES = ("over the cap", "cut at its output limit")
 NO_RUNS = Examination("", "", "quick")
 
 
@@ -93,6 +92,7 @@ class PayingExaminer:
         job, (change, _, stored, allowance) = self._job, self._task
         lacking = runs - len(stored.runs)
         usd_each = job.settings.estimate(subject.change, job.policy, 1).cost_usd or 0
+        cap_lowered, usable = allowance.usd < job.policy.model.max_cost_usd, list(stored.runs)
 
         def begin(_: str) -> None:
             # The first word of progress comes once the context is read, as the requests go out.
@@ -100,12 +100,16 @@ class PayingExaminer:
                 self._not_asking.clear()
                 self._journal.started(change.key, lacking, usd_each)
 
-        def end(run: Run) -> None:
+        def end(run: Run, capped: bool) -> None:
             # A request that timed out, or whose tokens were not reported, was probably billed all the same.
             uncounted = run.usage.cost_usd is None or run.seconds >= job.policy.model.deadline_seconds
             usd = (run.usage.cost_usd or 0) + usd_each * uncounted
             self.paid.append(Spending(usd, 1))
-            self._journal.ended(change.key, run, usd, self._usable(run))
+            # A run that only the backtest's own cap cut short says nothing about the change.
+            counts = not (capped and cap_lowered)
+            self._journal.ended(change.key, run, usd, counts)
+            if counts:
+                usable.append(run)
 
         examiner = job.settings._replace(max_cost_usd=allowance.usd, progress=begin, on_run=end).examiner(
             job.policy
@@ -117,13 +121,7 @@ class PayingExaminer:
             self._not_asking.set()
         if fresh.refusal:
             return fresh
-        usable = (*stored.runs, *filter(self._usable, fresh.runs))
-        return StoredExaminer(fresh._replace(runs=usable)).examine(subject, runs)
-
-    def _usable(self, run: Run) -> bool:
-        """A run that only the backtest's own cap cut short says nothing about the change."""
-        lowered = self._task.allowance.usd < self._job.policy.model.max_cost_usd
-        return not (lowered and any(words in (run.error or "") for words in _CAP_FAILURES))
+        return StoredExaminer(fresh._replace(runs=tuple(usable))).examine(subject, runs)
 
 
 class ChangeWorker:

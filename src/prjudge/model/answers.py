@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import ValidationError, best_match
 
 from prjudge.credentials import mask
-from prjudge.model.provider import EmptyAnswer, ModelError
+from prjudge.model.provider import EmptyAnswer, ModelError, WrongShape
 
 
 def parse_answer(text: str, schema: Mapping[str, Any]) -> Any:
@@ -21,7 +21,7 @@ def parse_answer(text: str, schema: Mapping[str, Any]) -> Any:
     except (ValueError, RecursionError) as error:
         raise ModelError(f"the model's answer is not valid JSON ({error})") from None
     if fault := best_match(Draft202012Validator(schema).iter_errors(answer)):
-        raise ModelError(f"the model's answer does not fit the schema: {_describe(fault)}")
+        raise WrongShape(f"the model's answer does not fit the schema: {_describe(fault)}")
     return _masked(answer)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from prjudge.model.asking import Answer, Model
 from prjudge.model.material import question_about
 from prjudge.model.prompts import judge_instructions, read_data
-from prjudge.model.provider import TimedOut
+from prjudge.model.provider import CutShort, OverBudget, TimedOut
 from prjudge.record import findings_from_json
 from prjudge.verdict import Examination, Run
 
@@ -20,7 +20,7 @@ _OUTPUT_TOKENS = {"high": 32_000, "xhigh": 64_000, "max": 64_000}
 
 
 class ModelExaminer:
-    def __init__(self, model: Model, language: str, on_run: Callable[[Run], None]):
+    def __init__(self, model: Model, language: str, on_run: Callable[[Run, bool], None]):
         self.model = model
         self._on_run = on_run
         self._instructions = judge_instructions(language, model.rules.house_rules)
@@ -41,8 +41,11 @@ class ModelExaminer:
         question, material = question_about(subject, self.model.rules.depth, self._instructions, self._schema)
         if room := _OUTPUT_TOKENS.get(self.model.choice.effort or ""):
             question = question._replace(max_output_tokens=room)
-        answers = self.model.ask_together(question, runs, on_answer=lambda one: self._on_run(_to_run(one)))
+        answers = self.model.ask_together(question, runs, on_answer=self._tell)
         return self.blank._replace(runs=tuple(map(_to_run, answers)), left_out=material.left_out)
+
+    def _tell(self, answer: Answer) -> None:
+        self._on_run(_to_run(answer), isinstance(answer.error, OverBudget | CutShort))
 
 
 def _to_run(answer: Answer) -> Run:

@@ -31,6 +31,14 @@ class EmptyAnswer(ModelError):
     """The model finished without saying anything."""
 
 
+class WrongShape(ModelError):
+    """The answer is JSON, but does not meet the question's schema."""
+
+
+class CutShort(ModelError):
+    """The answer reached its output limit, which a low spending cap lowers."""
+
+
 class OverBudget(ModelError):
     """The next request could pass the spending cap, so it was not sent."""
 

@@ -34,11 +34,11 @@ class ModelSettings(NamedTuple):
     name: str | None = None
     depth: Depth | None = None
     progress: Callable[[str], None] = lambda message: None
-    # These can only lower the policy's caps.
+    # This can only lower the policy's cap.
     max_cost_usd: float | None = None
-    max_tokens: int | None = None
-    # Told of each run of a judgement as it ends, in the thread that asked.
-    on_run: Callable[[Run], None] = lambda run: None
+    # Told of each run of a judgement as it ends, in the thread that asked, and whether it failed in a way
+    # that a higher cap could have prevented.
+    on_run: Callable[[Run, bool], None] = lambda run, capped: None
 
     def model(self, policy: Policy) -> "Model | None":
         """The way to ask any question. None if no model is set up."""
@@ -50,8 +50,6 @@ class ModelSettings(NamedTuple):
         rules = policy.model._replace(depth=self.depth or policy.model.depth)
         if self.max_cost_usd is not None:
             rules = rules._replace(max_cost_usd=min(rules.max_cost_usd, self.max_cost_usd))
-        if self.max_tokens is not None:
-            rules = rules._replace(max_tokens=min(rules.max_tokens, self.max_tokens))
         return Model(choice, rules, self.progress)
 
     def examiner(self, policy: Policy) -> "ModelExaminer | None":

@@ -12,7 +12,7 @@ from prjudge.gates.steering import why_hidden
 from prjudge.model.asking import Model
 from prjudge.model.material import Material, question_about
 from prjudge.model.prompts import LANGUAGES, material_guide
-from prjudge.model.provider import NeedsSignIn
+from prjudge.model.provider import NeedsSignIn, WrongShape
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy
 from prjudge.subject import Subject
@@ -76,7 +76,12 @@ def ask(
     """`preface` is fenced material that goes ahead of the change."""
     question, material = question_about(subject, model.rules.depth, instructions, schema)
     question = question._replace(material=preface + question.material, max_output_tokens=MAX_OUTPUT_TOKENS)
-    answer = model.ask(question, deadline_seconds)
+    try:
+        answer = model.ask(question, deadline_seconds)
+    except WrongShape as error:
+        if model.choice.provider != "command":
+            raise
+        raise WrongShape(f"{error}: a review's schema is in its prompt, and is not that of `judge`") from None
     unseen = {*material.hidden, *material.unread, *material.left_out}
     seen = tuple(file.path for file in subject.change.files if file.path not in unseen)
     context = tuple(f"{snippet.path}:{snippet.start}-{snippet.end}" for snippet in material.snippets)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from prjudge.model.material import fence
 from prjudge.model.meter import Meter, most_input, most_tokens
 from prjudge.model.prices import Tokens
-from prjudge.model.provider import BrokenStream, ModelError, Question, Toolbox
+from prjudge.model.provider import BrokenStream, CutShort, ModelError, Question, Toolbox
 from prjudge.model.providers.http import RequestFailed
 
 MAX_TOOL_ROUNDS = 8
@@ -83,7 +83,7 @@ def count(value: Any) -> int:
 
 def ended_early(reason: object, cut: bool) -> ModelError:
     if cut:
-        return ModelError(
+        return CutShort(
             "the model's answer was cut at its output limit: lower model.effort, or raise a low cap"
         )
     return ModelError(f"the model stopped without finishing its answer ({reason})")
