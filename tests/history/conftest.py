@@ -1,3 +1,4 @@
+import contextlib
 import json
 
 import pytest
@@ -27,7 +28,8 @@ def backtest(repo, tmp_path):
         path = tmp_path / out
         done = prjudge("backtest", "--repo", repo.path, "--out", path, *arguments, env=env)
         assert done.returncode == code, done.stderr
-        if not code:
+        # A refused call leaves no file, or someone else's.
+        with contextlib.suppress(FileNotFoundError, ValueError):
             done.records = [json.loads(line) for line in path.read_text().splitlines()]
         return done
 

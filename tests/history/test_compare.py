@@ -52,6 +52,11 @@ def test_records(compare):
     assert text.index("[known defect] Third \\x1b[31m") < text.index("Second")
 
 
+def test_tokens_that_nobody_counted_are_not_shown_as_none(compare):
+    uncounted = record(answer(), number=1, usage={"input_tokens": 0, "output_tokens": 0, "cost_usd": None})
+    assert "tokens in not known 0" in compare([uncounted], [record(rule="symlink", number=1)])
+
+
 def test_two_policies_with_no_model(compare):
     text = compare([record(rule="no-model", number=1)], [record(rule="protected-path", number=1)])
     assert "A would reach the model B stopped by a machine gate" in text

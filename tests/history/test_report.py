@@ -133,6 +133,7 @@ def test_with_no_model_nothing_says_approved(report, tmp_path):
     ("line", "complaint"),
     [
         ({"base": "a", "head": "b"}, "in.jsonl:2: this is not a record"),
+        ({"kind": "review"}, "`prjudge compare` reads reviews"),
         (record(schema=2), "upgrade"),
         (record(lines="many"), "lines must be a number"),
         (record(lines=float("nan")), "lines cannot be nan"),

@@ -121,7 +121,7 @@ def test_a_request_that_timed_out_counts_towards_the_cap(backtest, tmp_path):
     policy = tmp_path / "policy.yml"
     policy.write_text("model: {deadline_seconds: 1, depth: quick}\n")
     with ModelServer(HANG) as server:
-        done = backtest("--policy", policy, "--last", 1, env=server.env())
+        done = backtest("--policy", policy, "--last", 1, env=server.env(), code=2)
     assert done.records[0]["layer"] == "error"
     assert float(re.search(r"1 of 1, \$([\d.]+) spent", done.stderr)[1]) >= 0.01
 
@@ -129,13 +129,40 @@ def test_a_request_that_timed_out_counts_towards_the_cap(backtest, tmp_path):
 def test_a_failed_run_stays_until_it_is_retried_and_counts_towards_the_cap(backtest, tmp_path):
     model = ModelCommand(tmp_path / "model", failure(500), answer())
     arguments = ("--model-command", model.command, "--last", 1, "--depth", "quick")
-    backtest(*arguments)
-    done = backtest(*arguments)
+    backtest(*arguments, code=2)
+    done = backtest(*arguments, code=2)
     assert (done.records[0]["layer"], model.calls) == ("error", 1)
-    assert "--retry-failed" in done.stderr
+    assert re.search(
+        r"never gave a valid answer \(the model command exited with 1.*--retry-failed", done.stderr
+    )
     backtest(*arguments, "--retry-failed", "--max-runs", 1)
     assert model.calls == 1
     assert (backtest(*arguments, "--max-runs", 2).records[0]["verdict"], model.calls) == ("approve", 2)
+
+
+def test_one_failure_among_answers_is_no_failure_of_the_backtest(backtest, tmp_path):
+    model = ModelCommand(tmp_path / "model", failure(500), answer())
+    done = backtest("--model-command", model.command, "--last", 2, "--depth", "quick", "--workers", 1)
+    assert "the model failed on 1 change: add --retry-failed" in done.stderr
+
+
+def test_a_model_that_keeps_failing_is_not_paid_for_every_change(backtest, repo, tmp_path):
+    for number in range(8):
+        repo.commit("main", {"app.py": f"limit = {number + 2}\n"})
+    model = ModelCommand(tmp_path / "model", *[answer(confidence=7)] * 10, answer())
+    arguments = ("--model-command", model.command, "--depth", "quick", "--workers", 1)
+    done = backtest(*arguments, code=2)
+    assert (model.calls, len(done.records)) == (10, 14)
+    assert "10 failures in a row, with 2 changes not judged (the model's answer does not fit" in done.stderr
+    mended = backtest(*arguments, "--retry-failed")
+    assert (model.calls, sum(record["verdict"] == "approve" for record in mended.records)) == (22, 13)
+
+
+def test_a_failure_counts_whatever_its_words_say_of_a_cap(backtest, tmp_path):
+    """The backtest's cap is below the policy's here, so a run that it did cut would be set aside."""
+    with ModelServer(failure(400, "your account is over the cap")) as server:
+        done = backtest("--last", 1, "--depth", "quick", "--max-cost", 1, env=server.env(), code=2)
+    assert done.records[0]["reasons"][0]["rule"] == "model-failed"
 
 
 def test_a_run_that_a_kill_cut_off_counts_at_its_estimate(tmp_path):

@@ -18,6 +18,7 @@ from prjudge.history.outcomes import WINDOW_DAYS
 from prjudge.history.report import TERMINAL_ROWS, brief
 from prjudge.history.sample import Sample
 from prjudge.history.selection import last_changes, listed_changes, select
+from prjudge.history.spending import MEND_THE_MODEL
 from prjudge.history.worker import Job
 from prjudge.policy.load import load_policy
 
@@ -26,27 +27,28 @@ _MODEL_FLAGS = ("disabled", "command", "provider", "name", "depth")
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--repo", default=".", metavar="DIR", help="a clone (default: this folder)")
-    parser.add_argument("--out", required=True, metavar="FILE", help="where the records go, one a line")
-    parser.add_argument("--branch", metavar="REF", help="whose history to read (default: the default branch)")
-    which = parser.add_mutually_exclusive_group()
+    group = parser.add_argument_group("the changes", "A branch's first-parent history, or a list.")
+    group.add_argument(
+        "--repo", default=".", metavar="DIR", help="the local repository (default: this folder)"
+    )
+    group.add_argument("--branch", metavar="REF", help="whose history to read (default: the default branch)")
+    which = group.add_mutually_exclusive_group()
     which.add_argument(
         "--last", type=positive, metavar="N", help=f"the last N changes (default: {DEFAULT_LAST})"
     )
     which.add_argument("--changes", metavar="FILE", help="JSON lines with base, head and optionally defect")
-    parser.add_argument(
+    group.add_argument(
         "--settled",
         action="store_true",
         help=f"count --last from {WINDOW_DAYS} days back, where outcomes are known",
     )
-    parser.add_argument("--no-labels", action="store_true", help="do not look for outcomes in later history")
-    add_policy_option(parser)
-    parser.add_argument(
-        "--findings", metavar="FILE", help="decide again on these records' runs, with no model call"
+    group.add_argument(
+        "--findings", metavar="FILE", help="decide again on an earlier backtest's records, with no model call"
     )
+    add_policy_option(parser)
     add_model_options(parser)
     group = parser.add_argument_group(
-        "spending", "The caps hold for all that goes into --out, across resumes."
+        "the spending", "The caps hold for all that goes into --out, across resumes."
     )
     group.add_argument(
         "--max-cost",
@@ -55,7 +57,7 @@ def configure(parser: ArgumentParser) -> None:
         help=f"the most to spend (default: {DEFAULT_MAX_COST_USD})",
     )
     group.add_argument(
-        "--max-runs", type=positive, metavar="N", help="the most runs of the model, whatever their price"
+        "--max-runs", type=positive, metavar="N", help="the most runs of the model (default: no limit)"
     )
     group.add_argument(
         "--retry-failed", action="store_true", help="ask again where the model failed last time"
@@ -64,8 +66,11 @@ def configure(parser: ArgumentParser) -> None:
         "--workers",
         type=positive,
         metavar="N",
-        help=f"changes at once (default: a core each; {MODEL_WORKERS} at the model)",
+        help=f"changes at once (default: one a core, and {MODEL_WORKERS} while they wait for the model)",
     )
+    group = parser.add_argument_group("the result")
+    group.add_argument("--out", required=True, metavar="FILE", help="where the records go, one a line")
+    group.add_argument("--no-labels", action="store_true", help="do not look for outcomes in later history")
 
 
 def positive(text: str) -> int:
@@ -94,9 +99,12 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
             raise PrjudgeError("interrupted: run the same command again to resume") from None
     sample = Sample([to_entry(record) for record in records])
     print(to_text(brief(sample), TERMINAL_ROWS), flush=True)
-    failed = sum(entry.stage == "error" and bool(entry.runs) for entry in sample.entries)
-    if failed and not plan.findings:
-        progress(f"the model failed on {counted(failed, 'change')}: add --retry-failed to ask again")
+    asked = [entry for entry in sample.entries if entry.runs and not plan.findings]
+    if failed := [entry for entry in asked if entry.stage == "error"]:
+        if all(run.error for entry in asked for run in entry.runs):
+            cause = failed[0].reasons[0].message
+            raise PrjudgeError(f"the model never gave a valid answer ({cause}): {MEND_THE_MODEL}")
+        progress(f"the model failed on {counted(len(failed), 'change')}: add --retry-failed to ask again")
     more = f"prjudge report {shlex.quote(options.out)} --html report.html"
     progress(f"wrote {counted(len(records), 'record')}; for the whole report, run: {more}")
     if all(change.problem for change in plan.changes):

@@ -54,12 +54,13 @@ def backtest(repository: LocalRepository, plan: Plan) -> list[Json]:
     setup: Json = {"policy": job.policy.stamp.hash, "findings": findings and findings.digest}
     setup |= {name: model and getattr(model[0], name) for name in ("model", "depth", "prompt_hash")}
     setup |= {"version": __version__}
+    gave_up = None
     with Store(job.out, setup) as store:
         _check_others(repository, plan, store)
         with Pool[Task](partial(open_worker, job)) as pool:
             crew = Crew(job, store, pool)
             if model:
-                _with_model(crew, plan, *model)
+                gave_up = _with_model(crew, plan, *model)
             elif findings:
                 _free_pass(crew, plan, lambda change: Task(change, "stored", findings.of(change) or NO_RUNS))
             else:
@@ -69,7 +70,9 @@ def backtest(repository: LocalRepository, plan: Plan) -> list[Json]:
         # What a crash or the cap left open may have runs that only the journal holds.
         rules = {reason["rule"] for record in store.records.values() for reason in record["reasons"]}
         store.finished = rules.isdisjoint(("missing-runs", "crash"))
-        return list(store.records.values())
+    if gave_up:
+        raise PrjudgeError(gave_up)
+    return list(store.records.values())
 
 
 def _cap(plan: Plan, priced: bool) -> Cap:
@@ -92,7 +95,7 @@ def _check_others(repository: LocalRepository, plan: Plan, store: Store) -> None
         say(f"keeping {counted(len(others), 'record')} of other changes that {store.path} already holds")
 
 
-def _with_model(crew: Crew, plan: Plan, blank: Examination, cap: Cap) -> None:
+def _with_model(crew: Crew, plan: Plan, blank: Examination, cap: Cap) -> str | None:
     paid = paid_so_far(crew.store, [change.key for change in plan.changes if plan.retry_failed])
 
     def stored(change: Selected) -> Task:
@@ -101,7 +104,8 @@ def _with_model(crew: Crew, plan: Plan, blank: Examination, cap: Cap) -> None:
     _free_pass(crew, plan, stored)
     if unasked := [change for change in plan.changes if stage(crew.store.records[change.key]) == "unjudged"]:
         spent = Spending.total(each.spending for each in paid.values())
-        ask(crew, unasked, blank, cap, spent, plan.workers or max(MODEL_WORKERS, cores()))
+        return ask(crew, unasked, blank, cap, spent, plan.workers or max(MODEL_WORKERS, cores()))
+    return None
 
 
 def _free_pass(crew: Crew, plan: Plan, task_for: Callable[[Selected], Task]) -> None:

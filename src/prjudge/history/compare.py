@@ -11,8 +11,8 @@ from prjudge.history.stats import Rate
 from prjudge.verdict import Usage
 
 NOT_QUALITY = (
-    "Agreement is not quality. One model agrees with itself only about 85% of the time, and two can agree "
-    "and both be wrong. Read the changes where they differ."
+    "Agreement is not quality. A model does not always agree with itself, and two can agree and both be "
+    "wrong. Compare two runs of one model to see the noise, and read the changes where they differ."
 )
 _MOST_REASONS = 3
 
@@ -30,9 +30,14 @@ def shared_keys(first: Collection[Key], second: Collection[Key]) -> tuple[list[K
 
 def spending(sides: Iterable[Iterable[Usage]]) -> list[tuple[str, ...]]:
     totals = [Usage.total(usages) for usages in sides]
+
+    def tokens(count: int, total: Usage) -> str:
+        # A command reports none, which is not to say that it used none.
+        return f"{count:,}" if count or total.cost_usd is not None else "not known"
+
     return [
-        ("tokens in", *(f"{total.input_tokens:,}" for total in totals)),
-        ("tokens out", *(f"{total.output_tokens:,}" for total in totals)),
+        ("tokens in", *(tokens(total.input_tokens, total) for total in totals)),
+        ("tokens out", *(tokens(total.output_tokens, total) for total in totals)),
         ("cost", *(dollars(total.cost_usd) for total in totals)),
     ]
 

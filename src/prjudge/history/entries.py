@@ -76,8 +76,13 @@ def load(paths: Iterable[str]) -> tuple[list[Entry], int]:
 
 
 def to_entry(record: Json) -> Entry:
+    if record.get("kind") == "review":
+        raise ValueError("this is a review, which has no verdict: `prjudge compare` reads reviews")
     if record.get("verdict") not in ("approve", "needs_human"):
-        raise ValueError("this is not a record: its verdict must be approve or needs_human")
+        raise ValueError(
+            "this is not a record, whose verdict is approve or needs_human: "
+            "give the output of `backtest`, `collect` or `judge --format json`"
+        )
     if (field(record, "schema", int) or SCHEMA) > SCHEMA:
         raise ValueError(f"schema {record['schema']} is newer than this prjudge: upgrade it")
     reasons = tuple(

@@ -15,6 +15,10 @@ from prjudge.history.store import Store
 from prjudge.history.worker import Task
 from prjudge.verdict import Examination, Usage
 
+# So many failures in a row come from the set-up or an outage, and an invalid answer is still paid for.
+MOST_FAILURES_IN_A_ROW = 10
+MEND_THE_MODEL = "mend that and add --retry-failed, or give another model a new --out"
+
 
 class Cap(NamedTuple):
     # Infinite for a model with no price.
@@ -47,8 +51,8 @@ def paid_so_far(store: Store, retried: Collection[Key]) -> dict[Key, Paid]:
 
 def ask(
     crew: Crew, changes: Sequence[Selected], blank: Examination, cap: Cap, spent: Spending, workers: int
-) -> None:
-    """Pay for the runs that these changes lack, as far as the cap allows."""
+) -> str | None:
+    """Pay for the runs that these changes lack, as far as the cap allows. Says why, if it had to give up."""
     records, priced = crew.store.records, cap.usd < math.inf
     # In the order of their ids, so that whatever the cap allows is a fair sample.
     queue = deque(sorted(changes, key=lambda change: change.head))
@@ -74,17 +78,27 @@ def ask(
         change = queue.popleft()
         return Task(change, "ask", blank._replace(runs=stored_runs(records[change.key])), allowance)
 
-    progress, left = Progress("model"), len(changes)
+    progress, left, failures, cause = Progress("model"), len(changes), 0, None
     for result in crew.work(workers, next_task):
         spent = Spending.total([spent, result.spending])
-        if stage(result.record) == "unjudged":
+        if (ended := stage(result.record)) == "unjudged":
             queue.clear()
-        else:
-            left -= 1
-            progress(len(changes) - left, len(changes), f"{dollars(spent.usd)} spent" * priced)
+            continue
+        left -= 1
+        progress(len(changes) - left, len(changes), f"{dollars(spent.usd)} spent" * priced)
+        failures = failures + 1 if ended == "error" else 0
+        if failures == MOST_FAILURES_IN_A_ROW and queue:
+            cause = result.record["reasons"][0]["message"]
+            queue.clear()
+    if cause:
+        return (
+            f"stopped after {MOST_FAILURES_IN_A_ROW} failures in a row, with {counted(left, 'change')} "
+            f"not judged ({cause}): {MEND_THE_MODEL}"
+        )
     if left:
         used = f"{dollars(spent.usd)} and " * priced + counted(spent.runs, "run")
         say(
             f"the total cap stopped the backtest after {used}, with {counted(left, 'change')} not judged: "
             "to go on, run it again with a higher --max-cost or --max-runs"
         )
+    return None
