@@ -7,6 +7,7 @@ import asyncio
 import inspect
 import itertools
 import json
+import re
 import threading
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -44,12 +45,36 @@ DEPTHS = {
     "thorough": "The diff, with the model able to read and search the rest of the code.",
 }
 _WRITERS = ("review_pull_request", "run_review")
+# Gemini CLI adds this argument to every tool, for its own scheduling.
+_CLIENTS_OWN = {"wait_for_previous"}
+_ARGUMENT_FOR_FLAG = {
+    "--repo": "project_root",
+    "--base": "base_ref",
+    "--head": "head_ref",
+    "--post-partial": "post_partial",
+}
+
+
+class StrictServer(MCPServer):
+    """The SDK drops unknown arguments, so `head` for `head_ref` would judge another change."""
+
+    async def call_tool(self, name: str, arguments: Json, context: Context[Any, Any] | None = None) -> Any:
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := sorted(arguments.keys() - known - _CLIENTS_OWN)):
+                raise ToolError(
+                    escape.line(f"{name} has no argument {unknown[0]!r}: choose among {', '.join(known)}")
+                )
+        return await super().call_tool(name, arguments, context)
+
+
+def _for_an_agent(message: str) -> str:
+    """Messages give their fix in the command's flags, which an agent knows by other names."""
+    return re.sub(r"(?<![^ (])--[a-z-]+", lambda flag: _ARGUMENT_FOR_FLAG.get(flag[0], flag[0]), message)
 
 
 def build_server(settings: ModelSettings, policy: str | None, names: Iterable[str]) -> MCPServer:
-    server: MCPServer = MCPServer(
-        "prjudge", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING"
-    )
+    server = StrictServer("prjudge", instructions=INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = Tools(settings, policy)
     for name in dict.fromkeys(names):
         tool = getattr(tools, name)
@@ -77,9 +102,9 @@ class Tools:
         error means that it could not be judged, which is no approval. Writes nothing."""
 
         def verdict(settings: ModelSettings) -> Verdict:
-            if (pr_url is None) == (project_root is None) or (pr_url and (base_ref or head_ref or author)):
+            if bool(pr_url) == bool(project_root) or (pr_url and (base_ref or head_ref or author)):
                 raise PrjudgeError("give either pr_url alone, or project_root with its refs and author")
-            if pr_url is not None:
+            if pr_url:
                 from prjudge.forges.connect import connect_pull
                 from prjudge.publish.standing import current_verdict
 
@@ -99,7 +124,8 @@ class Tools:
             try:
                 return to_record(verdict(settings))
             except Exception as error:
-                return to_record(UNJUDGED.failed(*explain(error)))
+                rule, message = explain(error)
+                return to_record(UNJUDGED.failed(rule, _for_an_agent(message)))
 
         return await self._call(ctx, work, depth)
 
@@ -131,7 +157,7 @@ class Tools:
             how = Mode(mode == "preview", post_partial, language=language, logged=in_ci(settings.environ))
             forge, number = connect_pull(pr_url, settings.environ)
             outcome = review_pull(forge, number, settings, how, self._policy, self._backlog)
-            record = to_record(outcome)
+            record = to_record(outcome._replace(message=_for_an_agent(outcome.message)))
             # The rest repeats the Markdown, and an agent pays for every word.
             kept = ("schema", "base", "head", "outcome", "counts", "usage")
             return {name: record.get(name) for name in kept} | {"markdown": outcome.markdown}
@@ -181,7 +207,9 @@ class Tools:
             request = Request(
                 project_root, base_ref, head_ref or "HEAD", diff_paths or (), issue_id, review_type
             )
-            return run_review(request, settings, self._policy)
+            result = run_review(request, settings, self._policy)
+            # With a review, the summary is the model's own, and may speak of any program's flags.
+            return result if "evidence" in result else result | {"summary": _for_an_agent(result["summary"])}
 
         return await self._call(ctx, work, depth)
 
@@ -210,7 +238,7 @@ class Tools:
         try:
             result = await asyncio.to_thread(work, settings)
         except Exception as error:
-            raise ToolError(escape.line(explain(error)[1])) from None
+            raise ToolError(escape.line(_for_an_agent(explain(error)[1]))) from None
         finally:
             abandoned.set()
         # A path need not be UTF-8, but a message must be.

@@ -110,6 +110,27 @@ def test_no_argument_can_choose_a_command_a_key_or_a_host(github, space, change)
         assert record["paths"] == ["auth/?.py"], "a path that is not UTF-8 still gets an answer"
 
 
+def test_a_slip_in_the_arguments_is_answered_in_their_own_names(shop, tmp_path):
+    root, judges_answer = str(shop.path), ModelCommand(tmp_path / "model", answer())
+    with agent("--model-command", judges_answer.command) as client:
+        refusal = client.refusal("judge_change", project_root=root, head="change")
+        assert re.search("no argument 'head': choose among .*head_ref", refusal)
+        padded = {"pr_url": "", "author": "", "wait_for_previous": True}
+        assert client.call("judge_change", project_root=root, head_ref="change", **padded)["files"] == 3
+
+        (reason,) = client.call("judge_change", project_root=str(tmp_path / "none"))["reasons"]
+        assert ("project_root" in reason["message"], "--repo" in reason["message"]) == (True, False)
+        for folder, status, words in (
+            (str(tmp_path / "none"), "failed", "project_root"),
+            ("", "need_input", "project_root is empty"),
+            (root, "failed", "a review's schema is in its prompt"),
+        ):
+            result = client.call(
+                "run_review", project_root=folder, base_ref="main", head_ref="change", depth="quick"
+            )
+            assert (result["status"], words in result["summary"]) == (status, True)
+
+
 def test_a_team_exposes_only_some_tools_and_a_cancelled_call_posts_nothing(github, model):
     pull = github.open_pull(HEAD)
     asked, cancelled = threading.Event(), threading.Event()

@@ -29,6 +29,8 @@ class Request(NamedTuple):
 
 def run_review(request: Request, settings: ModelSettings, policy_name: str | None = None) -> dict[str, Any]:
     """The status is ok, need_input for what the user can mend, or failed."""
+    if not request.project_root.strip():
+        return {"status": "need_input", "summary": "project_root is empty: give the repository's folder"}
     try:
         with LocalRepository(request.project_root, settings.environ) as repository:
             return _run(request, repository, settings, policy_name)
