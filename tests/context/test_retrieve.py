@@ -273,7 +273,10 @@ def test_the_command_s_text_is_numbered_and_safe_for_a_terminal(change):
 
 def test_the_command_says_when_there_is_nothing(shop):
     done = prjudge("context", "--repo", shop.path, "--head", "main")
-    assert (done.returncode, done.stdout) == (0, "No context: the change is empty.\n")
+    assert (done.returncode, done.stdout) == (
+        0,
+        "No context: the change is empty. Check the base and the head.\n",
+    )
 
 
 def test_a_pull_request_gets_the_context_that_a_clone_gets(github, snippets):

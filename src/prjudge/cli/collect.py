@@ -17,21 +17,23 @@ DEFAULT_LAST = 200
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("url", metavar="REPO_URL", help="a repository on GitHub or Gitea")
-    parser.add_argument("--out", required=True, metavar="FILE", help="where the records go, one a line")
-    parser.add_argument(
+    group = parser.add_argument_group("the pull requests")
+    group.add_argument("url", metavar="REPO_URL", help="a repository on GitHub or Gitea")
+    group.add_argument(
         "--last",
         type=positive,
         default=DEFAULT_LAST,
         metavar="N",
-        help=f"the last N merged (default: {DEFAULT_LAST})",
+        help=f"the last N merged pull requests (default: {DEFAULT_LAST})",
     )
-    parser.add_argument(
+    group.add_argument(
         "--login",
         action="append",
         default=[],
-        help="who prjudge posts as (default: the Actions bot, or the token's own)",
+        help="who prjudge posts as; repeat it for several (default: the Actions bot, or the token's own)",
     )
+    group = parser.add_argument_group("the result")
+    group.add_argument("--out", required=True, metavar="FILE", help="where the records go, one a line")
 
 
 def run(options: Namespace, environ: Mapping[str, str]) -> int:

@@ -1,4 +1,4 @@
-"""Show the code outside the diff that the model would be given, best first."""
+"""Show the code outside the diff that the model would be given, best first. It calls no model."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,10 @@ from prjudge.subject import Subject
 
 def configure(parser: ArgumentParser) -> None:
     add_change_options(parser)
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="(default: text)")
+    group = parser.add_argument_group("the result")
+    group.add_argument(
+        "--format", choices=("text", "json"), default="text", help="how to print it (default: text)"
+    )
 
 
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
@@ -27,7 +30,8 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
 def _as_text(snippets: Sequence[Snippet], subject: Subject) -> str:
     change, budget = subject.change, subject.policy.model.context_characters
     if not change.files:
-        return "No context: the change is empty." + " Commit your edits first." * change.uncommitted
+        fix = "Commit your edits first." if change.uncommitted else "Check the base and the head."
+        return f"No context: the change is empty. {fix}"
     if not snippets:
         return "No context: nothing outside the diff was found to bear on this change."
     parts = []

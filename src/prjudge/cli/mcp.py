@@ -14,7 +14,7 @@ TOOLS = ("judge_change", "review_pull_request", "get_issue_context", "run_review
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--tools", metavar="NAME,...", help=f"expose only these (default: {', '.join(TOOLS)})"
+        "--tools", metavar="NAME,...", help=f"serve only these tools (default: {', '.join(TOOLS)})"
     )
     add_policy_option(parser)
     add_model_options(parser)

@@ -16,8 +16,9 @@ from prjudge.history.sample import Sample
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("records", nargs="+", metavar="RECORDS", help="files with one record a line")
-    parser.add_argument("--html", metavar="FILE", help="also write a page with charts and a table to filter")
-    parser.add_argument("--csv", metavar="FILE", help="also write one row a change")
+    group = parser.add_argument_group("the result", "A summary is always printed.")
+    group.add_argument("--html", metavar="FILE", help="also write a page with charts and a table to filter")
+    group.add_argument("--csv", metavar="FILE", help="also write one row a change")
 
 
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
@@ -27,7 +28,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
             continue
         # `--html *.jsonl` makes the first file of records the output.
         if not path or os.path.realpath(path) in taken or path.endswith(".jsonl"):
-            raise PrjudgeError(f"{flag} needs a file of its own, not {path!r}")
+            raise PrjudgeError(f"{flag} cannot write to {path!r}: give it a file of its own")
         taken.add(os.path.realpath(path))
     found, replaced = entries.load(options.records)
     sample = Sample(found)

@@ -22,7 +22,14 @@ from prjudge.subject import local_subject
 def configure(parser: ArgumentParser) -> None:
     add_change_options(parser)
     add_model_options(parser, optional=False)
-    group = parser.add_argument_group("the review")
+    group = parser.add_argument_group("the result")
+    group.add_argument(
+        "--format",
+        choices=("markdown", "json"),
+        default="markdown",
+        help="how to print it (default: markdown)",
+    )
+    group.add_argument("--language", choices=("en", "ja"), help="what to write it in (default: the policy's)")
     mode = group.add_mutually_exclusive_group()
     mode.add_argument("--preview", action="store_true", help="print the review, and post nothing")
     mode.add_argument(
@@ -33,8 +40,6 @@ def configure(parser: ArgumentParser) -> None:
         action=BooleanOptionalAction,
         help="also post findings on the changed lines that they concern (default: the policy's)",
     )
-    group.add_argument("--language", choices=("en", "ja"), help="default: the policy's")
-    group.add_argument("--format", choices=("markdown", "json"), default="markdown")
 
 
 def run(options: Namespace, environ: Mapping[str, str]) -> int:

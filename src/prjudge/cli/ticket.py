@@ -9,7 +9,9 @@ from prjudge.cli.options import progress
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("url", metavar="BACKLOG_URL", help="such as https://SPACE.backlog.com/view/KEY-123")
+    parser.add_argument(
+        "url", metavar="BACKLOG_URL", help="a ticket, such as https://SPACE.backlog.com/view/KEY-123"
+    )
 
 
 def run(options: Namespace, environ: Mapping[str, str]) -> int:

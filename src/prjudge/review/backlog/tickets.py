@@ -36,7 +36,9 @@ class Backlog:
             raise PrjudgeError("BACKLOG_BASE_URL is not set: set it to your space, https://SPACE.backlog.com")
         named_host, key = ticket_address(url) or (None, "")
         if named_host != host:
-            raise PrjudgeError("that is no ticket of this space: give BACKLOG_BASE_URL, then /view/KEY-123")
+            raise PrjudgeError(
+                "that is no ticket of this space: give its whole address, as in BACKLOG_BASE_URL/view/KEY-123"
+            )
         settings, now = read_settings(self.environ), self._clock()
         self._cache = fresh = {name: entry for name, entry in list(self._cache.items()) if now < entry[0]}
         if key in fresh:
