@@ -10,7 +10,7 @@ from prjudge.gates.graphql import graphql_breaks
 from prjudge.gates.inert import is_inert_file
 from prjudge.gates.protobuf import protobuf_breaks
 from prjudge.policy.load import parse_policy
-from prjudge.syntax.graphql import parse_piece
+from prjudge.syntax.graphql import parse_piece, pieces_of
 from support.edits import change_of, edited, marked_edit, with_patch
 from support.repos import two_commits
 
@@ -67,6 +67,7 @@ def cpu_seconds(check, file, repeat=5):
     change, times = change_of(with_patch(file) if check is facts else file), []
     for _ in range(repeat):
         parse_piece.cache_clear()
+        pieces_of.cache_clear()
         gc.collect()
         start = time.process_time()
         assert check(change)

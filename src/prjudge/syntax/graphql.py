@@ -9,7 +9,7 @@ from typing import Any
 from graphql import GraphQLSyntaxError, parse, print_ast
 from graphql.language import ast
 
-from prjudge.syntax.pieces import Pieces
+from prjudge.syntax.pieces import Pieces, cut
 from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, schema_of
 
 MAX_GRAPHQL_CHARACTERS = 2 * 1024 * 1024
@@ -33,10 +33,9 @@ class Reader:
         self.pieces = Pieces(parse_piece, MAX_GRAPHQL_CHARACTERS)
 
     def read(self, path: str, text: str) -> Schema:
-        text = re.sub(rf"{_STRINGS}|#.*", _shortened, text.replace("\r", "\n"))
         schema = schema_of(
             Item(item[0], item[1], item[2], item.line + above, *item[4:])
-            for above, items in self.pieces.read(text, _STRINGS)
+            for above, items in self.pieces.read(pieces_of(text))
             for item in items
         )
         if _SCHEMA not in schema:
@@ -45,6 +44,12 @@ class Reader:
                 if root := schema.get((name,)):
                     schema.setdefault((*_SCHEMA, operation), _root(operation, name, root.line, root.key))
         return schema
+
+
+# In a backtest, one change's new version is the next one's old.
+@lru_cache(maxsize=2)
+def pieces_of(text: str) -> list[tuple[int, str]]:
+    return list(cut(re.sub(rf"{_STRINGS}|#.*", _shortened, text.replace("\r", "\n")), _STRINGS))
 
 
 def _shortened(found: re.Match[str]) -> str:

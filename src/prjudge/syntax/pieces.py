@@ -1,7 +1,7 @@
 """Cut a schema at its top-level definitions, so that those in both versions of a file are parsed once."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from prjudge.syntax.schema import SchemaError
@@ -17,9 +17,7 @@ class Pieces(Generic[Parsed]):
         self.parse, self.budget = parse, budget
         self.parsed: dict[str, Parsed] = {}
 
-    def read(self, text: str, strings: str) -> Iterator[tuple[int, Parsed]]:
-        """Each piece of a text without comments, and the number of lines above it."""
-        pieces = list(_cut(text, strings))
+    def read(self, pieces: Sequence[tuple[int, str]]) -> Iterator[tuple[int, Parsed]]:
         fresh = {piece for _, piece in pieces} - self.parsed.keys()
         self.budget -= sum(map(len, fresh))
         if self.budget < 0:
@@ -35,7 +33,8 @@ class Pieces(Generic[Parsed]):
             yield above, self.parsed[piece]
 
 
-def _cut(text: str, strings: str) -> Iterator[tuple[int, str]]:
+def cut(text: str, strings: str) -> Iterator[tuple[int, str]]:
+    """Each piece of a text without comments, after the number of lines above it."""
     ends, depth = [], 0
     # In Protocol Buffers a semicolon follows the braces of an option's value.
     for found in re.finditer(rf"{strings}|[{{(\[]|[)\]]|\}}(?:\s*+;)?", text):
