@@ -31,7 +31,7 @@ COMMANDS = {
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise PrjudgeError(f"{message}: see `{self.prog} --help`")
+        raise PrjudgeError(f"{message.removeprefix('argument ')}: see `{self.prog} --help`")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

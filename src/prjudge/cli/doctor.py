@@ -14,7 +14,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "url", nargs="?", metavar="REPO_URL", help="the repository on its forge (default: the remote origin)"
     )
-    parser.add_argument("--repo", metavar="DIR", default=".", help="the repository (default: this folder)")
+    parser.add_argument(
+        "--repo", metavar="DIR", default=".", help="the local repository (default: this folder)"
+    )
     add_model_options(parser)
 
 

@@ -14,7 +14,9 @@ def configure(parser: ArgumentParser) -> None:
         metavar="OWNER/REPO@SHA",
         help="your copy of prjudge, by its whole commit id",
     )
-    parser.add_argument("--repo", metavar="DIR", default=".", help="the repository (default: this folder)")
+    parser.add_argument(
+        "--repo", metavar="DIR", default=".", help="the local repository (default: this folder)"
+    )
     parser.add_argument(
         "--mode",
         choices=("enforce", "observe"),

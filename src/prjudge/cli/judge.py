@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
         "--publish", action="store_true", help="write the status, comment and label to the pull request"
     )
     group.add_argument(
-        "--mode", choices=("enforce", "observe"), help="observe publishes no status (default: enforce)"
+        "--mode", choices=("enforce", "observe"), help="observe sets no status (default: enforce)"
     )
     group.add_argument("--approve", action="store_true", help="also publish an approving review")
 

@@ -25,7 +25,7 @@ def add_change_options(parser: ArgumentParser) -> None:
 
 def add_policy_option(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--policy", metavar="FILE|default|strict", help="use this in place of the repository's own policy"
+        "--policy", metavar="FILE|default|strict", help="the policy (default: the repository's own)"
     )
 
 
@@ -34,7 +34,7 @@ def add_model_options(parser: ArgumentParser, optional: bool = True) -> None:
     group = parser.add_argument_group("the model", "Keys and addresses come from the environment.")
     choice = group.add_mutually_exclusive_group()
     if optional:
-        choice.add_argument("--no-model", action="store_true", help="run the machine gates only")
+        choice.add_argument("--no-model", action="store_true", help="ask no model")
     choice.add_argument(
         "--model-command", metavar="CMD", help="a program that reads the prompt and prints the answer"
     )

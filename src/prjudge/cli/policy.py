@@ -19,11 +19,11 @@ ACTIONS = {
 
 
 def configure(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", required=True, metavar="check|explain|test")
+    actions = parser.add_subparsers(title="commands", dest="action", required=True, metavar="COMMAND")
     for name, summary in ACTIONS.items():
         action = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         action.add_argument(
-            "--repo", metavar="DIR", default=".", help="the repository (default: this folder)"
+            "--repo", metavar="DIR", default=".", help="the local repository (default: this folder)"
         )
         add_policy_option(action)
         if name == "explain":

@@ -24,7 +24,7 @@ class _Place(NamedTuple):
 
 def connect_pull(url: str, environ: Mapping[str, str], patience: Patience = PATIENCE) -> tuple[Forge, int]:
     """The forge and number of a pull request, by the address of any of its pages."""
-    place = _locate(url, environ)
+    place = _locate(url, environ, "for a local change, use --repo, --base and --head")
     match = re.fullmatch(
         r"([^/]+/[^/]+)/pulls?/([1-9][0-9]{0,8})(\.diff|\.patch|/.*)?", "/".join(place.parts)
     )
@@ -36,7 +36,7 @@ def connect_pull(url: str, environ: Mapping[str, str], patience: Patience = PATI
 
 def connect_repo(url_or_remote: str, environ: Mapping[str, str], patience: Patience = PATIENCE) -> Forge:
     """The forge of a repository, by the address of any of its pages or by a git remote."""
-    place = _locate(url_or_remote, environ)
+    place = _locate(url_or_remote, environ, f"give one such as {GITHUB_COM}/OWNER/REPO")
     repo = "/".join(place.parts[:2]).removesuffix(".git")
     if not is_repo_name(repo):
         example = f"{place.web_url}/OWNER/REPO"
@@ -88,16 +88,14 @@ def _setting(environ: Mapping[str, str], name: str) -> str:
     return value
 
 
-def _locate(url: str, environ: Mapping[str, str]) -> _Place:
+def _locate(url: str, environ: Mapping[str, str], fix: str) -> _Place:
     text = url.strip().strip("<>")
     if "://" not in text:
         remote = re.fullmatch(r"([^/@]+@[^/:]+):(.*)|([^/:]+):(?![0-9]+/)(.*)", text)
         text = "ssh://" + "/".join(filter(None, remote.groups())) if remote else f"//{text}"
     address = _split(text)
     if not address or not re.search(r"\w\.\w|:|^localhost$", address.netloc + ":" * bool(address.scheme)):
-        raise PrjudgeError(
-            f"{_shown(url)} is not a web address: for a local change, use --repo, --base and --head"
-        )
+        raise PrjudgeError(f"{_shown(url)} is not a web address: {fix}")
     forges = {
         "gitea": _setting(environ, "GITEA_URL").removesuffix("/api/v1"),
         "github": github_addresses(environ)[0],

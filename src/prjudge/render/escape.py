@@ -71,6 +71,13 @@ def json_line(value: object) -> str:
     return json.dumps(masked(value), allow_nan=False).replace("##[", "##\\u005b")
 
 
+def json_text(value: object) -> str:
+    """As `json_line`, but for people too: indented, and with Japanese left readable."""
+    text = json.dumps(masked(value), ensure_ascii=False, indent=2).replace("##[", "##\\u005b")
+    unseen = {character for character in set(text) if not character.isprintable() and character != "\n"}
+    return text.translate({ord(character): json.dumps(character)[1:-1] for character in unseen})
+
+
 def masked(value: object) -> object:
     """JSON data with the credentials in its strings masked."""
     if isinstance(value, dict):
