@@ -160,3 +160,13 @@ def test_same_change(change, approved, new_base, new_head, same):
     tip = repo.commit("main", new_base)
     second = tip, repo.commit("again", new_head, parent=tip)
     assert same_change(LocalRepository(str(repo.path), GIT_ENV), first, second, 2**20) is same
+
+
+@pytest.mark.parametrize(("bare", "branch"), [(True, "develop"), (False, "origin/main")])
+def test_the_default_branch(tmp_path, bare, branch):
+    repo = Repo(tmp_path, bare=bare)
+    repo.git("update-ref", "refs/remotes/origin/main", repo.commit("develop", {"a": "1"}))
+    repo.commit("develop", {"a": "2"})
+    repo.git("symbolic-ref", "HEAD", "refs/heads/develop")
+    local = LocalRepository(str(tmp_path), GIT_ENV)
+    assert local.commits(local.default_branch()) == [repo.git("rev-parse", branch)]

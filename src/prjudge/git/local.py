@@ -62,6 +62,9 @@ class LocalRepository(Repository):
         return [commit for commit in found if commit]
 
     def default_branch(self) -> str:
+        # In a bare repository HEAD names it, and whatever is left under origin/ may be years old.
+        if self.ask("rev-parse", "--is-bare-repository") == "true" and self.resolve("HEAD")[0]:
+            return "HEAD"
         present = self.ask("for-each-ref", "--format=%(refname)", *_DEFAULT_BRANCHES).split("\n")
         for ref in _DEFAULT_BRANCHES:
             if ref in present:
