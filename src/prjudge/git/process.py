@@ -94,11 +94,11 @@ class CatFile:
         # The limits keep a process that reads thousands of changes small.
         limits = (
             "-c",
-            "core.deltaBaseCacheLimit=32m",
+            "core.deltaBaseCacheLimit=16m",
             "-c",
-            "core.packedGitWindowSize=8m",
+            "core.packedGitWindowSize=4m",
             "-c",
-            "core.packedGitLimit=48m",
+            "core.packedGitLimit=16m",
         )
         command = ["git", *limits, "cat-file", "--batch" if self._with_content else "--batch-check"]
         try:
