@@ -135,3 +135,11 @@ def test_only_the_sign_in_is_taken_from_the_users_home(tmp_path):
     assert seen.read_text().startswith("oauth_creds.json\nsettings.json\n{")
     assert '"oauth-personal"' in seen.read_text()
     assert "withheld" not in seen.read_text()
+
+
+def test_an_answer_whose_ending_the_cli_does_not_log_is_refused(tmp_path):
+    (tmp_path / "gemini").write_text("""#!/bin/sh\necho '{"response": "{}"}'\n""")
+    (tmp_path / "gemini").chmod(0o755)
+    environ = {"GEMINI_API_KEY": KEY, "PATH": f"{tmp_path}:/usr/bin:/bin"}
+    with pytest.raises(ModelError, match="did not log why"):
+        model(environ).ask(Question("Answer.", "Nothing.", ANYTHING))

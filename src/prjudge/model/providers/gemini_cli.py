@@ -82,7 +82,7 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
         arguments += ["--skip-trust", f"--policy={root / 'deny.toml'}", "--prompt=Answer now, in JSON."]
         done = run_program(arguments, prompt, environment, meter, str(work))
         text = _read_output(done, meter)
-        _check_endings(log.read_text(errors="replace") if log.exists() else "")
+        _check_endings(log.read_text(errors="replace") if log.exists() else "", answered=bool(text.strip()))
     # The CLI cannot hold a model to a schema, and a code fence is how a chat frames JSON.
     fenced = re.fullmatch(r"```(?:json)?\n(.*)\n```", text.strip(), re.DOTALL)
     return fenced[1] if fenced else text
@@ -158,9 +158,12 @@ def _failure(code: int, complaint: str, broken: bool) -> ModelError:
     return ModelError(f"Gemini CLI failed: {complaint or f'it exited with {code}'}")
 
 
-def _check_endings(log: str) -> None:
+def _check_endings(log: str, answered: bool) -> None:
     """The CLI passes on the text of a refused or cut answer as if it were whole."""
-    for ending in re.findall(r'"finish_reasons": \[\s*"(\w+)"', log):
+    endings = re.findall(r'"finish_reasons": \[\s*"(\w+)"', log)
+    if answered and not endings:
+        raise ModelError("Gemini CLI did not log why the model stopped: use version 0.72, which does")
+    for ending in endings:
         if ending == "content_filter":
             raise ModelError("the model refused to answer")
         if ending != "stop":
