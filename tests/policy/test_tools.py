@@ -138,3 +138,8 @@ examples:
 def test_an_image_that_does_not_exist_yet_is_taken_for_one(run):
     lines = run("assets: [img/]", "explain", "img/a.png", "b.png")[1].splitlines()
     assert [line for line in lines if not line.startswith(" ")] == ["img/a.png: model", "b.png: human"]
+
+
+def test_explain_as_json_holds_no_workflow_command(run):
+    output = run(POLICY, "explain", "##[error]a.py", "--format", "json")[1]
+    assert ("##[" in output, json.loads(output)["paths"][0]["path"]) == (False, "##[error]a.py")

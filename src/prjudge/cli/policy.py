@@ -1,6 +1,5 @@
 """Check, explain or test the policy in the work tree. Needs no key and no network."""
 
-import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
@@ -71,7 +70,7 @@ def _explain(draft: Draft, typed: list[str], form: str) -> int:
             {"path": path, "route": route, "causes": [cause._asdict() for cause in causes]}
             for path, route, causes in explanations
         ]
-        print(json.dumps({"schema": 1, "paths": rows}))
+        print(escape.json_line({"schema": 1, "paths": rows}))
         return 0
     for path, route, causes in explanations:
         _say(f"{path}: {route}")
