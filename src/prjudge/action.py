@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from prjudge.cli.options import PROVIDERS, progress
+from prjudge.cli.options import PROVIDERS
 from prjudge.errors import PrjudgeError, explain
 from prjudge.forges.connect import connect_repo
 from prjudge.model.settings import ModelSettings
@@ -17,6 +17,7 @@ from prjudge.publish.standing import Referee
 from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.render.comment import to_markdown
+from prjudge.render.stderr import tell
 from prjudge.render.text import to_text
 from prjudge.startup import compiling_ahead, spare_the_collector
 from prjudge.verdict import UNJUDGED, Verdict
@@ -63,7 +64,7 @@ class Inputs(NamedTuple):
             provider=provider or None,
             name=model or None,
             depth=depth or None,
-            progress=progress,
+            progress=tell,
         )
 
     def event(self) -> Event:

@@ -11,6 +11,7 @@ from typing import NoReturn
 from prjudge import __version__
 from prjudge.errors import PrjudgeError, explain
 from prjudge.render import escape
+from prjudge.render.stderr import tell
 from prjudge.startup import spare_the_collector
 
 COMMANDS = {
@@ -52,7 +53,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             import traceback
 
             print(escape.block(traceback.format_exc()), file=sys.stderr)
-        print(f"prjudge: {escape.line(explain(error)[1])}", file=sys.stderr)
+        tell(f"prjudge: {explain(error)[1]}")
         if arguments and arguments[0] == "judge":
             from prjudge.cli.judge import print_failure
 

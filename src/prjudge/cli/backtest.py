@@ -6,7 +6,7 @@ import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 
-from prjudge.cli.options import add_model_options, add_policy_option, model_settings, progress
+from prjudge.cli.options import add_model_options, add_policy_option, model_settings
 from prjudge.errors import GitError, PrjudgeError
 from prjudge.git.local import LocalRepository
 from prjudge.history.backtest import DEFAULT_MAX_COST_USD, MODEL_WORKERS, Plan, backtest
@@ -21,6 +21,7 @@ from prjudge.history.selection import last_changes, listed_changes, select
 from prjudge.history.spending import MEND_THE_MODEL
 from prjudge.history.worker import Job
 from prjudge.policy.load import load_policy
+from prjudge.render.stderr import tell
 
 DEFAULT_LAST = 1000
 _MODEL_FLAGS = ("disabled", "command", "provider", "name", "depth")
@@ -104,9 +105,9 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
         if all(run.error for entry in asked for run in entry.runs):
             cause = failed[0].reasons[0].message
             raise PrjudgeError(f"the model never gave a valid answer ({cause}): {MEND_THE_MODEL}")
-        progress(f"the model failed on {counted(len(failed), 'change')}: add --retry-failed to ask again")
+        tell(f"the model failed on {counted(len(failed), 'change')}: add --retry-failed to ask again")
     more = f"prjudge report {shlex.quote(options.out)} --html report.html"
-    progress(f"wrote {counted(len(records), 'record')}; for the whole report, run: {more}")
+    tell(f"wrote {counted(len(records), 'record')}; for the whole report, run: {more}")
     if all(change.problem for change in plan.changes):
         raise PrjudgeError(f"none of these changes can be read in {options.repo}: {plan.changes[0].problem}")
     return 0
@@ -115,7 +116,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
 def _plan(options: Namespace, environ: Mapping[str, str], repository: LocalRepository) -> Plan:
     findings = read_findings(options.findings) if options.findings else None
     if repository.shallow:
-        progress("this clone is shallow, so its history is cut short: run `git fetch --unshallow`")
+        tell("this clone is shallow, so its history is cut short: run `git fetch --unshallow`")
     (tip,) = repository.commits(options.branch or _default_branch(repository))
     policy, steps = load_policy(options.policy, repository, tip), first_parents(repository, tip)
     if options.changes:
@@ -126,7 +127,7 @@ def _plan(options: Namespace, environ: Mapping[str, str], repository: LocalRepos
         named = last_changes(steps, options.last or DEFAULT_LAST, options.settled)
     settings = model_settings(options, environ)
     if not (findings or settings.disabled or settings.model(policy)):
-        progress(f"no model is set up, so only the machine gates run: {settings.how_to_set_up(policy)}")
+        tell(f"no model is set up, so only the machine gates run: {settings.how_to_set_up(policy)}")
     flags = {name: getattr(settings, name) for name in _MODEL_FLAGS}
     return Plan(
         Job(repository.path, dict(environ), policy, options.out, flags),

@@ -5,13 +5,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
 from prjudge.cli.backtest import positive
-from prjudge.cli.options import progress
 from prjudge.forges.connect import connect_repo
 from prjudge.history.collect import collect
 from prjudge.history.document import counted, to_text
 from prjudge.history.entries import to_entry
 from prjudge.history.report import live
 from prjudge.history.sample import Sample
+from prjudge.render.stderr import tell
 
 DEFAULT_LAST = 200
 
@@ -40,5 +40,5 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
     records = collect(connect_repo(options.url, environ), options.out, options.last, options.login)
     if records:
         print(to_text(live(Sample([to_entry(record) for record in records]))), flush=True)
-    progress(f"{options.out} holds {counted(len(records), 'record')}")
+    tell(f"{options.out} holds {counted(len(records), 'record')}")
     return 0

@@ -10,6 +10,7 @@ from prjudge.errors import PrjudgeError, explain
 from prjudge.judge import judge
 from prjudge.record import to_record
 from prjudge.render import escape
+from prjudge.render.stderr import tell
 from prjudge.verdict import UNJUDGED, Verdict
 
 FORMATS = ("text", "json", "markdown", "sarif")
@@ -42,7 +43,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
         )
     colour = sys.stdout.isatty() and not environ.get("NO_COLOR") and environ.get("TERM") != "dumb"
     if verdict.layer == "error":
-        print(f"prjudge: {escape.line(verdict.reasons[0].message)}", file=sys.stderr)
+        tell(f"prjudge: {verdict.reasons[0].message}")
         if options.format == "text":
             verdict = verdict._replace(reasons=verdict.reasons[1:])
     print(_render(verdict, options.format, colour))

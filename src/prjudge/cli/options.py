@@ -1,13 +1,12 @@
 """The flags that several commands share, and what they open."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
 from prjudge.errors import PrjudgeError
 from prjudge.git.local import LocalRepository
 from prjudge.model.settings import ModelSettings
-from prjudge.render import escape
+from prjudge.render.stderr import tell
 from prjudge.subject import Subject, local_subject
 
 PROVIDERS = ("anthropic", "bedrock", "vertex", "openai", "gemini-cli")
@@ -55,12 +54,8 @@ def add_model_options(parser: ArgumentParser, optional: bool = True) -> None:
 def model_settings(options: Namespace, environ: Mapping[str, str]) -> ModelSettings:
     disabled = getattr(options, "no_model", False)
     return ModelSettings(
-        environ, disabled, options.model_command, options.provider, options.model, options.depth, progress
+        environ, disabled, options.model_command, options.provider, options.model, options.depth, tell
     )
-
-
-def progress(message: str) -> None:
-    print(escape.line(message), file=sys.stderr, flush=True)
 
 
 def check_one_source(options: Namespace) -> None:

@@ -3,12 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
-from prjudge.cli.options import add_policy_option, progress
+from prjudge.cli.options import add_policy_option
 from prjudge.errors import PrjudgeError
 from prjudge.policy.bundled import BUNDLED
 from prjudge.policy.document import InvalidPolicy
 from prjudge.policy_tools.draft import Draft
 from prjudge.render import escape
+from prjudge.render.stderr import tell
 
 ACTIONS = {
     "check": "report every error in the policy, and globs that match nothing",
@@ -41,7 +42,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
         if options.action != "check":
             raise
         for problem in error.problems[:-1]:
-            progress(f"prjudge: {problem}")
+            tell(f"prjudge: {problem}")
         raise PrjudgeError(error.problems[-1]) from None
     if options.action == "explain":
         return _explain(draft, options.paths, options.format)

@@ -4,7 +4,6 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
-from prjudge.cli.options import progress
 from prjudge.errors import PrjudgeError
 from prjudge.history import entries, jsonl
 from prjudge.history.document import to_text
@@ -12,6 +11,7 @@ from prjudge.history.export import to_csv
 from prjudge.history.page import to_html
 from prjudge.history.report import TERMINAL_ROWS, report
 from prjudge.history.sample import Sample
+from prjudge.render.stderr import tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,5 +39,5 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
         jsonl.replace(options.csv, [to_csv(sample)])
     print(to_text(document, TERMINAL_ROWS), flush=True)
     for path in filter(None, (options.html, options.csv)):
-        progress(f"wrote {path}")
+        tell(f"wrote {path}")
     return 0

@@ -9,11 +9,11 @@ from prjudge.cli.options import (
     add_model_options,
     check_one_source,
     model_settings,
-    progress,
 )
 from prjudge.errors import PrjudgeError
 from prjudge.git.local import LocalRepository
 from prjudge.render import escape
+from prjudge.render.stderr import tell
 from prjudge.review.record import to_record
 from prjudge.review.result import Outcome
 from prjudge.subject import local_subject
@@ -50,7 +50,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
     elif outcome.markdown:
         print(outcome.markdown, end="")
     if outcome.status != "preview":
-        progress(f"prjudge: {outcome.message}" + (f": {outcome.url}" if outcome.url else ""))
+        tell(f"prjudge: {outcome.message}" + (f": {outcome.url}" if outcome.url else ""))
     return 2 if outcome.failed else 0
 
 

@@ -4,8 +4,8 @@ from BACKLOG_BASE_URL and BACKLOG_API_KEY."""
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
-from prjudge.cli.options import progress
 from prjudge.render import escape
+from prjudge.render.stderr import tell
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,5 +20,5 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
     context = Backlog(environ).issue_context(options.url)
     print(escape.json_text(context))
     if missing := shortfalls(context):
-        progress(f"prjudge: this is not the whole ticket: {'; '.join(missing)}")
+        tell(f"prjudge: this is not the whole ticket: {'; '.join(missing)}")
     return 0

@@ -17,11 +17,12 @@ from prjudge.history.jsonl import Json
 from prjudge.history.mainline import Mainline, Step
 from prjudge.history.outcomes import outcomes
 from prjudge.history.pool import Pool
-from prjudge.history.progress import Progress, say
+from prjudge.history.progress import Progress
 from prjudge.history.selection import Selected
 from prjudge.history.spending import Cap, ask, paid_so_far
 from prjudge.history.store import Store
 from prjudge.history.worker import NO_RUNS, Job, Task, failure, open_worker
+from prjudge.render.stderr import tell
 from prjudge.verdict import Examination
 
 DEFAULT_MAX_COST_USD = 20
@@ -92,7 +93,7 @@ def _check_others(repository: LocalRepository, plan: Plan, store: Store) -> None
     if heads and not any(repository.resolve(*heads)):
         raise PrjudgeError(f"{store.path} holds another repository's changes: choose another --out")
     if others:
-        say(f"keeping {counted(len(others), 'record')} of other changes that {store.path} already holds")
+        tell(f"keeping {counted(len(others), 'record')} of other changes that {store.path} already holds")
 
 
 def _with_model(crew: Crew, plan: Plan, blank: Examination, cap: Cap) -> str | None:
@@ -112,7 +113,7 @@ def _free_pass(crew: Crew, plan: Plan, task_for: Callable[[Selected], Task]) -> 
     """The gates, and the decision wherever the runs are already there."""
     waiting = [change for change in plan.changes if not _is_done(crew.store.records.get(change.key))]
     if done := len(plan.changes) - len(waiting):
-        say(f"resuming: {crew.store.path} has {done:,} of {counted(len(plan.changes), 'change')}")
+        tell(f"resuming: {crew.store.path} has {done:,} of {counted(len(plan.changes), 'change')}")
     for change in waiting:
         if change.problem:
             crew.keep(change, failure(change, plan.job.policy, GitError.rule, change.problem))
@@ -144,4 +145,4 @@ def _label(repository: LocalRepository, plan: Plan, store: Store) -> None:
     for change, outcome in zip(wanted, found, strict=True):
         store.records[change.key] |= outcome.to_json()
     if unread:
-        say(f"{counted(unread, 'fix')} could not be read and gave no label: a full clone has all files")
+        tell(f"{counted(unread, 'fix')} could not be read and gave no label: a full clone has all files")

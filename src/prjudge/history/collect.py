@@ -8,11 +8,12 @@ from prjudge.forges import Comment, Forge, PullSummary
 from prjudge.history.document import counted
 from prjudge.history.entries import to_entry
 from prjudge.history.jsonl import Json
-from prjudge.history.progress import Progress, say
+from prjudge.history.progress import Progress
 from prjudge.history.store import Store
 from prjudge.publish.guard import Marker
 from prjudge.publish.ledger import KIND, Ledger
 from prjudge.render.escape import json_line
+from prjudge.render.stderr import tell
 
 _ACTIONS_LOGINS = {"github": "github-actions[bot]", "gitea": "gitea-actions"}
 
@@ -40,9 +41,9 @@ def collect(forge: Forge, out: str, last: int, logins: Collection[str]) -> list[
             progress(done, len(pulls))
         store.rewrite(())
     if missing:
-        say(f"no verdict of prjudge was found on {counted(missing, 'merged pull request')}")
+        tell(f"no verdict of prjudge was found on {counted(missing, 'merged pull request')}")
     if missing and others:
-        say(f"some have one by {others.most_common(1)[0][0]}: if prjudge posts as that, pass it to --login")
+        tell(f"some have one by {others.most_common(1)[0][0]}: if prjudge posts as that, pass it to --login")
     return list(store.records.values())
 
 

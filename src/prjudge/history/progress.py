@@ -3,11 +3,7 @@
 import sys
 import time
 
-from prjudge.render import escape
-
-
-def say(message: str) -> None:
-    print(escape.line(message), file=sys.stderr, flush=True)
+from prjudge.render.stderr import tell
 
 
 class Progress:
@@ -27,4 +23,4 @@ class Progress:
         if self._live:
             print(f"\r\x1b[K{line}", end="\n" if done >= total else "", file=sys.stderr, flush=True)
         else:
-            say(line)
+            tell(line)

@@ -9,10 +9,11 @@ from prjudge.history.crew import Crew, stage
 from prjudge.history.document import counted, dollars
 from prjudge.history.entries import stored_runs
 from prjudge.history.journal import Paid, Spending
-from prjudge.history.progress import Progress, say
+from prjudge.history.progress import Progress
 from prjudge.history.selection import Key, Selected
 from prjudge.history.store import Store
 from prjudge.history.worker import Task
+from prjudge.render.stderr import tell
 from prjudge.verdict import Examination, Usage
 
 # So many failures in a row come from the set-up or an outage, and an invalid answer is still paid for.
@@ -63,9 +64,9 @@ def ask(
     estimate = Usage.total(Usage(**records[change.key]["estimate"]) for change in changes)
     work = f"{counted(sum(map(lacking, changes)), 'run')} on {counted(len(changes), 'change')}"
     price = f"about {dollars(estimate.cost_usd)}" if priced else "not known, since the model has no price"
-    say(f"estimated cost: {price} ({work}; about {estimate.input_tokens:,} tokens in)")
+    tell(f"estimated cost: {price} ({work}; about {estimate.input_tokens:,} tokens in)")
     if priced:
-        say(f"total cap: {dollars(cap.usd)} (--max-cost), of which {dollars(spent.usd)} is spent")
+        tell(f"total cap: {dollars(cap.usd)} (--max-cost), of which {dollars(spent.usd)} is spent")
 
     def next_task() -> Task | None:
         if not queue:
@@ -97,7 +98,7 @@ def ask(
         )
     if left:
         used = f"{dollars(spent.usd)} and " * priced + counted(spent.runs, "run")
-        say(
+        tell(
             f"the total cap stopped the backtest after {used}, with {counted(left, 'change')} not judged: "
             "to go on, run it again with a higher --max-cost or --max-runs"
         )

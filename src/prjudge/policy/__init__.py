@@ -9,6 +9,11 @@ from prjudge.verdict import Depth, PolicyStamp
 POLICY_PATHS = (".github/prjudge.yml", ".github/prjudge.yaml")
 
 
+def plain_name(name: str) -> str:
+    """A login or team as it is compared: with or without "@", in any case."""
+    return name.removeprefix("@").lower()
+
+
 class Match(NamedTuple):
     """The entry of an area that covers a file: the name of its list, and the item."""
 

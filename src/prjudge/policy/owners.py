@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from prjudge.change import FOLDER, SYMLINK, Change
 from prjudge.git.repository import Repository
-from prjudge.policy import Policy
+from prjudge.policy import Policy, plain_name
 
 CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 # GitHub ignores a file of 3 MB or more.
@@ -21,15 +21,15 @@ class Ownership(NamedTuple):
 
 def is_among(login: str, names: Iterable[str], policy: Policy, in_team: InTeam) -> tuple[bool, list[str]]:
     """Whether the login is one of these people or in one of these teams, and the teams left unknown."""
-    known = {_plain(team): members for team, members in policy.teams.items()}
+    known = {plain_name(team): members for team, members in policy.teams.items()}
     unresolved = []
     for name in names:
         if "/" not in name:
-            member: bool | None = _plain(name) == _plain(login)
-        elif _plain(name) in known:
-            member = _plain(login) in map(_plain, known[_plain(name)])
+            member: bool | None = plain_name(name) == plain_name(login)
+        elif plain_name(name) in known:
+            member = plain_name(login) in map(plain_name, known[plain_name(name)])
         else:
-            member = in_team(f"@{_plain(name)}", login)
+            member = in_team(f"@{plain_name(name)}", login)
         if member:
             return True, []
         if member is None:
@@ -66,7 +66,3 @@ def _codeowners(repository: Repository, commit: str) -> bytes | None:
     if size is None:
         return None
     return b"" if size > MAX_CODEOWNERS_BYTES else repository.blobs([entry.id]).get(entry.id)
-
-
-def _plain(name: str) -> str:
-    return name.removeprefix("@").lower()

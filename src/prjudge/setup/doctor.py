@@ -8,7 +8,7 @@ from prjudge.forges.connect import connect_repo
 from prjudge.git.local import LocalRepository
 from prjudge.model.provider import Question
 from prjudge.model.settings import ModelSettings
-from prjudge.policy import POLICY_PATHS, Policy
+from prjudge.policy import POLICY_PATHS, Policy, plain_name
 from prjudge.policy_tools.check import warnings
 from prjudge.policy_tools.draft import Draft
 from prjudge.setup.check_forge import ForgeChecks
@@ -93,10 +93,8 @@ def _forge(url: str, draft: Draft, job: Job | None, environ: Mapping[str, str]) 
     policy = draft.policy
     named = [name for area in (*policy.protected, *policy.critical) for name in area.reviewers]
     named += [*policy.clearing.overriders, *(draft.owners[1].teams() if draft.owners else ())]
-    listed = {team.lower().removeprefix("@") for team in policy.teams}
-    teams = sorted(
-        {f"@{name.lower().removeprefix('@')}" for name in named if "/" in name} - {f"@{t}" for t in listed}
-    )
+    unlisted = {plain_name(name) for name in named if "/" in name} - set(map(plain_name, policy.teams))
+    teams = [f"@{team}" for team in sorted(unlisted)]
     try:
         yield from ForgeChecks(connect_repo(url, environ), policy, job, teams).run()
     except PrjudgeError as error:
