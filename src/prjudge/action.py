@@ -16,6 +16,7 @@ from prjudge.publish.publisher import Mode
 from prjudge.publish.standing import Referee
 from prjudge.record import to_record
 from prjudge.render import escape
+from prjudge.render.catalogue import say
 from prjudge.render.comment import to_markdown
 from prjudge.render.stderr import tell
 from prjudge.render.text import to_text
@@ -106,7 +107,7 @@ def _result(inputs: Inputs, event: Event | None, verdicts: list[Verdict], worst:
         rule, _, message, *_ = worst.reasons[0]
         relayed = lenient and bool(event and event.by_dependabot) and rule == "forge-failed"
         hint = " (Dependabot's own runs may not write; the relay judges it next)" if relayed else ""
-        _annotate("warning" if observing or relayed else "error", message + hint)
+        _annotate("warning" if observing or relayed else "error", say(message) + hint)
         return 0 if observing or relayed else 2
     if not worst:
         print("This event leaves nothing to judge.")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from prjudge import __version__
+from prjudge.render.catalogue import say
 from prjudge.verdict import Findings, Risk, Run, Usage, Verdict
 
 SCHEMA = 1
@@ -19,7 +20,7 @@ def to_record(verdict: Verdict) -> dict[str, Any]:
         "layer": verdict.layer,
         "base": verdict.base,
         "head": verdict.head,
-        "reasons": [reason._asdict() for reason in verdict.reasons],
+        "reasons": [reason._asdict() | {"message": say(reason.message)} for reason in verdict.reasons],
         "runs": [run_to_json(run) for run in verdict.runs],
         "usage": verdict.usage._asdict(),
         "notes": [{"kind": note.kind, "names": list(note.names)} for note in verdict.notes],

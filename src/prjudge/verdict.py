@@ -8,12 +8,32 @@ Layer = Literal["machine", "inert", "model", "decision", "reviewer", "error"]
 Depth = Literal["quick", "thorough"]
 
 
+class Message:
+    """An id of the catalogue in render/messages/, with its arguments."""
+
+    def __init__(self, id: str, /, **arguments: "Argument"):
+        self.id, self.arguments = id, arguments
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and (self.id, self.arguments) == (other.id, other.arguments)
+
+    def __hash__(self) -> int:
+        return hash((self.id, frozenset(self.arguments.items())))
+
+    def __repr__(self) -> str:
+        return f"Message({self.id!r}, **{self.arguments!r})"
+
+
+# A string is shown as it is in every language, so it is a name or a quotation, never words of ours.
+Argument = str | int | float | Message | tuple["Argument", ...]
+
+
 class Reason(NamedTuple):
-    """One objection. `message` is plain text and may quote the change, but never a secret."""
+    """One objection. Its message may quote the change, but never a secret."""
 
     rule: str
     path: str | None
-    message: str
+    message: Message | str
     line: int | None = None
     # The policy's name for the area that objects, if one does.
     area: str | None = None

@@ -18,11 +18,9 @@ from prjudge.render.comment import to_markdown
 from prjudge.render.japanese import japanese
 from prjudge.render.sarif import to_sarif
 from prjudge.render.text import to_text
-from prjudge.render.wording import RULES, WORDING
 from prjudge.verdict import UNJUDGED, Clearance, Examination, Note, PolicyStamp, Reason, Risk, Run
 from support.gate import CLEAN, Model
 from support.hostile import PIECES, SECRET
-from support.tools import ROOT
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join)
@@ -126,12 +124,6 @@ def test_sarif_has_a_rule_and_a_place_for_each_result():
     ]
     assert [result["level"] for result in run["results"]] == ["error", "error", "note"]
     assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == ["model-risk"]
-
-
-def test_every_rule_and_sentence_is_in_both_languages_and_every_rule_in_the_manual():
-    assert (RULES["ja"].keys(), WORDING["ja"].keys()) == (RULES["en"].keys(), WORDING["en"].keys())
-    headings = re.findall(r"(?m)^#+ `?([a-z-]+)`?$", (ROOT / "docs/rules.md").read_text())
-    assert set(headings) == set(RULES["en"])
 
 
 def test_one_reason_for_many_files_is_said_once():

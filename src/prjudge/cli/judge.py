@@ -10,6 +10,7 @@ from prjudge.errors import PrjudgeError, explain
 from prjudge.judge import judge
 from prjudge.record import to_record
 from prjudge.render import escape
+from prjudge.render.catalogue import say
 from prjudge.render.stderr import tell
 from prjudge.verdict import UNJUDGED, Verdict
 
@@ -43,7 +44,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
         )
     colour = sys.stdout.isatty() and not environ.get("NO_COLOR") and environ.get("TERM") != "dumb"
     if verdict.layer == "error":
-        tell(f"prjudge: {verdict.reasons[0].message}")
+        tell(f"prjudge: {say(verdict.reasons[0].message)}")
         if options.format == "text":
             verdict = verdict._replace(reasons=verdict.reasons[1:])
     print(_render(verdict, options.format, colour))

@@ -10,6 +10,7 @@ from prjudge.git.repository import Repository
 from prjudge.policy import Policy
 from prjudge.policy_tools.draft import Draft
 from prjudge.policy_tools.explain import Cause, explain
+from prjudge.render.catalogue import say
 
 
 class Outcome(NamedTuple):
@@ -52,7 +53,7 @@ def _judged(
     with Repository(environ) as repository:
         base, head = (_commit(repository, example["path"], example.get(key)) for key in ("before", "after"))
         change = read_change(repository, base, head, base, policy.limits, gates.companion_paths)
-    causes = [Cause(stop.rule, stop.message, area=stop.area) for stop in gates.stops(change, policy)]
+    causes = [Cause(stop.rule, say(stop.message), area=stop.area) for stop in gates.stops(change, policy)]
     route = "human" if causes else "inert" if gates.is_inert(change, policy) else "model"
     for file in change.files:
         causes += [

@@ -12,6 +12,7 @@ from prjudge.gates.protected import objection, touched, why
 from prjudge.gates.steering import fixed_role, loaders, steering_files, why_hidden
 from prjudge.policy.paths import matching_glob
 from prjudge.policy_tools.draft import Draft
+from prjudge.render.catalogue import say
 from prjudge.verdict import Route
 
 
@@ -54,18 +55,20 @@ def _stops(draft: Draft, change: Change) -> Iterator[Cause]:
 
     for reason in steering_files(change, policy):
         if fixed_role(file.sides[0], policy):
-            yield Cause(reason.rule, f"{reason.message}, and no policy can unprotect it")
+            yield Cause(reason.rule, f"{say(reason.message)}, and no policy can unprotect it")
         else:
-            yield Cause(reason.rule, reason.message, origin(policy.steering, "steering"))
+            yield Cause(reason.rule, say(reason.message), origin(policy.steering, "steering"))
     if hidden := why_hidden(file, policy):
-        yield Cause(hidden.rule, hidden.message, origin(policy.model.hidden_paths, "model", "hidden_paths"))
+        yield Cause(
+            hidden.rule, say(hidden.message), origin(policy.model.hidden_paths, "model", "hidden_paths")
+        )
     for touch in touched(policy.protected, file, change):
         area, _, match = touch
         who = f"; only {', '.join(area.reviewers)} may clear it" if area.reviewers else ""
         place = draft.origin(("protected", area.name, match.key), match.item)
-        yield Cause("protected-path", objection(touch).message + who, place, area.name)
+        yield Cause("protected-path", say(objection(touch).message) + who, place, area.name)
     for reason in special_modes(change, policy) + unreadable_files(change, policy):
-        yield Cause(reason.rule, reason.message)
+        yield Cause(reason.rule, say(reason.message))
     if (found := format_of(file.path)) and not found.reader:
         yield Cause("dependency-unreadable", "it lists dependencies in a format that prjudge cannot read")
 

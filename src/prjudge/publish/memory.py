@@ -7,6 +7,7 @@ from prjudge import __version__
 from prjudge.judge import Examiner
 from prjudge.publish.ledger import Ledger, Signer
 from prjudge.record import run_from_json, run_to_json
+from prjudge.render.catalogue import say
 from prjudge.render.escape import masked, shorten
 from prjudge.render.wording import place
 from prjudge.subject import Subject
@@ -43,7 +44,9 @@ class Memory(NamedTuple):
         sticky = [reason for reason in verdict.reasons if reason.rule in _STICKY]
         if not (sticky or verdict.approved):
             return Ledger()
-        why = "; ".join(f"{place(reason.path, reason.line)} {reason.message}".strip() for reason in sticky)
+        why = "; ".join(
+            f"{place(reason.path, reason.line)} {say(reason.message)}".strip() for reason in sticky
+        )
         stops = (f"{verdict.policy.hash}:{verdict.fingerprint} {shorten(why, 240)}",) if sticky else ()
         runs = [run_to_json(run) for run in examination.runs if run.findings]
         payload = {"runs": runs, "left_out": examination.left_out, "stopped": bool(sticky)}

@@ -11,8 +11,9 @@ from prjudge.publish.ledger import KIND
 from prjudge.publish.standing import Standing
 from prjudge.record import to_record
 from prjudge.render import escape
+from prjudge.render.catalogue import words
 from prjudge.render.comment import to_markdown
-from prjudge.render.wording import WORDING, headline
+from prjudge.render.wording import headline
 from prjudge.verdict import Reason, Usage, Verdict
 
 CONTEXT = "prjudge"
@@ -65,7 +66,7 @@ class CommitStatus:
         if not self.known:
             self.read()
         if self.seen and self.green:
-            self.write(Status("pending", WORDING[language]["judging"], self.seen.url))
+            self.write(Status("pending", words("judging", language), self.seen.url))
 
     def show_failure(self, verdict: Verdict) -> None:
         """Raises only if a green may still stand."""
@@ -176,7 +177,7 @@ def give_approval(forge: Forge, standing: Standing) -> None:
 def dismiss_approvals(forge: Forge, number: int, reviews: Sequence[Review], language: str = "en") -> None:
     def dismiss(review: Review) -> None:
         confirmed(
-            lambda: forge.dismiss_review(number, review.id, WORDING[language]["dismissed"]),
+            lambda: forge.dismiss_review(number, review.id, words("dismissed", language)),
             lambda: review.id not in [each.id for each in own_approvals(forge, forge.reviews(number))],
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from prjudge import __version__
 from prjudge.render import escape
 from prjudge.render.japanese import japanese
-from prjudge.render.wording import RULES, by_rule, outcome, place, say
+from prjudge.render.wording import by_rule, outcome, place, sentence
 from prjudge.verdict import Bar, Usage, Verdict
 
 OPEN_PER_RULE = 5
@@ -37,7 +37,11 @@ class _Page:
             for each in verdict.cleared_by
             if each.reason
         ]
-        reasons = [block for item in by_rule(verdict.reasons).items() for block in self._rule(*item)]
+        reasons = [
+            block
+            for item in by_rule(verdict.reasons, verdict.language).items()
+            for block in self._rule(*item)
+        ]
         blocks += _folded(self._say("was stopped"), reasons) if verdict.approved else reasons
         blocks += [
             self._say(note.kind, *self._some(note.names, self._items))
@@ -50,7 +54,7 @@ class _Page:
 
     def _rule(self, rule: str, messages: Mapping[str, list[str]]) -> Iterator[str]:
         language = self._verdict.language
-        title, next_step = RULES[language][rule]
+        title, next_step = self._say(rule), self._say(f"{rule} next")
         yield f"**{title}** (`{rule}`)"
         said = [(japanese(text) if language == "ja" else text, places) for text, places in messages.items()]
         brief, whole = (self._list(said, min(most, self._items)) for most in (OPEN_PER_RULE, self._items))
@@ -119,11 +123,11 @@ class _Page:
         return escape.prose(escape.shorten(text, self._characters))
 
     def _say(self, key: str, *names: object) -> str:
-        return say(self._verdict.language, key, *names)
+        return sentence(self._verdict.language, key, *names)
 
     @property
     def _stop(self) -> str:
-        return "。" if self._verdict.language == "ja" else "."
+        return self._say("full stop")
 
 
 def _folded(summary: str, blocks: list[str]) -> list[str]:

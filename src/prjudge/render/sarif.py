@@ -7,7 +7,7 @@ from prjudge import __version__
 from prjudge.credentials import mask
 from prjudge.record import to_record
 from prjudge.render import escape
-from prjudge.render.wording import RULES
+from prjudge.render.catalogue import say, words
 from prjudge.verdict import Reason, Verdict
 
 
@@ -27,8 +27,8 @@ def to_sarif(verdict: Verdict) -> dict[str, Any]:
     rules = [
         {
             "id": rule,
-            "shortDescription": {"text": RULES["en"][rule][0]},
-            "help": {"text": RULES["en"][rule][1]},
+            "shortDescription": {"text": words(rule)},
+            "help": {"text": words(f"{rule} next")},
         }
         for rule in dict.fromkeys(result["ruleId"] for result in results)
     ]
@@ -49,6 +49,6 @@ def _result(reason: Reason, level: str, first_path: str) -> dict[str, Any]:
     return {
         "ruleId": reason.rule,
         "level": level,
-        "message": {"text": escape.sarif(reason.message)},
+        "message": {"text": escape.sarif(say(reason.message))},
         "locations": [{"physicalLocation": location}],
     }

@@ -1,7 +1,8 @@
 """A verdict for a terminal or a CI log."""
 
 from prjudge.render import escape
-from prjudge.render.wording import RULES, by_rule, headline, place, say
+from prjudge.render.catalogue import words
+from prjudge.render.wording import by_rule, headline, place, sentence
 from prjudge.verdict import Verdict
 
 MAX_PER_RULE = 40
@@ -22,9 +23,9 @@ def to_text(verdict: Verdict, colour: bool = False) -> str:
         if len(found) > MAX_PER_RULE:
             lines.append("  and more: --format json lists them all")
         if not verdict.approved:
-            lines.append(paint("dim", f"  next: {RULES['en'][rule][1]}"))
+            lines.append(paint("dim", f"  next: {words(rule + ' next')}"))
         parts.append("\n".join(lines))
-    notes = [f"note: {say('en', note.kind, *note.names[:MAX_PER_RULE])}" for note in verdict.notes]
+    notes = [f"note: {sentence('en', note.kind, *note.names[:MAX_PER_RULE])}" for note in verdict.notes]
     parts += ["\n".join(map(escape.line, lines)) for lines in (_findings(verdict), notes) if lines]
     if verdict.base and verdict.head:
         parts.append(paint("dim", escape.line(_footer(verdict))))
@@ -42,7 +43,7 @@ def _findings(verdict: Verdict) -> list[str]:
     lines = []
     for number, findings in enumerate((run.findings for run in verdict.runs), 1):
         if findings:
-            numbers = say("en", "numbers", findings.confidence, findings.defect_probability)
+            numbers = sentence("en", "numbers", findings.confidence, findings.defect_probability)
             lines.append(f"run {number}: {findings.summary} ({numbers})")
             lines += [
                 f"  suggestion: {place(risk.path, risk.line) or 'overall'}: {risk.message}"

@@ -15,6 +15,7 @@ from prjudge.model.prompts import LANGUAGES, material_guide
 from prjudge.model.provider import NeedsSignIn, WrongShape
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy
+from prjudge.render.catalogue import say
 from prjudge.subject import Subject
 from prjudge.verdict import Note, Usage
 
@@ -48,7 +49,7 @@ def check_reviewable(subject: Subject) -> None:
         raise Unreviewable(f"{change.base[:12]}...{change.head[:12]} has no changes to review: {fix}")
     if reasons := too_large(change, subject.policy):
         raise Unreviewable(
-            f"too large to review ({reasons[0].message}): split it, or raise the policy's limits"
+            f"too large to review ({say(reasons[0].message)}): split it, or raise the policy's limits"
         )
     if all(why_hidden(file, subject.policy) for file in change.files):
         raise Unreviewable("every changed file is kept from the model, so a person must read the change")
