@@ -1,0 +1,164 @@
+"""What a path is, going by the path alone, and the words of a name.
+
+`is_test` and `is_translation` spare a file from a gate, so they list what is allowed. `is_near_tests` and
+`is_test_data` only make us more careful, so they guess.
+"""
+
+import re
+from typing import Literal
+
+Kind = Literal["vendored", "test data", "test", "translation", "doc", "source"]
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+MARKUP_SUFFIXES = _names("md markdown mdx rst adoc asciidoc")
+DOC_SUFFIXES = MARKUP_SUFFIXES | {"txt"}
+DOC_FOLDERS = _names("doc docs documentation wiki handbook manual")
+
+_VENDORED_FOLDERS = _names("""
+    vendor vendored node_modules bower_components third_party thirdparty third-party 3rdparty carthage .yarn
+""")
+_TEST_DATA_WORDS = _names("testdata fixture fixtures snapshot snapshots golden cassettes")
+_TEST_WORDS = _names("test tests spec specs e2e cy cypress mocks stories conftest")
+
+# Names by which a test runner finds its files.
+_TEST_NAME = r"""
+    .+_test\.(?:go|dart|exs|cc|cpp) | .+_unittest\.(?:cc|cpp)
+    | test_.+\.py | \D.*_test\.py | tests\.(?:py|rs) | conftest\.py
+    | .+\.(?:test|spec|cy|e2e|e2e-spec|test-d)\.(?:[cm]?[jt]s|[jt]sx)(?:\.snap)?
+"""
+# Folders that a build leaves out of the product: Jest's, Go's, Maven's and Gradle's, .NET's and Xcode's.
+_TEST_TREE = r"""(?:^|/)(?:
+    __(?:tests?|mocks|snapshots|fixtures)__/ | testdata/
+    | src/(?:test(?:Fixtures)?|[a-z][A-Za-z]*Test)/(?:java|kotlin|scala|groovy|resources)/
+    | [^/]+\.(?:Unit|Integration|Functional|UI)?Tests?/.*\.(?:cs|fs|vb)$
+    | [^/]+Tests/(?:.*/)?[^/]+(?:Tests?|Spec)\.(?:swift|mm?|cs)$
+)"""
+_TEST_FOLDERS = _names("test tests Test Tests e2e cypress")
+# Below one of these, a folder named "test" is a route, a package or an environment.
+_SHIPPED_FOLDERS = _names("""
+    app pages routes controllers views public static main internal pkg cmd config configs env environments
+""")
+# A runner of migrations loads whatever lies in its folder.
+_MIGRATION_FOLDERS = _names("migration migrations migrate versions")
+
+_CATALOGUE_SUFFIXES = _names("po pot xlf xliff arb strings stringsdict xcstrings")
+_TRANSLATION_FOLDERS = _names("locale locales _locales i18n l10n translations lang")
+_MORE_TRANSLATION_FOLDERS = _TRANSLATION_FOLDERS | _names("translation langs language languages localization")
+# ISO 639-1, its withdrawn codes that Java and Android still use, and common languages that it lacks.
+_LANGUAGES = _names("""
+    af am an ar as az ba be bg bn bo br bs ca ce co cs cv cy da de dv dz el en eo es et eu fa ff fi fj fo fr
+    fy ga gd gl gn gu ha he hi hr ht hu hy ia id ie ig in io is it iw ja ji jv ka kk km kn ko ks ku kw ky la
+    lb lg ln lo lt lv mg mi mk ml mn mr ms mt my nb ne nl nn no ny oc om or pa pl ps pt qu rm ro ru rw sa sc
+    sd se si sk sl sm sn so sq sr ss st su sv sw ta te tg th ti tk tl tn tr tt ug uk ur uz vi wo xh yi yo zh
+    zu ast ckb fil gsw kab nan sco szl yue zgh
+""")
+_VARIANT = r"(?:[-_@](?:r?[a-z]{2}|\d{3}|han[st]|latn|latin|cyrl|arab|formal|informal))*"
+
+
+def name_words(name: str) -> list[str]:
+    """The words of a name in any naming style, in small letters: `getHTTPUrl2` has get, http, url and 2."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+", name)]
+
+
+def suffix_of(path: str) -> str:
+    """What follows the last dot of the file's name, in small letters. Empty if there is no dot."""
+    _, dot, suffix = path.rpartition("/")[2].rpartition(".")
+    return suffix.lower() if dot else ""
+
+
+def kind_of(path: str) -> Kind:
+    """A file that is moved to another kind of path becomes something else, though its bytes stay."""
+    if is_vendored(path):
+        return "vendored"
+    if is_test_data(path):
+        return "test data"
+    if is_test(path) or is_near_tests(path):
+        return "test"
+    if is_translation(path):
+        return "translation"
+    return "doc" if is_doc(path) or is_in_docs(path) else "source"
+
+
+def is_vendored(path: str) -> bool:
+    return not _VENDORED_FOLDERS.isdisjoint(path.lower().split("/")[:-1]) or "/Pods/" in f"/{path}"
+
+
+def is_doc(path: str) -> bool:
+    """Prose by its suffix. A program may still read it, as pip does requirements.txt."""
+    return suffix_of(path) in DOC_SUFFIXES
+
+
+def is_in_docs(path: str) -> bool:
+    return not DOC_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+
+
+def is_test_data(path: str) -> bool:
+    """In a folder of fixtures, snapshots or recordings, where even code is another program's input."""
+    return not _TEST_DATA_WORDS.isdisjoint(name_words(path.rpartition("/")[0]))
+
+
+def is_near_tests(path: str) -> bool:
+    """Named like a test or like something that tests use. Good for a hint, never for an exemption."""
+    return not _TEST_WORDS.isdisjoint([*name_words(path), *re.split(r"[/._-]", path)]) or bool(
+        re.search(r"[a-z0-9]IT\.", path)
+    )
+
+
+def is_test(path: str) -> bool:
+    """A test, or a file that only tests use, by its ecosystem's own convention."""
+    *folders, name = path.split("/")
+    in_tree = bool(re.search(_TEST_TREE, path, re.VERBOSE)) or _is_in_test_folder(folders, name)
+    named = bool(re.fullmatch(_TEST_NAME, name, re.VERBOSE))
+    if _MIGRATION_FOLDERS.isdisjoint(folder.lower() for folder in folders):
+        return in_tree or named
+    if name.endswith(".py"):
+        return in_tree and named
+    return named or (in_tree and bool(re.search(r"(?:Tests?|_test|_spec)\.\w+$", name)))
+
+
+def _is_in_test_folder(folders: list[str], name: str) -> bool:
+    for folder in folders:
+        # Outside Ruby, spec/ often holds specifications.
+        if folder in _TEST_FOLDERS or (folder == "spec" and name.endswith(".rb")):
+            return True
+        if folder.lower() in _SHIPPED_FOLDERS:
+            break
+    return False
+
+
+def is_catalogue(path: str) -> bool:
+    """A format made for messages, or one language's JSON, YAML or properties in a folder of translations."""
+    suffix = suffix_of(path)
+    is_data = suffix in ("json", "yml", "yaml", "properties")
+    return suffix in _CATALOGUE_SUFFIXES or (is_data and _has_language_below(path, _TRANSLATION_FOLDERS))
+
+
+def is_translation(path: str) -> bool:
+    """A catalogue, or one language's file in another usual layout. A PHP one may still hold any code."""
+    if is_catalogue(path):
+        return True
+    is_data = suffix_of(path) in ("json", "yml", "yaml", "properties", "php", "ini", "toml", "ftl")
+    if is_data and _has_language_below(path, _MORE_TRANSLATION_FOLDERS):
+        return True
+    # Android's, .NET's and Java's.
+    layouts = r"""
+        /values-(?:b\+)?([^/]+)/(?:\w+_)?(?:strings|plurals)\w*\.xml$ | \.([^/.]+)\.resx$
+        | /\w*?(?:messages|labels|strings|bundle)_([^/.]+)\.properties$
+    """
+    found = re.search(layouts, path.lower(), re.VERBOSE)
+    return bool(found and _is_language("".join(found.groups("")).replace("+", "-")))
+
+
+def _has_language_below(path: str, folders: frozenset[str]) -> bool:
+    parts = path.lower().rpartition(".")[0].split("/")
+    start = next((at for at, part in enumerate(parts) if part in folders), len(parts))
+    return any(_is_language(name) for part in parts[start + 1 :] for name in part.split("."))
+
+
+def _is_language(tag: str) -> bool:
+    found = re.fullmatch(rf"([a-z]{{2,3}}){_VARIANT}", tag)
+    return bool(found and found[1] in _LANGUAGES)
