@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 REGULAR, EXECUTABLE, SYMLINK, SUBMODULE, FOLDER = "100644", "100755", "120000", "160000", "40000"
 
@@ -78,19 +78,34 @@ class ChangedFile(NamedTuple):
                 number = int(header[1])
 
 
+class Reference(NamedTuple):
+    """How a changed file is reached from another file, in any number of hops."""
+
+    # An agent's instructions load it or merely name it; a manifest includes it, or runs or applies it.
+    how: Literal["loads", "names", "includes", "runs"]
+    # The instructions or the manifest where the chain starts.
+    source: str
+    # For an included file, a name that has the same format, such as "requirements.txt".
+    like: str = ""
+
+
 class Change(NamedTuple):
     """`base...head`, where `base` is the merge base."""
 
     base: str
     head: str
     files: tuple[ChangedFile, ...]
-    # Past the file limit only paths, modes and blob ids are known.
+    # Past a size limit only paths, modes and blob ids are known.
     contents_read: bool = True
     # The names in each folder that leads to a changed file, as of the head. A subfolder ends in "/".
     folders: Mapping[str, frozenset[str]] = MappingProxyType({})
     # Unchanged files that a gate asked for, such as the manifest beside a changed lock file.
     # None stands for one that exists but could not be read as text.
     companions: Mapping[str, str | None] = MappingProxyType({})
+    # By changed path, old and new.
+    references: Mapping[str, tuple[Reference, ...]] = MappingProxyType({})
+    # Files whose references could not be read.
+    unfollowed: tuple[str, ...] = ()
     author: str | None = None
     draft: bool = False
     # From a fork, by someone without write permission.

@@ -5,6 +5,8 @@ MESSAGES = {
     "protected-path next": ("ask for a review, or move these files to their own pull request", "レビューを依頼するか、これらのファイルを別のプルリクエストに分けてください"),
     "steering-file": ("A file that steers tools changes", "ツールの動作を決めるファイルの変更"),
     "steering-file next": ("ask a maintainer to review it", "メンテナーにレビューを依頼してください"),
+    "unfollowed-reference": ("A reference could not be followed", "参照をたどれません"),
+    "unfollowed-reference next": ("ask for a review, and make the file that is named readable", "レビューを依頼し、示されたファイルを読める状態にしてください"),
     "hidden-path": ("A file that the model may not see changes", "モデルに見せないファイルの変更"),
     "hidden-path next": ("ask for a review", "レビューを依頼してください"),
     "graphql-break": ("A GraphQL change may break clients", "クライアントを壊すおそれのある GraphQL の変更"),
