@@ -1,14 +1,94 @@
-"""The pipeline: machine gates, then inert, then the model, then the decision."""
+"""The two pure ends of a judgement: `plan` before the model is asked, and `conclude` after.
 
-from collections.abc import Callable
-from typing import Protocol
+planned = plan(subject)
+examination = examiner.examine(planned) if planned.asks_model and examiner else None
+verdict = conclude(planned, examination)
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 from prjudge import gates
+from prjudge.decision import decide, out_of_reach, set_bar
 from prjudge.errors import PrjudgeError
 from prjudge.policy import Policy
 from prjudge.policy.owners import ownership
 from prjudge.subject import Subject
-from prjudge.verdict import UNJUDGED, Examination, Layer, Reason, Verdict
+from prjudge.verdict import UNJUDGED, Bar, Depth, Examination, Layer, Reason, Run, Verdict
+
+
+class Look(NamedTuple):
+    """One question to the model, asked this many times at once."""
+
+    depth: Depth
+    runs: int
+
+
+class Plan(NamedTuple):
+    subject: Subject
+    # The facts and the route. It approves nothing, and has reasons only if the change is already stopped.
+    verdict: Verdict
+    # What the model's findings must meet. None if the gates stop the change.
+    bar: Bar | None = None
+    unresolved_teams: tuple[str, ...] = ()
+
+    @property
+    def asks_model(self) -> bool:
+        """Whether a model, if there is one, must read the change."""
+        return self.bar is not None and not self.verdict.reasons
+
+    def stopped(self, reasons: Sequence[Reason]) -> "Plan":
+        """With what a check between the gates and the model objects to, if anything."""
+        if not reasons:
+            return self
+        return self._replace(verdict=self.verdict._replace(layer="machine", reasons=tuple(reasons)))
+
+    def next_look(self, depth: Depth, runs: Sequence[Run]) -> Look | None:
+        """What is still to be asked after these runs, with `model.depth` set to `depth`."""
+        if self.bar is None or self.verdict.reasons or len(runs) >= self.bar.runs:
+            return None
+        return Look("quick" if self.verdict.route == "inert" else depth, self.bar.runs - len(runs))
+
+
+def plan(subject: Subject) -> Plan:
+    """Cheap layers run first, and a stop skips the rest."""
+    change, policy = subject.change, subject.policy
+    verdict = unjudged(subject)
+    if stops := gates.stops(change, policy):
+        return Plan(subject, verdict).stopped(stops)
+    inert = gates.is_inert(change, policy)
+    verdict = verdict._replace(route="inert" if inert else "model")
+    try:
+        owned = ownership(subject.repository, subject.owners_commit, change, policy, subject.in_team)
+    except PrjudgeError as error:
+        return Plan(subject, verdict.failed(error.rule, str(error)))
+    # One run reads prose, however long it is.
+    bar = set_bar(change.paths, 0 if inert else gates.lines_to_read(change), owned.owns_all, policy)
+    if not inert and (hopeless := out_of_reach(bar)):
+        verdict = verdict._replace(layer="decision", reasons=tuple(hopeless), bar=bar)
+        verdict = verdict.noting("unresolved-teams", owned.unresolved_teams)
+    return Plan(subject, verdict, bar, owned.unresolved_teams)
+
+
+def conclude(planned: Plan, examination: Examination | None) -> Verdict:
+    """`examination` is None only if the plan asks no model, or if none is set up."""
+    verdict, bar = planned.verdict, planned.bar
+    if bar is None or verdict.reasons:
+        return verdict
+    if examination is None:
+        if verdict.route == "inert":
+            return verdict._replace(approved=True, layer="inert")
+        return verdict._replace(layer="model", reasons=(Reason("no-model", None, _NO_MODEL),))
+    verdict = verdict._replace(bar=bar, examination=examination)
+    verdict = verdict.noting("unresolved-teams", planned.unresolved_teams)
+    verdict = verdict.noting("left-out", examination.left_out)
+    if examination.refusal:
+        return verdict._replace(layer="model", reasons=(examination.refusal,))
+    reasons = decide(examination.runs, bar)
+    return verdict._replace(approved=not reasons, layer=_layer(reasons), reasons=tuple(reasons))
+
+
+_NO_MODEL = "the machine gates found nothing, but only a model can approve this change and none was asked"
 
 
 class Examiner(Protocol):
@@ -20,48 +100,15 @@ class Examiner(Protocol):
         """Gather context and ask. A run that fails is a Run with its error, not an exception."""
 
 
-# Called only on the model route. None means that no model is set up.
-ChooseExaminer = Callable[[Policy], Examiner | None]
-
-
-def judge(subject: Subject, choose_examiner: ChooseExaminer) -> Verdict:
-    """Cheap layers run first, and a stop skips the rest."""
-    change, policy = subject.change, subject.policy
-    verdict = unjudged(subject)
-    if stops := gates.stops(change, policy):
-        return verdict._replace(layer="machine", reasons=tuple(stops))
-    if gates.is_inert(change, policy):
-        return verdict._replace(approved=True, route="inert", layer="inert")
-    verdict = verdict._replace(route="model")
+def judge(subject: Subject, choose_examiner: Callable[[Policy], Examiner | None]) -> Verdict:
+    planned = plan(subject)
     try:
-        return _ask_and_decide(subject, choose_examiner, verdict)
+        asks = planned.asks_model and planned.verdict.route == "model"
+        examiner = choose_examiner(subject.policy) if asks else None
+        examination = examiner.examine(subject, planned.bar.runs) if examiner and planned.bar else None
+        return conclude(planned, examination)
     except PrjudgeError as error:
-        return verdict.failed(error.rule, str(error))
-
-
-def _ask_and_decide(subject: Subject, choose_examiner: ChooseExaminer, verdict: Verdict) -> Verdict:
-    examiner = choose_examiner(subject.policy)
-    if examiner is None:
-        message = (
-            "the machine gates found nothing, but only a model can approve this change and none was asked"
-        )
-        return verdict._replace(layer="model", reasons=(Reason("no-model", None, message),))
-
-    from prjudge.decision import decide, out_of_reach, set_bar
-
-    change, policy = subject.change, subject.policy
-    owned = ownership(subject.repository, subject.owners_commit, change, policy, subject.in_team)
-    bar = set_bar(change.paths, gates.lines_to_read(change), owned.owns_all, policy)
-    verdict = verdict._replace(bar=bar).noting("unresolved-teams", owned.unresolved_teams)
-    if hopeless := out_of_reach(bar):
-        return verdict._replace(layer="decision", reasons=tuple(hopeless))
-
-    examination = examiner.examine(subject, bar.runs)
-    verdict = verdict._replace(examination=examination).noting("left-out", examination.left_out)
-    if examination.refusal:
-        return verdict._replace(layer="model", reasons=(examination.refusal,))
-    reasons = decide(examination.runs, bar)
-    return verdict._replace(approved=not reasons, layer=_layer(reasons), reasons=tuple(reasons))
+        return planned.verdict.failed(error.rule, str(error))
 
 
 def _layer(reasons: list[Reason]) -> Layer:

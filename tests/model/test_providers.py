@@ -98,6 +98,14 @@ def test_naming_the_model_imports_no_sdk():
         ({"OPENAI_API_KEY": "lm-studio"}, None),
         ({"OPENAI_API_KEY": "sk-no-key-required", "OPENAI_BASE_URL": "http://localhost"}, None),
         ({"AWS_SESSION_TOKEN": KEY}, None),
+        ({"PRJUDGE_SIGNING_KEY": "own", "ANTHROPIC_API_KEY": KEY}, "own"),
+        # Nothing that a command or Gemini CLI is given.
+        ({"PRJUDGE_MODEL_COMMAND": "ask", "ANTHROPIC_API_KEY": KEY}, None),
+        ({"PRJUDGE_MODEL_COMMAND": "ask", "ANTHROPIC_API_KEY": KEY, "PRJUDGE_SIGNING_KEY": "own"}, "own"),
+        ({"PRJUDGE_MODEL_COMMAND": f"ask --key={KEY}", "PRJUDGE_SIGNING_KEY": KEY}, None),
+        ({"GEMINI_API_KEY": KEY}, None),
+        ({"GEMINI_API_KEY": KEY, "OPENAI_API_KEY": KEY}, None),
+        ({"GOOGLE_API_KEY": KEY, "PRJUDGE_SIGNING_KEY": KEY}, None),
     ],
 )
 def test_signing_secret(environ, secret):

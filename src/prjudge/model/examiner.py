@@ -2,27 +2,28 @@
 
 import hashlib
 import json
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any
 
+from prjudge.judge import Look, Plan
 from prjudge.model.asking import Answer, Model
 from prjudge.model.material import question_about
 from prjudge.model.prompts import judge_instructions, read_data
 from prjudge.model.provider import CutShort, OverBudget, TimedOut
 from prjudge.record import findings_from_json
+from prjudge.subject import Subject
 from prjudge.verdict import Examination, Run
-
-if TYPE_CHECKING:
-    from prjudge.subject import Subject
 
 # Thinking counts as output, so more effort needs more room than a question has by default.
 _OUTPUT_TOKENS = {"high": 32_000, "xhigh": 64_000, "max": 64_000}
 
 
 class ModelExaminer:
-    def __init__(self, model: Model, language: str, on_run: Callable[[Run, bool], None]):
+    def __init__(
+        self, model: Model, language: str, on_ask: Callable[[Look], None], on_run: Callable[[Run, bool], None]
+    ):
         self.model = model
-        self._on_run = on_run
+        self._on_ask, self._on_run = on_ask, on_run
         self._instructions = judge_instructions(language, model.rules.house_rules)
         self._schema: dict[str, Any] = json.loads(read_data("findings.schema.json"))
 
@@ -36,13 +37,24 @@ class ModelExaminer:
         digest = hashlib.sha256(json.dumps((asked, of_whom)).encode()).hexdigest()
         return Examination(self.model.name, digest, rules.depth)
 
-    def examine(self, subject: "Subject", runs: int) -> Examination:
-        self.model.warm_up()
-        question, material = question_about(subject, self.model.rules.depth, self._instructions, self._schema)
+    def examine(self, plan: Plan | Subject, paid: Sequence[Run] | int = ()) -> Examination:
+        """Ask for the runs that `paid` lacks. A run that fails is a Run with its error, not an exception."""
+        if isinstance(plan, Subject) or isinstance(paid, int):
+            assert isinstance(plan, Subject)
+            assert isinstance(paid, int)
+            return self._ask(plan, Look(self.model.rules.depth, paid), self.blank)
+        examination = self.blank._replace(runs=tuple(paid))
+        while look := plan.next_look(examination.depth, examination.runs):
+            examination = self._ask(plan.subject, look, examination)
+        return examination
+
+    def _ask(self, subject: Subject, look: Look, so_far: Examination) -> Examination:
+        question, material = question_about(subject, look.depth, self._instructions, self._schema)
         if room := _OUTPUT_TOKENS.get(self.model.choice.effort or ""):
             question = question._replace(max_output_tokens=room)
-        answers = self.model.ask_together(question, runs, on_answer=self._tell)
-        return self.blank._replace(runs=tuple(map(_to_run, answers)), left_out=material.left_out)
+        self._on_ask(look)
+        answers = self.model.ask_together(question, look.runs, on_answer=self._tell)
+        return so_far._replace(runs=(*so_far.runs, *map(_to_run, answers)), left_out=material.left_out)
 
     def _tell(self, answer: Answer) -> None:
         self._on_run(_to_run(answer), isinstance(answer.error, OverBudget | CutShort))

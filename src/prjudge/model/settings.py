@@ -10,6 +10,7 @@ from prjudge.policy import Policy
 from prjudge.verdict import Depth, Run, Usage
 
 if TYPE_CHECKING:
+    from prjudge.judge import Look
     from prjudge.model.asking import Model
     from prjudge.model.examiner import ModelExaminer
     from prjudge.model.provider import Choice
@@ -20,8 +21,9 @@ _MODEL_KEYS = {
     "ANTHROPIC_API_KEY": 8,
     "AWS_BEARER_TOKEN_BEDROCK": 8,
     "OPENAI_API_KEY": 24,
-    "GEMINI_API_KEY": 8,
 }
+# Gemini CLI is given these, and a policy may choose it at any time.
+_GIVEN_TO_GEMINI = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 
 
 class ModelSettings(NamedTuple):
@@ -36,6 +38,8 @@ class ModelSettings(NamedTuple):
     progress: Callable[[str], None] = lambda message: None
     # This can only lower the policy's cap.
     max_cost_usd: float | None = None
+    # Told of each look as its requests go out, which is when spending begins.
+    on_ask: "Callable[[Look], None]" = lambda look: None
     # Told of each run of a judgement as it ends, in the thread that asked, and whether it failed in a way
     # that a higher cap could have prevented.
     on_run: Callable[[Run, bool], None] = lambda run, capped: None
@@ -59,7 +63,7 @@ class ModelSettings(NamedTuple):
             return None
         from prjudge.model.examiner import ModelExaminer
 
-        return ModelExaminer(model, policy.language, self.on_run)
+        return ModelExaminer(model, policy.language, self.on_ask, self.on_run)
 
     def estimate(self, change: Change, policy: Policy, runs: int) -> Usage:
         """What judging this change would probably spend. It needs no key, and reads nothing more."""
@@ -77,9 +81,16 @@ class ModelSettings(NamedTuple):
         return f"set {' or '.join((*variables, 'PRJUDGE_MODEL_COMMAND'))}"
 
     def signing_secret(self) -> str | None:
-        """The model key in the environment, whichever provider the policy names."""
-        keys = ((self.environ.get(name, "").strip(), least) for name, least in _MODEL_KEYS.items())
-        return next((key for key, least in keys if len(key) >= least), None)
+        """PRJUDGE_SIGNING_KEY, else a model's key. Never one that a program which reads changes is given."""
+        command = self.command or self.environ.get("PRJUDGE_MODEL_COMMAND", "").strip()
+        given = " ".join((command, *(self.environ.get(name, "") for name in _GIVEN_TO_GEMINI)))
+        # A command inherits every model key.
+        least_lengths = {"PRJUDGE_SIGNING_KEY": 1} | ({} if command else _MODEL_KEYS)
+        for name, least in least_lengths.items():
+            key = self.environ.get(name, "").strip()
+            if len(key) >= least and key not in given:
+                return key
+        return None
 
     def warm_up(self, policy: Policy) -> None:
         """Start to import the provider's SDK, so that it overlaps with waits for git or the network."""

@@ -11,6 +11,7 @@ from prjudge.model.providers.program import instructions_with_schema, run_progra
 # The command may be an agent that reads untrusted text, so it gets no way to write to the forge or to sign.
 # GITHUB_ also covers the files through which a step sets its outputs and the next step's environment.
 _WITHHELD = ("GITHUB_", "GH_", "GITEA_", "BACKLOG_", "ACTIONS_", "INPUT_", "PRJUDGE_")
+_SECRET_ENDINGS = ("TOKEN", "SIGNING_KEY", "BACKLOG_API_KEY")
 
 
 def answer(choice: Choice, question: Question, meter: Meter) -> str:
@@ -34,13 +35,16 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
 
 
 def _without_secrets(environ: Mapping[str, str]) -> dict[str, str]:
-    """A token is also withheld under any other name."""
+    """A token is also withheld under any other name, and inside a longer value such as an address."""
     withheld = {name for name in environ if name.startswith(_WITHHELD)}
-    tokens = {
-        environ[name] for name in withheld if name.endswith(("TOKEN", "SIGNING_KEY", "BACKLOG_API_KEY"))
-    }
+    tokens = {environ[name].strip() for name in withheld if name.endswith(_SECRET_ENDINGS)} - {""}
     return {
         name: value
         for name, value in environ.items()
-        if name not in withheld and not (value and value in tokens)
+        if name not in withheld and not any(_holds(value, token) for token in tokens)
     }
+
+
+def _holds(value: str, token: str) -> bool:
+    # A short word turns up in PATH by chance.
+    return token in value if len(token) >= 8 else token == value.strip()
