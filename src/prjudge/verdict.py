@@ -136,6 +136,8 @@ class Verdict(NamedTuple):
     files: int = 0
     lines: int = 0
     fingerprint: str | None = None
+    # False when only paths are known, so that no area can be ruled out by content.
+    contents_read: bool = False
     policy: PolicyStamp | None = None
     language: str = "en"
     bar: Bar | None = None
