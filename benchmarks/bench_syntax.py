@@ -22,11 +22,15 @@ def inert(change):
     return is_inert_file(change.files[0], change)
 
 
+def cosmetic(change):
+    return passes_in_protected_area(change.files[0], POLICY)
+
+
 # The work, a path, the edit, a unit that is repeated with N as its number, how many, and what must hold.
 WORK = [
     ("Python comment", "a.py", "# «a|b»\n", "def fN(a):  # noqa\n    return [a + N, 'b']\n", 300, inert),
     ("TypeScript comment", "a.ts", "// «a|b»\n", "/** a */\nconst fN = (a: A) => `${a} N`;\n", 300, inert),
-    ("Go reindented", "a.go", "package a\n", "func FN() int {\n«\t|  »return N\n}\n", 300, inert),
+    ("Go reindented", "a.go", "package a\n", "func FN() int {\n«\t|  »return N\n}\n", 300, cosmetic),
     ("Ordinary code edit", "a.py", "x = «1|2»\n", "def fN(a):\n    return N\n", 5000, lambda c: not inert(c)),
     ("Markdown prose", "docs/a.md", "«a|b»\n\n", "## N\n\nSee [N](/N), *or* run `N`.\n\n", 200, inert),
     (
@@ -35,7 +39,7 @@ WORK = [
         "# «a|b»\n",
         "aN:\n  b: [1, c]  # why\n",
         100,
-        lambda change: passes_in_protected_area(change.files[0], POLICY),
+        cosmetic,
     ),
     (
         "GraphQL field removed",

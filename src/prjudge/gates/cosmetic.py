@@ -23,7 +23,7 @@ def passes_in_protected_area(file: ChangedFile, policy: Policy) -> bool:
     if language := language_of(file.path):
         from prjudge.syntax.equality import same_program
 
-        return same_program(language, *texts, documentation_counts=False)
+        return same_program(language, *texts)
     if file.path.lower().endswith((".yml", ".yaml")):
         from prjudge.syntax.yaml import same_documents
 

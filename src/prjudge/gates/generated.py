@@ -17,7 +17,9 @@ def generated_only(change: Change, policy: Policy) -> list[Reason]:
 
 
 def needs_no_model(file: ChangedFile, change: Change, policy: Policy) -> bool:
-    """Generated files and protected or critical areas are never inert."""
-    if file.generated or any(touched(policy.protected + policy.critical, file, change)):
+    """Generated files, protected or critical areas, and files that others refer to are never inert."""
+    if file.generated or file.path in change.references:
+        return False
+    if any(touched(policy.protected + policy.critical, file, change)):
         return False
     return is_inert_file(file, change)

@@ -43,20 +43,22 @@ _OTHER_SOURCE = (
 
 
 def is_inert_file(file: ChangedFile, change: Change) -> bool:
-    """Whether only comments and layout changed in code, or only prose in documentation."""
+    """Whether every changed line is blank, or is plain prose in a comment or in documentation."""
     texts = edited_in_place(file)
     if texts is None:
         return False
     if language := language_of(file.path):
-        from prjudge.syntax.equality import same_program
+        from prjudge.syntax import comment_lines
 
-        return _DATA_FOLDERS.isdisjoint(_words(file.path.rpartition("/")[0])) and same_program(
-            language, *texts
-        )
+        # A program with no interpreter named is run by the shell.
+        if file.sides[0].mode == EXECUTABLE and not texts[0].startswith("#!/"):
+            return False
+        is_data = not _DATA_FOLDERS.isdisjoint(_words(file.path.rpartition("/")[0]))
+        return not is_data and comment_lines.same_but_for_prose(language, *texts)
     if is_prose_doc(file.path, change) and _LEGAL_PAGES.isdisjoint(_words(file.path.rpartition("/")[2])):
-        from prjudge.syntax.markdown import same_but_for_prose
+        from prjudge.syntax import markdown
 
-        return same_but_for_prose(*texts)
+        return markdown.same_but_for_prose(*texts)
     return False
 
 

@@ -9,49 +9,46 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from prjudge.syntax.prose import LABELS
+
 Span = tuple[int, int]
 
-_PROSE_LABELS = (
-    "todo|fixme|xxx|hack|note|notes|nb|see|ref|source|example|eg|warning|bug|mark|https?"
-    "|default|returns|usage|units?"
-)
+_LABELS = f"{LABELS}|ref|source|eg|https?|units?"
 _PROSE_TAGS = "params?|returns?|throws|exception|see|author|since|brief|note|todo|remarks|copyright"
 _VERBS = "disable|enable|ignore|skip|suppress|restore|expect|allow|nocheck|on|off"
-# Matched at the start of each line of a comment's text.
+_OPENER = r"\s*+(?://++|/\*++|\#++|\*++)?"
+# Matched at the start of each line of a comment's text, and after each `#` or `//` in it.
 _SHAPES = rf"""
-    # @ts-ignore, @flow, @deprecated
-    @(?!(?:{_PROSE_TAGS})\b)\w
+    # @ts-ignore, #ifdef, !echo, %run, +build
+    @(?!(?:{_PROSE_TAGS})\b)\w | [\#!%+]++[A-Za-z./] | !
     # go:embed, rubocop:disable
-    | (?!(?i:{_PROSE_LABELS}):)[A-Za-z][\w.-]*:[\w$@]
+    | (?!(?i:{_LABELS}):)[A-Za-z][\w.-]*:[\w$@]
     # pyright: basic, renovate: datasource=npm, yapf: disable
-    | (?!(?:{_PROSE_LABELS}):)[a-z][\w.-]*\ ?:\s*+(?:[\w.$-]++(?:\s*$|\s*=|[\[(]|,\S)|(?:{_VERBS})\b)
+    | (?!(?:{_LABELS}):)[a-z][\w.-]*\ ?:\s*+(?:[\w.$-]++(?:\s*$|\s*=|[\[(]|,\S)|(?:{_VERBS}|no)\b)
     # eslint-disable-line, biome-ignore, clang-format off, c8 ignore next
     | [\w.-]*[-_.](?i:{_VERBS})(?:[-:\[(]|\s*$)
-    | (?!(?i:re|auto)-)[\w.-]*[-_.](?i:disable|enable|ignore|suppress)\b
-    | [\w.-]+\ (?:disable|restore)\ (?:all|once)\b | [\w.-]+:\s*(?:ignore|disable)\s*$
+    | (?!(?i:re|auto)-)[\w.-]*[-_.](?i:disable|enable|ignore|suppress|env|fixme)\b
+    | [\w.-]+:\s*(?:ignore|disable)\s*$
+    | [\w.-]+\ (?:{_VERBS})(?:\s*(?:$|--|[:=])|[\ -](?:next|line|file|start|stop|end|all|once|if|else)\b)
     # pyre-strict, grcov-excl-start, $COVERAGE-IGNORE$, *INDENT-OFF*, -V501
     | [\w.-]+-(?:strict|unsafe|start|stop|begin|end|line)\s*$ | \$[A-Za-z-]+\$ | \*?INDENT-O | -V\d{{3}}
     # Marks by which documentation includes code, and notes that go into translators' files.
     | (?:tag|end)::\S | ANCHOR(?:_END)?: | \[(?:START|END)\ \w+\] | (?i:translators:)
-    | [\w.-]+\ (?:{_VERBS})\s*(?:$|--|:) | [\w.-]+\ (?:ignore|disable)[\ -](?:next|line|file|start|stop|end)\b
     # language=SQL, x-release-please-version, LCOV_EXCL_LINE, LINT.IfChange, {{"$imagepolicy": ...}}
     | (?:language|syntax|escape|lang)= | x-[a-z]+- | [A-Z]+_(?:EXCL|COV)[A-Z_]* | LINT\. | \{{\s*"
-    | (?i:falls?[\s-]*thr(?:ough|u)|no\ break|no\ default)\W*$ | SPDX- | -\*- | (?:vim?|ex):\s | >\ using
+    | (?i:no\ break|no\ default)\W*$ | SPDX- | -\*- | (?:vim?|ex):\s | >\ using | eslint\s+["'@\w/-]+\s*:
 """
-# Matched anywhere in a comment's line.
-_NAMES = rf"""
-    \b(?:no(?:qa|sec|lint|sonar|cov|cover|semgrep|sem|inspection|pmd|commit|doc)\b | nolint(?:next|begin|end)
-    | pragma(?:\s*:|\s*no\s*(?:cover|branch)) | lgtm\s*\[ | codeql\s*\[ | skipcq
-    | deepcode\ ignore | nosec_ | do\ not\ edit
-    | (?:auto-?|code\ )generated | @generated | sourcemappingurl | sourceurl | falls?[\ -]?thr(?:ough|u)\W*$
-    | (?:eslint|tslint|oxlint|stylelint|pylint|pyright|mypy|pytype|pyre|ruff|flake8|isort|fmt|yapf|rubocop
-        |swiftlint|swiftformat|ktlint|detekt|phpcs|phpstan|psalm|checkov|tfsec|trivy|zizmor|gitleaks|cspell
-        |codespell|spotless|renovate|nosemgrep|trufflehog|kics-scan|revive|lint|deno-lint|prettier)
-      (?::|-(?:{_VERBS}|env|fixme)|\ (?:{_VERBS})\b)
-    | (?:istanbul|c8|v8|yamllint|shellcheck|sourcery|cppcheck)[\ -](?:{_VERBS})
-    | suppress\ checkstyle | cs(?:off|on|ignore)\s*: | ncrunch: | i18n-tasks-use)
+# SBATCH, PBS, DEPS: capitals that touch the comment's opener.
+_COMMAND = rf"\s*+(?://|\#)(?:(?!(?i:{LABELS})\b)[A-Z_]{{2,}}|\$)\s"
+# Those that read as words. Matched anywhere in a comment's line.
+_WORDS = r"""
+    \b(?:no(?:qa|sec|lint\w*|sonar|cov|cover|semgrep|sem|inspection|pmd|commit|doc)\b
+    | pragma(?:\s*:|\s*no\s*(?:cover|branch)) | lgtm\s*\[ | codeql\s*\[ | skipcq | do\ not\ edit
+    | (?:auto-?|code\ )generated | source(?:mapping)?url | falls?[\ -]?thr(?:ough|u)\W*$
+    | (?:deepcode|shellcheck|sourcery|cppcheck)[\ -](?:ignore|disable|skip|suppress)
+    | suppress\ checkstyle | cs(?:off|on|ignore)\s*: | i18n-tasks-use | gitleaks:allow | trufflehog:ignore)
     | (?<!\S)@(?:deprecated|internal|hide)\b
-    | ^eslint\s+["'@\w/-]+\s*: | @(?:generated|ts-\w|(?:no)?flow\b|jsx|license|preserve|\w+-environment)
+    | @(?:generated|ts-\w|(?:no)?flow\b|jsx|license|preserve|\w+-environment)
 """
 # These take in the comment lines that follow them: scripts' metadata, API descriptions, examples.
 _RUNS_ON = r"# /// [a-z-]+\s*$|(?://|#)[/! \t]*+(?:swagger:|@(?:swagger|openapi|example|rbs|!))"
@@ -72,6 +69,8 @@ class Obeyed(NamedTuple):
     blank_line_follows: bool
     # Some count only in the first column, in the first comment, or in the first two lines.
     prominence: tuple[bool, bool, int]
+    # Only the last doc comment above a declaration counts.
+    is_hidden: bool
 
 
 def obeyed_comments(
@@ -93,6 +92,7 @@ def obeyed_comments(
         return []
     newlines = [match.start() for match in re.finditer(b"\n", source)]
     blanks = [match.start() for match in re.finditer(rb"\n(?=[ \t\r]*+\n)", source)]
+    docs = [start for start, _ in comments if source.startswith(b"/**", start)]
 
     def row(offset: int) -> int:
         return bisect_left(newlines, offset)
@@ -123,6 +123,7 @@ def obeyed_comments(
                     token == 0 and start == comments[0][0],
                     min(row(start), 2) if token == 0 else 2,
                 ),
+                text.startswith(b"/**") and bisect_left(docs, end) < bisect_left(docs, next_code),
             )
         )
     return places
@@ -146,21 +147,23 @@ def _obeyed_parts(
         if running_on or text.startswith(b"#!") or (whole and compiled(whole).match(text)):
             first: int | None = 0
         else:
-            first = next((n for n, line in enumerate(lines) if _is_directive(line, n == 0, also, code)), None)
+            first = next((n for n, line in enumerate(lines) if _is_directive(line, also, code)), None)
         if first is not None:
-            found.append(
-                (start, end, b"\n".join([text[:3].strip(), *(line.lstrip() for line in lines[first:])]))
-            )
+            # `/**` opens a doc comment only before a blank.
+            opener = text[:4].rstrip() if text.startswith(b"/**") else text[:3].rstrip()
+            found.append((start, end, b"\n".join([opener, *(line.lstrip() for line in lines[first:])])))
     return found
 
 
-def _is_directive(line: bytes, opens: bool, also: str, code: str) -> bool:
+def _is_directive(line: bytes, also: str, code: str) -> bool:
     # No tool writes so long a line, and the patterns stay quick.
     if len(line) > 2000:
         return True
-    text = line.lstrip().lstrip(b"/*#" if opens else b"*").removesuffix(b"*/").strip()
+    text = compiled(_OPENER).sub(b"", line, count=1).removesuffix(b"*/").strip()
+    parts = [text, *compiled(r"\s(?:\#|//)\s+").split(text)[1:]]
     shapes = compiled(f"(?!{code or '(?!)'})(?:{_SHAPES})|{also or '(?!)'}", re.VERBOSE)
-    return bool(shapes.match(text) or compiled(_NAMES, re.VERBOSE | re.IGNORECASE).search(text))
+    words = compiled(_WORDS, re.VERBOSE | re.IGNORECASE)
+    return any(map(shapes.match, parts)) or bool(words.search(text) or compiled(_COMMAND).match(line))
 
 
 @cache

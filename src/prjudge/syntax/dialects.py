@@ -50,6 +50,8 @@ class Dialect(NamedTuple):
     doubt: str = ""
     # Text that makes line numbers part of the program.
     reads_lines: str = ""
+    # Text that makes spacing part of the program.
+    quotes_code: str = ""
     # None where a line break is only a space.
     breaks: Breaks | None = None
     # `a -b` is not `a - b`.
@@ -58,7 +60,6 @@ class Dialect(NamedTuple):
     spaces: Breaks = Breaks("", "")
     # A line that starts with `#` is a directive, and ends at the line break.
     directives: bool = False
-    marks: tuple[str, ...] = ("//", "/*")
 
 
 _LINE = r"//[^\n]*"
@@ -76,8 +77,8 @@ _SCRIPT = Dialect(
     comment=f"{_LINE}|{_BLOCK}",
     obeyed=r"""
         (?:globals?|exported)\b(?!.*\w\ (?:the|for|of|to|is|are|in|and)\ \w)
-        | (?:jshint|jslint|jscs|falls?\ through)\b | webpack[A-Z]\w*\s*: | turbopack[A-Z]
-        | (?i:graphql|gql|sql|html|css|glsl)\s*$ | \$Flow | flowlint | [:!] | =(?!=) | <\w
+        | (?:jshint|jslint|jscs|falls?\ through)\b | (?:web|turbo)pack[A-Z]
+        | (?i:graphql|gql|sql|html|css|glsl)\s*$ | \$Flow | flowlint | : | =(?!=) | <\w
         | .*@\w+\s*\{ | (?:.*[@\#])?__[A-Z_]+__
     """,
     rules=(
@@ -99,7 +100,7 @@ _C = Dialect(
     comment=rf"//(?:(?!{_SPLICE})[^\n])*|/\*(?:(?!\*{_SPLICE})(?s:.))*?\*/",
     obeyed=r"""
         (?:NOTREACHED|ARGSUSED|VARARGS|LINTLIBRARY|PRQA|RUN:|CHECK[\w-]*:|IWYU) | lint\s+[-+!] | coverity\[
-        | !\w | @\s | \[\w+\ input\] | expected-(?:error|warning|note)
+        | @\s | \[\w+\ input\] | expected-(?:error|warning|note)
     """,
     rules=(
         # A macro may turn its arguments into a string.
@@ -110,7 +111,8 @@ _C = Dialect(
     ),
     # A line splice inside a word or a comment's opener.
     doubt=rf"/{_SPLICE}[*/]",
-    reads_lines=r"__LINE__|source_location",
+    reads_lines=r"__LINE__|__builtin_(?:LINE|COLUMN)|source_location",
+    quotes_code=r"\#[ \t]*+define\b(?:[^#\n\\]|\\\r?(?s:.)|\#\#)*+\#",
     directives=True,
 )
 
@@ -118,9 +120,9 @@ DIALECTS = {
     # Python's own parser has the last word on its layout: see equality.py.
     "python": Dialect(
         comment=r"\#[^\n]*",
-        obeyed=r"(?:.*\#\s*)?(?:type|cython|distutils|doctest)\s*: | .*coding[:=] | %% | MAGIC | COMMAND\ -",
-        doubt=_OTHER_ENCODING,
-        marks=("#",),
+        obeyed=r"(?:type|cython|distutils|doctest)\s*: | .*coding[:=]",
+        # A notebook that is kept as a script runs comments such as `# cd data`.
+        doubt=rf"{_OTHER_ENCODING}|(?m:^\# ?(?:%%|In\[|\+$|Databricks notebook|  jupytext:))",
     ),
     "javascript": _SCRIPT,
     "typescript": _SCRIPT,
@@ -129,7 +131,7 @@ DIALECTS = {
         comment=f"{_LINE}|{_BLOCK}",
         obeyed=r"""
             (?:export|extern|line|sys|sysnb)\ \S+(?:\ \S+)?$ | sys(?:nb)?\s+\w+\( | (?:import|want)\ ["`]
-            | \+\w | Deprecated: | (?i:(?:unordered\ )?output:) | ERROR\ " | keep$
+            | Deprecated: | (?i:(?:unordered\ )?output:) | ERROR\ " | keep$
         """,
         rules=(
             # The comment above it is compiled as C, and an example's last comment is its expected output.
@@ -145,12 +147,11 @@ DIALECTS = {
     "java": Dialect(
         # Escapes are read before comments are, and a malformed one is an error.
         comment=r"//(?:(?!\\u)[^\n])*|/\*(?:(?!\\u)(?s:.))*?\*/",
-        obeyed=r"\$NON-NLS | (?:DEPS|JAVA|SOURCES|FILES|REPOS|JAVA_OPTIONS)\ | CHECKSTYLE | .*\{@snippet",
+        obeyed=r"\$NON-NLS | CHECKSTYLE | .*\{@snippet",
         doubt=r"\\u+00(?i:0a|0d|22|27|2a|2f|5c)",
     ),
     "kotlin": Dialect(
         comment=f"{_LINE}|{_FLAT_BLOCK}",
-        obeyed=r"(?:DEPS|KOTLIN|SOURCES)\ ",
         breaks=Breaks(
             after=f"{_OPERATORS} -> ?:",
             before=") ] } . ?. ?: && || class_body>{ enum_class_body>{ block>{ "
@@ -175,7 +176,7 @@ DIALECTS = {
         comment=r"\#[^\n]*|(?m:^)=begin(?=\s)(?s:.*?)\n=end(?!\S)[^\n]*",
         obeyed=r"""
             .*(?i:frozen.string.literal|coding|warn.indent|shareable.constant.value|warn.past.scope)\s*[:=]
-            | (?:typed|compiled)\s*: | [:|\[] | =\s*(?:require|link|depend|stub) | steep:
+            | (?:typed|compiled)\s*: | [:|\[] | =\s*(?:require|link|depend|stub)
         """,
         rules=(
             Rule("heredoc_body", _EXACT),
@@ -191,7 +192,6 @@ DIALECTS = {
         ),
         tight=True,
         spaces=Breaks(after="pair>: block_parameters>|", before=""),
-        marks=("#", "=begin"),
     ),
     "rust": Dialect(
         comment=f"{_LINE}|{_FLAT_BLOCK}",
@@ -230,6 +230,5 @@ DIALECTS = {
         ),
         doubt=r"(?i:__halt_compiler|<\?php\S|declare\s*\(\s*encoding)",
         reads_lines=r"(?i:__LINE__)",
-        marks=("//", "#", "/*"),
     ),
 }

@@ -5,30 +5,43 @@ import warnings
 from itertools import zip_longest
 from typing import Any
 
-from prjudge.syntax.dialects import DIALECTS, Dialect
+from prjudge.syntax.comments import compiled, obeyed_comments
+from prjudge.syntax.dialects import DIALECTS
 from prjudge.syntax.languages import MAX_SOURCE_BYTES, Language
+from prjudge.syntax.layout import Reading, same_layout
+from prjudge.syntax.tokens import DoubtError, Token, tokens
 
 BOM = "\ufeff"
-# A backslash may only join two lines.
-_BLANKS = b" \t\r\n\\"
-_BLOCK_ENDS = {b"/*": b"*/", b"=begin": b"\n=end"}
+_OWN_INTERPRETER = (
+    r"#! ?(?:\S*/env +(?:-S +)?|\S*/)"
+    r"(?:python|pypy|uv|node|nodejs|deno|bun|tsx|ts-node|ruby|jruby|rake|php|java|kotlin|swift)[\d.]*(?!\S)"
+)
+# `//usr/bin/env go run`, or any mention of the script and its arguments as a shell writes them.
+_RUNS_ITSELF = r"""\A/[/*]++[\w.]++/|"\$[0@]"|\$\{0|\bexec\b.*\$0"""
 # In documentation that the compiler keeps, a fence or an indented line is a test.
 _HOLDS_CODE = r"(?m)```|~~~|^[ \t]*+(?://[/!]|\*)(?: {4}|[ ]?\t)|/\*[*!]"
 
 
-def same_program(language: Language, old: str, new: str, *, documentation_counts: bool = True) -> bool:
+def same_program(language: Language, old: str, new: str) -> bool:
     """True only when we are sure. Comments that tools obey must stay as they are, where they are."""
-    dialect = DIALECTS[language.name]
+    return bool(read_alike(language, old, new, documentation_counts=False))
+
+
+def read_alike(
+    language: Language, old: str, new: str, *, documentation_counts: bool = True
+) -> tuple[Reading, Reading] | None:
+    """Where both versions have their tokens and comments, if they are the same program."""
     if old.startswith(BOM) != new.startswith(BOM) or max(len(old), len(new)) > MAX_SOURCE_BYTES:
-        return False
+        return None
+    if any(has_odd_characters(text) or _is_started_by_shell(text) for text in (old, new)):
+        return None
     sources = old.removeprefix(BOM).encode(), new.removeprefix(BOM).encode()
-    if _plainly_differ(dialect, *sources) or has_odd_characters(old) or has_odd_characters(new):
-        return False
     # The kernel reads this line, its line ending too.
     shebangs = {source.partition(b"\n")[0] if source.startswith(b"#!") else None for source in sources}
-    if len(shebangs) > 1 or not _same_trees(language, *sources, documentation_counts):
-        return False
-    return language.name != "python" or _same_to_python(*sources)
+    before, after = (Reading(source, [], [], []) for source in sources)
+    if len(shebangs) > 1 or not _same_trees(language, before, after, documentation_counts):
+        return None
+    return (before, after) if language.name != "python" or _same_to_python(*sources) else None
 
 
 def has_odd_characters(text: str) -> bool:
@@ -37,43 +50,17 @@ def has_odd_characters(text: str) -> bool:
     return text.count("\r") != text.count("\r\n") or bool(re.search(odd, text.removeprefix(BOM)))
 
 
-def _plainly_differ(dialect: Dialect, old: bytes, new: bytes) -> bool:
-    """Spare an ordinary edit the parser: its first difference, blanks aside, is nowhere near a comment."""
-    a, b = old.translate(None, _BLANKS), new.translate(None, _BLANKS)
-    if a == b:
-        return False
-    low, high = 0, min(len(a), len(b))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if a[low:middle] == b[low:middle] else (low, middle - 1)
-    return not any(_may_be_in_comment(dialect, source, low) for source in (old, new))
+def _is_started_by_shell(text: str) -> bool:
+    """To the shell that starts such a file, the language's comments are commands."""
+    head = text.removeprefix(BOM)[:1000]
+    if re.match(r"#!(?!\[)", head):
+        return not re.match(_OWN_INTERPRETER, head)
+    return bool(re.search(_RUNS_ITSELF, head))
 
 
-def _may_be_in_comment(dialect: Dialect, source: bytes, skip: int) -> bool:
-    """Whether the character that follows `skip` others, not counting blanks, may lie in a comment."""
-    start = 0
-    for line in source.split(b"\n"):
-        skip -= len(line.translate(None, _BLANKS))
-        if skip < 0:
-            return any(
-                mark in line
-                or (
-                    mark in _BLOCK_ENDS
-                    and source.rfind(mark, 0, start) > source.rfind(_BLOCK_ENDS[mark], 0, start)
-                )
-                for mark in map(str.encode, dialect.marks)
-            )
-        start += len(line) + 1
-    return False
-
-
-def _same_trees(language: Language, old_source: bytes, new_source: bytes, documentation_counts: bool) -> bool:
-    from prjudge.syntax.comments import compiled, obeyed_comments
-    from prjudge.syntax.layout import Reading, same_layout
-    from prjudge.syntax.tokens import DoubtError, Token, tokens
-
+def _same_trees(language: Language, old: Reading, new: Reading, documentation_counts: bool) -> bool:
     dialect = DIALECTS[language.name]
-    old, new = sides = Reading(old_source, [], [], []), Reading(new_source, [], [], [])
+    sides = old, new
     if dialect.doubt and any(compiled(dialect.doubt).search(side.source) for side in sides):
         return False
     row: list[Token] = []

@@ -35,6 +35,7 @@ def same_layout(dialect: Dialect, tokens: Sequence[Token], old: Reading, new: Re
     before, after = old.gaps(), new.gaps()
     row = [_EDGE, *tokens, _EDGE]
     counts_lines = bool(dialect.reads_lines and compiled(dialect.reads_lines).search(old.source))
+    quotes_code = bool(dialect.quotes_code and compiled(dialect.quotes_code).search(old.source))
     in_directive = list(_directive_gaps(tokens, before)) if dialect.directives else None
 
     def is_infix(index: int) -> bool:
@@ -52,10 +53,12 @@ def same_layout(dialect: Dialect, tokens: Sequence[Token], old: Reading, new: Re
             return False
         if left is _EDGE or right is _EDGE:
             continue
-        # A comment's first slash would join the token before it.
-        if left.text.endswith((b"/", b"<")) and was.startswith(b"/") != now.startswith(b"/"):
+        # A comment that touches an operator may join it, or make it a sign.
+        touches = [gap.startswith((b"/", b"#")) for gap in (was, now)]
+        if left.text[-1:] in _OPERATOR_CHARACTERS and touches[0] != touches[1]:
             return False
         rigid = "rigid" in left.treatments & right.treatments or (in_directive and in_directive[index])
+        rigid = rigid or quotes_code
         if _line_break(was) != _line_break(now) and (rigid or not _may_break(dialect, left, right)):
             return False
         if bool(was) != bool(now):
