@@ -302,6 +302,8 @@ ONLY_COSMETIC = [
     ("py", "#«a|b»\nx = 1\n"),
     ("py", "# «a|see https://example.com»\nx = 1\n"),
     ("py", "# «a|x = f(1)»\nx = 1\n"),
+    ("py", "# «a|newtool skip this one»\nx = 1\n"),
+    ("py", "# «a|nomutate»\nx = 1\n"),
     ("py", "# «a|- b»\nx = 1\n"),
     ("py", "# «a|newtool-quiet the next line»\nx = 1\n"),
     ("py", "# «a|Requires Python: 3 or later»\nx = 1\n"),

@@ -29,7 +29,8 @@ _SHAPES = rf"""
     | [\w.-]*[-_.](?i:{_VERBS})(?:[-:\[(]|\s*$)
     | (?!(?i:re|auto)-)[\w.-]*[-_.](?i:disable|enable|ignore|suppress|env|fixme)\b
     | [\w.-]+:\s*(?:ignore|disable)\s*$
-    | [\w.-]+\ (?:{_VERBS})(?:\s*(?:$|--|[:=])|[\ -](?:next|line|file|start|stop|end|all|once|if|else)\b)
+    | [\w.-]+\ (?:{_VERBS})\s*(?:$|--|[:=])
+    | [\w.-]+\ (?:ignore|disable|restore)[\ -](?:next|line|file|start|stop|end|all|once|if|else)\b
     # pyre-strict, grcov-excl-start, $COVERAGE-IGNORE$, *INDENT-OFF*, -V501
     | [\w.-]+-(?:strict|unsafe|start|stop|begin|end|line)\s*$ | \$[A-Za-z-]+\$ | \*?INDENT-O | -V\d{{3}}
     # Marks by which documentation includes code, and notes that go into translators' files.

@@ -9,8 +9,11 @@ _MAX_LINE = 2000
 # Every letter outside ASCII is read as "é".
 _WORD = r"[A-Za-z0-9é]++(?:['./-][A-Za-z0-9é]++|,[0-9]{3})*+"
 _PROSE = re.compile(rf"""(?=[A-Za-zé])(?:(?:[("']*+{_WORD}|-)?+[)"'.,;:!?%]*+(?:[ \t]++|$))++""")
-# Tools are named as `some-tool`, `tool: setting` and `Some Setting: value`.
-_NAMES_A_TOOL = re.compile(rf"[a-z0-9]++[./-][a-z]|(?!(?i:{LABELS}):)[\w.-]++ ?+(?:[A-Z][\w-]*+)?:")
+# Tools are named as `some-tool`, `tool: setting`, `Some Setting: value`, `tool ignore` and `nocheck`.
+_NAMES_A_TOOL = re.compile(
+    rf"[a-z0-9]++[./-][a-z]|(?!(?i:{LABELS}):)[\w.-]++ ?+(?:[A-Z][\w-]*+)?:"
+    r"|\w++ (?:disable|enable|ignore|skip|suppress)\b|(?i:no(?!tes?\b|thing|rmal|w\b|ne\b|t\b)[a-z]++$)"
+)
 # Readers copy and trust these: an address, a checksum, an account or a telephone number.
 _TRUSTED = re.compile(
     r"\w\.[^\W\d]{2}|\d\.\d++\.\d++\.\d|\d{7}|\b\d{3}-\d{4}|\b[\dA-F]{4}[ -](?!\d{4}\b)[\dA-F]{4}\b"
