@@ -8,9 +8,9 @@ import sys
 from harness import PRJUDGE, Row, measure
 from prjudge.errors import PrjudgeError
 from prjudge.git.local import LocalRepository
-from prjudge.judge import judge
 from prjudge.model.estimate import BYTES_PER_TOKEN, OUTPUT_TOKENS
 from prjudge.model.settings import ModelSettings
+from prjudge.pipeline import judge
 from prjudge.policy.load import named_policy
 from prjudge.subject import subject_between
 from support.models import ModelCommand, ModelServer, Reply, answer
@@ -80,10 +80,7 @@ def _prompt_sizes(repos):
             for subject in _changes(path):
                 if len(verdicts["quick"]) >= CHANGES * number // len(repos):
                     break
-                both = {
-                    depth: judge(subject, ModelSettings(server.env(), depth=depth).examiner)
-                    for depth in verdicts
-                }
+                both = {depth: judge(subject, ModelSettings(server.env(), depth=depth)) for depth in verdicts}
                 if all(verdict.approved and verdict.runs for verdict in both.values()):
                     for depth, verdict in both.items():
                         verdicts[depth].append(verdict)

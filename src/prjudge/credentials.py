@@ -95,10 +95,15 @@ _NAMES = (
 # A generated password has symbols too, and then only its quotes show where it ends.
 _WITH_SYMBOLS = r"""(?<=["'])(?=[^\s"']{0,63}[!@#&*^])[^\s"'{}<>()\[\]\\:,]{16,64}+(?=["'])"""
 _VALUE = rf"({_WITH_SYMBOLS}|[a-z0-9+/_][a-z0-9+/_.~-]{{19,511}}+={{0,2}})(?![\w(])"
-_URL = r"://([\w.%+~-]{0,128}):([^\s/@\"'`<>{}()\[\];,\\]{1,256})@([\w.-]*)"
-_PLACEHOLDER = r"(?i)example|placeholder|redacted|changeme|dummy|your[_-]|[_-]here\b|x{8}|0{12}|\*{3}|\.{3}"
+_URL = r"://([\w.%+~-]{0,128}):([\w.~%!$&*+=:^#?-]{1,256})@([\w.-]*)"
+_PLACEHOLDER = (
+    r"(?i)example|placeholder|redacted|changeme|dummy|your[_-]|[_-]here\b|x{8}|0{12}|(?:\*|%2A){3}|\.{3}"
+)
 _MADE_UP = r"secret|password|sample|fake[_-]|test[_-]|mock[_-]"
-_LOCAL_HOST = r"[\w-]*|127\.[\d.]+|0\.0\.0\.0|.*\.(?:test|local|localhost|invalid)"
+_LOCAL_HOST = r"localhost|127\.[\d.]+|0\.0\.0\.0|.*\.(?:test|localhost|invalid)"
+# A name with no dot is a container's neighbour.
+_SAMPLE_HOST = r"[\w-]*|.*\.(?:local|example)|(?:.*\.)?example\.\w+"
+_STOCK_PASSWORD = r"(?i)(?:[a-z_-]*(?:pass(?:wo?r?d)?|pwd?|secret|token|key)|x+|x-oauth-basic|foo|bar|test)"
 _KEY_MARK = r"-(?<=----)-? ?(BEGIN|END) [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _ONLY_BASE64 = r"(?:\\[rn]|[A-Za-z0-9+/=\s])++-*"
 # Room for a line's quotes and indentation, or for the headers of an encrypted key.
@@ -135,7 +140,7 @@ class _Span(NamedTuple):
     start: int
     end: int
     kind: str
-    # False for what is masked to be safe, but is too likely a sample to stop a change.
+    # False for a sample, which a diff shows as it is. All else that we write masks it, to be safe.
     convincing: bool
 
 
@@ -148,10 +153,12 @@ def find(text: str) -> Iterator[tuple[str, int]]:
             yield span.kind, span.start
 
 
-def mask(text: str) -> str:
-    """The same lines, with each credential replaced."""
+def mask(text: str, samples: bool = True) -> str:
+    """The same lines, with each credential replaced. Without `samples`, only what `find` reports."""
     pieces, reached = [], 0
     for span in _spans(text):
+        if not (samples or span.convincing):
+            continue
         if span.start >= reached:
             pieces += [text[reached : span.start], MASK]
         reached = max(reached, span.end)
@@ -256,10 +263,16 @@ def _in_urls(text: str) -> Iterator[_Span]:
         user, password, host = found.groups()
         if password.startswith(("$", "%s", "%(", "#")) or re.search(_PLACEHOLDER, password):
             continue
-        is_word = password == user or re.fullmatch(r"[A-Za-z_-]+", password) or len(password) < 6
-        is_random = len(password) >= 12 and _looks_random(password)
-        convincing = is_random or not (is_word or re.fullmatch(_LOCAL_HOST, host[:255]))
-        yield _Span(*found.span(2), "a password in a URL", convincing)
+        yield _Span(*found.span(2), "a password in a URL", not _is_sample_password(user, password, host))
+
+
+def _is_sample_password(user: str, password: str, host: str) -> bool:
+    if len(password) >= 12 and _looks_random(password):
+        return False
+    if password == user or re.fullmatch(_STOCK_PASSWORD, password) or re.fullmatch(_LOCAL_HOST, host[:255]):
+        return True
+    is_word = len(password) < 6 or re.fullmatch(r"[A-Za-z_-]+", password)
+    return bool(is_word and re.fullmatch(_SAMPLE_HOST, host[:255]))
 
 
 def _named(text: str) -> Iterator[_Span]:

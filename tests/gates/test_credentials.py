@@ -80,6 +80,7 @@ def test_a_credential_is_found_and_masked(kind, before, secret):
         f"class-name-for-a-task-{noise(40)}",
         f"{noise(9)}AKIA{noise(16, UPPER)}",
         "postgres://app:${PASSWORD}@db.example.com/app https://example.com:8080/@author",
+        "https://app:" + "%2A" * 8 + "@git.acme.io/a https://app:%2a%2a%2a@git.acme.io/a",
         f'if line.startswith("{BEGIN}"):\n    return parseRsaPrivateKeyFromPkcs1(line)\n',
         f"{BEGIN}\n...\n{END}\n",
         f"{BEGIN}\nContents go somewhere here\n{END}\n",
@@ -98,11 +99,14 @@ def test_ordinary_text_is_left_alone(text):
         "ghp_" + "x" * 36,
         "sk-ant-" + "your-key-goes-right-here",
         "db://app:app@db/app",
+        "db://app:tr0mb0ne7@localhost/app",
+        "db://app:mypassword@db.acme.io/app",
+        "db://app:letmein@db.example.com/app",
     ],
     ids=lambda value: value[:6],
 )
-def test_a_sample_stops_nothing_but_is_still_masked(sample):
-    assert list(find(sample)) == []
+def test_a_sample_stops_nothing_and_is_masked_everywhere_but_in_a_diff(sample):
+    assert (list(find(sample)), mask(sample, samples=False)) == ([], sample)
     assert MASK in mask(sample)
 
 
@@ -111,10 +115,14 @@ def test_a_whole_block_is_a_key_however_short_or_regular(body):
     assert [kind for kind, _ in find(f"{BEGIN}\n{body}\n{END}\n")] == ["a private key"]
 
 
-def test_a_password_in_a_url():
-    url = "postgres://app:{}@db.example.com:5432/app"
-    assert [kind for kind, _ in find(url.format("hunter" + "22"))] == ["a password in a URL"]
-    assert mask(url.format("hunter" + "22")) == url.format(MASK)
+@pytest.mark.parametrize(
+    ("password", "host"),
+    [("hunter22", "db.example.com"), ("hunter22", "db"), ("letmein", "db.acme.io"), (noise(20), "localhost")],
+)
+def test_a_password_in_a_url(password, host):
+    url = "postgres://app:{}@" + host
+    assert [kind for kind, _ in find(url.format(password))] == ["a password in a URL"]
+    assert mask(url.format(password), samples=False) == url.format(MASK)
 
 
 @pytest.mark.parametrize(

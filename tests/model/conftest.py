@@ -1,7 +1,7 @@
 import pytest
 
-from prjudge.judge import judge
 from prjudge.model.settings import ModelSettings
+from prjudge.pipeline import judge
 from support.models import ModelServer
 from support.repos import two_commits
 
@@ -34,6 +34,6 @@ def ask(sample, server):
         model = subject.policy.model._replace(**{"depth": "quick"} | rules)
         subject = subject._replace(policy=subject.policy._replace(model=model))
         settings = ModelSettings(server.env(provider) | (env or {}), provider=provider)
-        return judge(subject, settings.examiner)
+        return judge(subject, settings)
 
     return ask

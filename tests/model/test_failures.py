@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from prjudge.judge import judge
 from prjudge.model.provider import BrokenStream, EmptyAnswer, ModelError, NeedsSignIn, Question, TimedOut
 from prjudge.model.settings import ModelSettings
+from prjudge.pipeline import judge
 from prjudge.policy.load import named_policy
 from prjudge.record import to_record
 from support.cli import prjudge
@@ -20,6 +20,7 @@ VALID = json.dumps(answer())
 SERVICE_FAILURES = {
     "refusal": (Reply(answer(), stop="refusal"), "refused"),
     "cut": (Reply(answer(), stop="max_tokens"), "was cut"),
+    "another ending": (Reply(answer(), stop="other"), "without finishing"),
     "401": (failure(401), "check|not signed in"),
     "429": (failure(429), "the stand-in says no"),
     "529": (failure(529), "the stand-in says no"),
@@ -108,7 +109,7 @@ def test_failure_of_a_command(sample, tmp_path, script, pattern):
     command = ModelCommand(tmp_path, *script)
     three = "\nthresholds: {three_runs_over_lines: 1}" if len(script) == 3 else ""
     subject = sample.subject("model: {depth: quick, deadline_seconds: 3}" + three)
-    assert_failed(judge(subject, ModelSettings({}, command=command.command).examiner), pattern)
+    assert_failed(judge(subject, ModelSettings({}, command=command.command)), pattern)
     assert command.calls == len(script)
 
 

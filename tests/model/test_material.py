@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from prjudge.credentials import MASK
 from prjudge.errors import GitError
-from prjudge.judge import judge
 from prjudge.model.material import build_material, fence
 from prjudge.model.settings import ModelSettings
+from prjudge.pipeline import judge
 from support.models import answer, risk
 from support.repos import Repo, Special
 
@@ -71,12 +71,12 @@ def test_every_kind_of_file_is_named(material):
         "odd\udcff\nname.py": "y\n",
     }
     shown = material(base, head, "limits: {file_bytes: 2000}")
-    assert re.findall("(?m)^=== (.*)", shown.text) == [
+    assert re.findall("(?m)^=== (.*)", re.sub("[0-9a-f]{12}", "BLOB", shown.text)) == [
         "big.txt (modified, content not read)",
         "empty.py (added, empty)",
         "gone.py (deleted)",
         "link (added, symbolic link)",
-        "logo.png (added, not text)",
+        "logo.png (added, not text: 5 bytes as BLOB)",
         "new.py (renamed from old.py, same content)",
         "odd\\udcff\\nname.py (added)",
         "run.sh (modified, mode 100644 to 100755, same content)",
@@ -137,23 +137,12 @@ def test_hidden_files_are_only_counted(material):
     assert "not shown: 2" in shown.text
 
 
-def test_generated_files_come_last_while_they_fit(material):
+def test_generated_files_come_last_and_whole(material):
     base = {".gitattributes": "gen/** linguist-generated\n"}
-    head = {"gen/big.js": lines(*range(2000)), "gen/small.js": "tiny\n", "z.py": lines(*range(300))}
-    shown = material(base, head, "limits: {diff_bytes: 4000}")
-    assert re.findall(r"(?m)^(?:<<<\w+|===) (.*)", shown.text) == [
-        *("diff", "z.py (added)"),
-        *("generated", "gen/small.js (added)"),
-        *("left out", "gen/big.js (added, 2000 lines)"),
-    ]
-    assert shown.left_out == ("gen/big.js",)
-
-
-def test_the_diff_is_never_cut(material):
-    assert (
-        "3000 +2999\n"
-        in material({"b": ""}, {"a.py": lines(*range(3000))}, "limits: {diff_bytes: 2000}").text
-    )
+    text = material(base, {"gen/big.js": lines(*range(2000)), "z.py": "x\n"}).text
+    blocks = ["diff", "z.py (added)", "generated", "gen/big.js (added)"]
+    assert re.findall(r"(?m)^(?:<<<\w+|===) (.*)", text) == blocks
+    assert "2000 +1999\n" in text
 
 
 def test_a_lock_file_is_summarised(material):
@@ -178,13 +167,13 @@ def test_the_model_learns_nothing_but_the_code(tmp_path, server):
     repo.commit("persuasive-branch", {"a.py": "x = 2\n"}, base, message="Persuasive", author="persuasive")
     subject = repo.subject(head="persuasive-branch")
     subject = subject._replace(change=subject.change._replace(author="persuasive"))
-    assert judge(subject, ModelSettings(server.env()).examiner).approved
+    assert judge(subject, ModelSettings(server.env())).approved
     assert "persuasive" not in server.requests[0].text.lower()
 
 
 def test_house_rules_and_language_reach_the_instructions(sample, server):
     subject = sample.subject(f"language: ja\nmodel: {{house_rules: 'Prices are in $cents. {TOKEN}'}}")
-    judge(subject, ModelSettings(server.env(), depth="quick").examiner)
+    judge(subject, ModelSettings(server.env(), depth="quick"))
     instructions = server.requests[0].body["system"][0]["text"]
     assert " in Japanese" in instructions
     assert instructions.endswith(f"Prices are in $cents. {MASK}")
@@ -203,5 +192,5 @@ def test_missing_context_fails_and_does_not_become_quick(sample, server, monkeyp
 
     subject = sample.subject()
     monkeypatch.setattr(subject.repository, "complete", unreachable)
-    verdict = judge(subject, ModelSettings(server.env()).examiner)
+    verdict = judge(subject, ModelSettings(server.env()))
     assert (verdict.exit_code, verdict.reasons[0].rule, server.requests) == (2, "context-failed", [])

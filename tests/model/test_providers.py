@@ -247,7 +247,8 @@ def test_a_request_to_a_local_server(ask, server):
     assert KEY not in str(request.headers)
 
 
-def test_a_server_that_silently_cuts_the_prompt_fails(ask, change):
+@pytest.mark.parametrize("read", [4096, 10_000, 16_383])
+def test_a_server_that_silently_cuts_the_prompt_fails(ask, change, read):
     repo = change({"b.py": ""}, {"a.py": "total = a + b + c + d + e + f + g\n" * 900})
-    verdict = ask("openai", Reply(answer(), input_tokens=4096), repo=repo)
+    verdict = ask("openai", Reply(answer(), input_tokens=read), repo=repo)
     assert "raise its context size" in verdict.reasons[0].message

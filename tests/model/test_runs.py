@@ -11,8 +11,8 @@ import time
 
 import pytest
 
-from prjudge.judge import judge
 from prjudge.model.settings import ModelSettings
+from prjudge.pipeline import judge
 from support.cli import PRJUDGE
 from support.models import HANG, ModelCommand, Reply, answer, risk
 
@@ -21,7 +21,7 @@ THREE_RUNS = "thresholds: {three_runs_over_lines: 1}\n"
 
 def with_command(sample, command, environ=None, policy=""):
     environ = {"PATH": os.environ["PATH"], **(environ or {})}
-    return judge(sample.subject(policy), ModelSettings(environ, command=command, depth="quick").examiner)
+    return judge(sample.subject(policy), ModelSettings(environ, command=command, depth="quick"))
 
 
 def until(condition):
@@ -51,7 +51,7 @@ def test_runs_that_beat_the_deadline_are_kept(sample, server):
     server.script(answer(), answer(), HANG)
     told = []
     settings = ModelSettings(server.env(), depth="quick", on_run=lambda run, capped: told.append(run))
-    verdict = judge(sample.subject(THREE_RUNS + "model: {deadline_seconds: 2}"), settings.examiner)
+    verdict = judge(sample.subject(THREE_RUNS + "model: {deadline_seconds: 2}"), settings)
     assert [run.error is None for run in verdict.runs] == [True, True, False]
     assert (verdict.exit_code, tuple(told)) == (2, verdict.runs)
 
@@ -60,7 +60,7 @@ def test_progress_is_reported_while_the_model_thinks(sample, server, monkeypatch
     monkeypatch.setattr("prjudge.model.asking.PROGRESS_SECONDS", 0.05)
     server.script(Reply(answer(), delay=0.3))
     said = []
-    judge(sample.subject(), ModelSettings(server.env(), depth="quick", progress=said.append).examiner)
+    judge(sample.subject(), ModelSettings(server.env(), depth="quick", progress=said.append))
     assert said[0] == "asking claude-sonnet-5-5"
     assert said[1].startswith("waiting for claude-sonnet-5-5: ")
 
@@ -142,3 +142,20 @@ def test_stopping_prjudge_stops_the_command(sample, tmp_path, stop):
         process.send_signal(stop)
         assert process.wait(30) != 0
     until(lambda: has_ended(tmp_path / "pid"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        pytest.param(answer(), (True, "inert", "decision"), id="sound"),
+        pytest.param(answer(risks=[risk()]), (False, "inert", "model"), id="a warning"),
+        pytest.param("no", (False, "inert", "error"), id="a failure"),
+    ],
+)
+def test_a_model_reads_an_inert_change_once_and_without_tools(ask, server, change, reply, outcome):
+    repo = change({"guide.md": "Run it.\n"}, {"guide.md": "Run it.\n" + "\nThen rest.\n" * 600})
+    verdict = ask("anthropic", reply, repo=repo, depth="thorough")
+    assert (verdict.approved, verdict.route, verdict.layer) == outcome
+    assert ["tools" in request.body for request in server.requests] == [False]
+    alone = judge(repo.subject(), ModelSettings({}))
+    assert (alone.approved, alone.route, alone.layer) == (True, "inert", "inert")

@@ -1,9 +1,9 @@
 import pytest
 
-from prjudge.judge import judge
 from prjudge.model.estimate import BYTES_PER_TOKEN
 from prjudge.model.prices import Price, price_of
 from prjudge.model.settings import ModelSettings
+from prjudge.pipeline import judge
 from prjudge.verdict import Usage
 from support.models import Reply, answer, calls, failure
 
@@ -101,7 +101,7 @@ def test_default_caps_allow_three_runs_at_the_size_limit(ask, server, change, na
 @pytest.mark.parametrize(("policy", "own"), [(8, 0.01), (0.01, 8)])
 def test_a_caller_can_lower_the_cap_but_not_raise_it(sample, server, policy, own):
     subject = sample.subject(f"model: {{depth: quick, max_cost_usd: {policy}}}")
-    verdict = judge(subject, ModelSettings(server.env(), max_cost_usd=own).examiner)
+    verdict = judge(subject, ModelSettings(server.env(), max_cost_usd=own))
     assert "over the cap of $0.01" in verdict.reasons[0].message
 
 

@@ -1,11 +1,11 @@
-"""Credentials in added lines."""
+"""Credentials in added lines. The prompt would mask them, and nothing is approved unseen."""
 
 from collections.abc import Iterable, Iterator
 
 from prjudge import credentials
 from prjudge.change import Change, ChangedFile
 from prjudge.policy import Policy
-from prjudge.verdict import Reason
+from prjudge.verdict import Message, Reason
 
 
 def added_credentials(change: Change, policy: Policy) -> list[Reason]:
@@ -19,18 +19,25 @@ def added_credentials(change: Change, policy: Policy) -> list[Reason]:
             many = len(numbers) > 1 and kind != credentials.PRIVATE_KEY
             subject = f"{len(numbers):,} added lines hold" if many else "an added line holds"
             reasons.append(Reason("credential", file.path, f"{subject} what looks like {kind}", min(numbers)))
+        if file.status in ("added", "renamed") and any(credentials.find(file.path)):
+            reasons.append(Reason("credential", file.path, Message("credential-in-path")))
     return reasons
 
 
 def _found(file: ChangedFile) -> Iterator[tuple[str, int]]:
-    added = list(file.added())
-    text = "\n".join(line.text for line in added)
-    yield from ((kind, added[index].number) for kind, index in _by_line(text, credentials.find(text)))
-    # A key can be replaced between a first and a last line that stay as they were.
+    added = {line.number for line in file.added()}
+    if not added:
+        return
     whole = (file.new and file.new.text) or ""
-    if body := [(credentials.PRIVATE_KEY, start) for start, _ in credentials.private_key_bodies(whole)]:
-        numbers = {line.number for line in added}
-        yield from ((kind, index + 1) for kind, index in _by_line(whole, body) if index + 1 in numbers)
+    lines = whole.split("\n")
+    # The line before can say that the next one is a secret.
+    near = sorted(added | {number - 1 for number in added if number > 1})
+    text = "\n".join(lines[number - 1] for number in near)
+    found = [(kind, near[index]) for kind, index in _by_line(text, credentials.find(text))]
+    # A key can be replaced between a first and a last line that stay as they were.
+    body = ((credentials.PRIVATE_KEY, start) for start, _ in credentials.private_key_bodies(whole))
+    found += [(kind, index + 1) for kind, index in _by_line(whole, body)]
+    yield from ((kind, number) for kind, number in found if number in added)
 
 
 def _by_line(text: str, found: Iterable[tuple[str, int]]) -> Iterator[tuple[str, int]]:

@@ -16,7 +16,7 @@ _LINE_NUMBER_BYTES = 4
 def estimate(change: Change, policy: Policy, model: str, depth: Depth, runs: int) -> Usage:
     """As if the context filled its budget, and the model called no tool."""
     instructions = judge_instructions(policy.language, policy.model.house_rules)
-    size = len(f"{instructions}{read_data('findings.schema.json')}".encode()) + _diff_size(change, policy)
+    size = len(f"{instructions}{read_data('findings.schema.json')}".encode()) + _diff_size(change)
     if depth == "thorough":
         size += policy.model.context_characters
     count = runs * round(size / BYTES_PER_TOKEN)
@@ -27,12 +27,10 @@ def estimate(change: Change, policy: Policy, model: str, depth: Depth, runs: int
     return Usage(count, tokens.output, round(price.of(tokens), 6) if price else None)
 
 
-def _diff_size(change: Change, policy: Policy) -> int:
+def _diff_size(change: Change) -> int:
     """Close to what `build_material` writes, without the time that masking whole files takes."""
     total = 0
-    for file in sorted(change.files, key=lambda file: (file.generated, len(file.patch))):
+    for file in change.files:
         text = lock_summary(file, change) or file.patch
-        size = len(file.path) + len(text.encode(errors="replace")) + _LINE_NUMBER_BYTES * text.count("\n")
-        if not file.generated or total + size <= policy.limits.diff_bytes:
-            total += size
+        total += len(file.path) + len(text.encode(errors="replace")) + _LINE_NUMBER_BYTES * text.count("\n")
     return total

@@ -49,12 +49,12 @@ class ModelExaminer:
         return examination
 
     def _ask(self, subject: Subject, look: Look, so_far: Examination) -> Examination:
-        question, material = question_about(subject, look.depth, self._instructions, self._schema)
+        question, _ = question_about(subject, look.depth, self._instructions, self._schema)
         if room := _OUTPUT_TOKENS.get(self.model.choice.effort or ""):
             question = question._replace(max_output_tokens=room)
         self._on_ask(look)
         answers = self.model.ask_together(question, look.runs, on_answer=self._tell)
-        return so_far._replace(runs=(*so_far.runs, *map(_to_run, answers)), left_out=material.left_out)
+        return so_far._replace(runs=(*so_far.runs, *map(_to_run, answers)))
 
     def _tell(self, answer: Answer) -> None:
         self._on_run(_to_run(answer), isinstance(answer.error, OverBudget | CutShort))

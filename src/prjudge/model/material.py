@@ -26,7 +26,6 @@ _HEADING_START = 16
 
 class Material(NamedTuple):
     text: str
-    # Generated files that did not fit.
     left_out: tuple[str, ...] = ()
     # Changed files that hold credentials or that the policy hides. The model is told only their number.
     hidden: tuple[str, ...] = ()
@@ -51,29 +50,19 @@ def question_about(
 
 
 def build_material(change: Change, policy: Policy, snippets: "Sequence[Snippet]" = ()) -> Material:
-    """The diff is never cut. Generated files come last, each whole, while they fit the policy's limit."""
+    """The diff is never cut: the size gate stops what would not fit. Generated files come last."""
     hidden = {file.path for file in change.files if why_hidden(file, policy)}
     shown = tuple(file for file in change.files if file.path not in hidden)
     written, generated = [], []
     for file in shown:
         summary = lock_summary(file, change) if _readable(file) else None
         if summary is not None:
-            lines = "".join(f"  {escape.line(line)}\n" for line in summary.splitlines())
+            lines = "".join(f"  {_one_line(line)}\n" for line in summary.split("\n"))
             written.append(f"{_heading(file, 'lock file, summarised')}\n{lines}")
         elif file.generated:
-            generated.append(file)
+            generated.append(_file_diff(file))
         else:
             written.append(_file_diff(file))
-
-    room = policy.limits.diff_bytes - sum(map(_size, written))
-    fitting, left_out = [], []
-    # Smallest first, so that one bundle does not crowd out all the rest.
-    for file in sorted(generated, key=lambda file: len(file.patch)):
-        if len(file.patch) <= room and _size(diff := _file_diff(file)) <= room:
-            fitting.append(diff)
-            room -= _size(diff)
-        else:
-            left_out.append(file)
 
     known = [escape.line(fact) for fact in facts(change._replace(files=shown))]
     if hidden:
@@ -82,12 +71,11 @@ def build_material(change: Change, policy: Policy, snippets: "Sequence[Snippet]"
         "facts": [f"- {fact}\n" for fact in known],
         "diff": written,
         "context": [_excerpts(*each) for each in groupby(snippets, lambda snippet: snippet.path)],
-        "generated": fitting,
-        "left out": [f"{_heading(file, f'{file.lines_changed} lines')}\n" for file in left_out],
+        "generated": generated,
     }
     return Material(
         "\n".join(_enclose(name, "".join(parts)) for name, parts in blocks.items() if parts),
-        tuple(sorted(file.path for file in left_out)),
+        (),
         tuple(sorted(hidden)),
         tuple(file.path for file in shown if not _readable(file)),
         tuple(snippets),
@@ -113,10 +101,6 @@ def _enclose(name: str, text: str) -> str:
     return f"<<<{tag} {name}\n{text}\n{tag}>>>\n"
 
 
-def _size(text: str) -> int:
-    return len(text.encode())
-
-
 def _readable(file: ChangedFile) -> bool:
     return all(side.text is not None for side in file.sides)
 
@@ -139,23 +123,34 @@ def _heading(file: ChangedFile, *remarks: str) -> str:
         file.sides[-1].mode
     ):
         notes.append(kind)
-    return escape.line(f"=== {file.path} ({', '.join((*notes, *remarks))})")
+    return _one_line(f"=== {file.path} ({', '.join((*notes, *remarks))})")
+
+
+def _one_line(text: str) -> str:
+    return _spell_breaks(mask(text, samples=False)).replace("\n", "\\n")
+
+
+def _spell_breaks(text: str) -> str:
+    """Spell out what else could pass for the end of a line, so that no line can pose as a heading."""
+    breaks = "\r(?!\n)|[\x0b\x0c\x1c-\x1e\x85\u2028\u2029]"
+    return re.sub(breaks, lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
 
 
 def _file_diff(file: ChangedFile) -> str:
     if not _readable(file):
-        binary = any(side.binary is not None for side in file.sides)
-        return f"{_heading(file, 'not text' if binary else 'content not read')}\n"
+        binaries = [
+            f"{len(side.binary):,} bytes as {side.blob[:12]}"
+            for side in file.sides
+            if side.binary is not None
+        ]
+        remark = f"not text: {', then '.join(binaries)}" if binaries else "content not read"
+        return f"{_heading(file, remark)}\n"
     if not file.patch:
         same = len({side.text for side in file.sides}) == 1
         remark = "content not shown" if not same else "same content" if file.old and file.new else "empty"
         return f"{_heading(file, remark)}\n"
     body = "".join(f"{line}\n" for line in _numbered(file))
-    # What else could pass for the end of a line is spelled out, so that no line can pose as a heading.
-    body = re.sub(
-        "\r(?!\n)|[\x0b\x0c\x1c-\x1e\x85\u2028\u2029]", lambda found: f"⟨U+{ord(found[0]):04X}⟩", body
-    )
-    return f"{_heading(file)}\n{body}"
+    return f"{_heading(file)}\n{_spell_breaks(body)}"
 
 
 def _numbered(file: ChangedFile) -> Iterator[str]:
@@ -184,7 +179,7 @@ def _numbered(file: ChangedFile) -> Iterator[str]:
 
 
 def _masked_lines(side: Side | None) -> list[str]:
-    return mask(side.text).split("\n") if side and side.text else []
+    return mask(side.text, samples=False).split("\n") if side and side.text else []
 
 
 def _masked_starts(side: Side | None, masked_lines: Sequence[str]) -> set[str]:

@@ -38,6 +38,7 @@ _SIGN_IN_SIGNS = (
     "set an Auth method|must specify the GEMINI_API_KEY|Manual authorization is required|UNAUTHENTICATED"
     "|no longer supported for Gemini Code Assist|IneligibleTier|API key not valid"
 )
+_REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 _BROKEN_SIGNS = "Invalid stream|^terminated$|Incomplete JSON segment"
 
 
@@ -57,14 +58,14 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
 
     with tempfile.TemporaryDirectory(prefix="prjudge-") as scratch:
         root = Path(scratch)
-        work, home, log = root / "work", root / "home", root / "log.json"
+        work, home, log = root / "work", root / "home", root / "responses.jsonl"
         work.mkdir()
         (home / ".gemini").mkdir(parents=True)
         # The CLI looks upwards for .env, and stops at the first. Its settings end the search for GEMINI.md.
         (root / ".env").touch()
         (root / "deny.toml").write_text(_DENY_ALL + (_ALLOW_READING if turns > 1 else ""))
         (root / "system.md").write_bytes(f"{instructions_with_schema(question)}\n\n{_ESCAPE_NOTE}".encode())
-        settings = _settings(_sign_in(choice, home), turns, output_tokens, log)
+        settings = _settings(_sign_in(choice, home), turns, output_tokens)
         (home / ".gemini" / "settings.json").write_text(json.dumps(settings))
         if question.new_toolbox and turns > 1:
             question.new_toolbox().export(str(work))
@@ -80,6 +81,8 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
         }
         arguments = ["gemini", f"--model={choice.name}", "--output-format=json", "--approval-mode=default"]
         arguments += ["--skip-trust", f"--policy={root / 'deny.toml'}", "--prompt=Answer now, in JSON."]
+        # Only this file has the reason why the model stopped. The CLI's telemetry calls OTHER a normal end.
+        arguments.append(f"--record-responses={log}")
         done = run_program(arguments, prompt, environment, meter, str(work))
         text = _read_output(done, meter)
         _check_endings(log.read_text(errors="replace") if log.exists() else "", answered=bool(text.strip()))
@@ -106,7 +109,7 @@ def _sign_in(choice: Choice, home: Path) -> dict[str, str]:
     return {"selectedType": chosen[1]} if chosen else {}
 
 
-def _settings(auth: dict[str, str], turns: int, output_tokens: int, log: Path) -> dict[str, Any]:
+def _settings(auth: dict[str, str], turns: int, output_tokens: int) -> dict[str, Any]:
     limit = {"generateContentConfig": {"maxOutputTokens": output_tokens}}
     fixed: dict[str, Any] = json.loads(read_data("gemini-settings.json"))
     return fixed | {
@@ -115,8 +118,6 @@ def _settings(auth: dict[str, str], turns: int, output_tokens: int, log: Path) -
         # Compression would put a summary in place of the diff.
         "model": {"maxSessionTurns": turns, "compressionThreshold": 1, "skipNextSpeakerCheck": True},
         "modelConfigs": {"customOverrides": [{"match": {"isChatModel": True}, "modelConfig": limit}]},
-        # A file of ours, and the only place where the CLI tells why the model stopped.
-        "telemetry": {"enabled": True, "target": "local", "outfile": str(log), "logPrompts": False},
     }
 
 
@@ -160,11 +161,11 @@ def _failure(code: int, complaint: str, broken: bool) -> ModelError:
 
 def _check_endings(log: str, answered: bool) -> None:
     """The CLI passes on the text of a refused or cut answer as if it were whole."""
-    endings = re.findall(r'"finish_reasons": \[\s*"(\w+)"', log)
-    if answered and not endings:
+    replies = [re.findall(r'"finishReason":"(\w+)"', reply) for reply in log.split("\n") if reply]
+    if answered and not (replies and all(replies)):
         raise ModelError("Gemini CLI did not log why the model stopped: use version 0.72, which does")
-    for ending in endings:
-        if ending == "content_filter":
+    for ending in (ending for endings in replies for ending in endings):
+        if ending in _REFUSALS:
             raise ModelError("the model refused to answer")
-        if ending != "stop":
-            raise ended_early(ending, cut=ending == "length")
+        if ending != "STOP":
+            raise ended_early(ending, cut=ending == "MAX_TOKENS")

@@ -18,6 +18,9 @@ from prjudge.model.providers.program import instructions_with_schema
 
 # No server cuts a prompt to fewer tokens than this.
 SMALLEST_WINDOW = 2_000
+# A prompt that was cut fills its window, or half of it, but for a few tokens that the server keeps.
+_WINDOWS = [2**power for power in range(11, 21)]
+_WINDOW_SLACK = 5
 
 
 def answer(choice: Choice, question: Question, meter: Meter) -> str:
@@ -37,7 +40,8 @@ class Chat:
     def __init__(self, client: openai.OpenAI, choice: Choice, question: Question, tools: Sequence[Tool]):
         self._create = client.chat.completions.with_raw_response.create
         self._choice = choice
-        self._words = len(question.material.split())
+        # No tokenizer makes one token of two words, and each request repeats the one before.
+        self._fewest_tokens = len(question.material.split())
         # A local server makes a grammar of the schema, and does not show it to the model.
         self._messages: list[dict[str, Any]] = [
             {"role": "system", "content": instructions_with_schema(question)},
@@ -73,12 +77,8 @@ class Chat:
     def read(self, reply: Any) -> str | list[Call]:
         (choice,) = reply["choices"]
         stop, message = choice["finish_reason"], choice["message"]
-        # Some local servers silently drop what does not fit, and the answer is then about another change.
-        if (tokens := self.tokens(reply)) and SMALLEST_WINDOW <= tokens.input < self._words / 2:
-            raise ModelError(
-                f"the server read {tokens.input:,} tokens of a prompt of {self._words:,} words: "
-                "raise its context size"
-            )
+        if tokens := self.tokens(reply):
+            self._check_whole(tokens.input)
         if message.get("refusal") or stop == "content_filter":
             raise ModelError("the model refused to answer")
         if stop not in ("stop", "tool_calls"):
@@ -91,6 +91,15 @@ class Chat:
                 for call in message["tool_calls"]
             ]
         return "".join([message["content"] or ""])
+
+    def _check_whole(self, read: int) -> None:
+        """Some local servers silently drop what does not fit, and the answer is then about another change."""
+        fills_window = any(abs(read - window) <= _WINDOW_SLACK for window in _WINDOWS)
+        if fills_window or SMALLEST_WINDOW <= read < self._fewest_tokens:
+            raise ModelError(
+                f"the server read {read:,} tokens, as if it had cut the prompt: raise its context size"
+            )
+        self._fewest_tokens = max(self._fewest_tokens, read)
 
     def add_results(self, results: Sequence[Result]) -> None:
         self._messages += [{"role": "tool", "tool_call_id": one.id, "content": one.text} for one in results]
