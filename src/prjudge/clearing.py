@@ -4,8 +4,28 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from prjudge.change import SUBMODULE, Change
+from prjudge.filekinds import suffix_of
 from prjudge.policy import Area, Policy
 from prjudge.verdict import Clearance, Note, Verdict
+
+# No area matches these by what they hold.
+_MEDIA = {
+    "png",
+    "jpg",
+    "jpeg",
+    "gif",
+    "webp",
+    "avif",
+    "ico",
+    "pdf",
+    "woff",
+    "woff2",
+    "ttf",
+    "otf",
+    "mp3",
+    "mp4",
+}
 
 
 class Reviewer(NamedTuple):
@@ -47,9 +67,20 @@ def parse_override(comment: str) -> tuple[str, str] | None:
     return (found[1].strip("`").lower(), " ".join(found[2].split())) if found else None
 
 
+def was_read(change: Change) -> bool:
+    """Whether the gates saw the text of every file that an area could match by its contents."""
+    return change.contents_read and all(
+        side.text is not None or side.mode == SUBMODULE or suffix_of(side.path) in _MEDIA
+        for file in change.files
+        for side in file.sides
+    )
+
+
 def guarded_areas(verdict: Verdict, policy: Policy) -> list[Area]:
-    """The areas whose own reviewers must each approve: all of them, if the change could not be read."""
+    """The areas whose own reviewers must each approve. What was not read may lie in any of them."""
     objecting = {reason.area for reason in verdict.reasons}
+    if not verdict.contents_read:
+        objecting |= {area.name for area in policy.protected if area.contents}
     unread = verdict.fingerprint is None
     protected = [area for area in policy.protected if unread or area.name in objecting]
     critical = [area for area in policy.critical if unread or any(map(area.covers, verdict.paths))]

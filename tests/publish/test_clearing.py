@@ -233,3 +233,25 @@ def test_a_dismissal_just_before_the_green_is_caught_just_after(hub, pull, model
     verdict = run(hub, pull, model)
     assert (hub.statuses[0].state, pull.status) == ("success", "pending")
     assert not verdict.approved
+
+
+MANIFEST = "apiVersion: apps/v1\nkind: Deployment\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "cleared"),
+    [
+        pytest.param({"db.yaml": MANIFEST} | {f"f{n}.py": "" for n in range(300)}, False, id="many files"),
+        pytest.param({"db.yaml": MANIFEST + "# padding\n" * 200}, False, id="a large file"),
+        pytest.param({"db.yaml": MANIFEST.encode("utf-16")}, False, id="not UTF-8"),
+        pytest.param({"logo.png": b"\x89PNG\0"}, True, id="an image"),
+    ],
+)
+def test_what_was_not_read_needs_the_reviewers_of_areas_that_match_by_content(hub, model, files, cleared):
+    policy = "protected: {infrastructure: {reviewers: [expert]}}\nlimits: {file_bytes: 1024}\n"
+    hub.commit("main", {POLICY: policy})
+    pull = hub.open_pull(files)
+    pull.approve("writer")
+    assert run(hub, pull, model).approved is cleared
+    pull.approve("expert")
+    assert run(hub, pull, model).approved

@@ -9,7 +9,7 @@ from prjudge.model.settings import ModelSettings
 from prjudge.publish.events import Event, respond
 from prjudge.publish.publisher import Mode
 from support import events
-from support.gate import ORDINARY, POLICY, PROTECTED, RISKY, Model, referee, rules, run
+from support.gate import COMMENT_ONLY, ORDINARY, POLICY, PROTECTED, RISKY, Model, referee, rules, run
 from support.github import QUICK
 from support.models import ModelCommand, answer, risk
 
@@ -274,3 +274,35 @@ def test_an_event_speaks_only_for_the_commit_that_it_names(hub, model):
     assert Event(*event).speaks_for_its_commit(send(hub, event, model))
     pull.force_push(ORDINARY)
     assert not Event(*event).speaks_for_its_commit(send(hub, event, model))
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        pytest.param(events.pull_request, id="pull request"),
+        pytest.param(lambda pull: events.pull_request(pull, sender="dependabot[bot]"), id="dependabot"),
+        pytest.param(events.relay, id="relay"),
+        pytest.param(lambda pull: events.comment(pull.comment("reader", "/prjudge recheck")), id="reader"),
+        pytest.param(lambda pull: events.comment(pull.comment("writer", "Hello")), id="conversation"),
+        pytest.param(lambda pull: events.push(pull.hub, pull.hub.tip()), id="push"),
+        pytest.param(lambda pull: events.merge_group(pull.enqueue()), id="queue"),
+    ],
+)
+@pytest.mark.parametrize("files", [ORDINARY, COMMENT_ONLY])
+def test_any_run_repairs_a_green_beside_a_stop(hub, event, files):
+    pull, keyless = hub.open_pull(files), Model(key=None)
+    keyless.examiner = lambda policy: None
+    run(hub, pull, Model(RISKY))
+    hub.set_status(pull.head, "success", target_url=pull.comments[0].url)
+    send(hub, event(pull), keyless)
+    assert pull.status == "pending"
+
+
+def test_new_rules_dismiss_our_approvals_before_anything_is_judged(hub, model):
+    pulls = [hub.open_pull({"app.py": f"limit = {n}\n"}) for n in (2, 3)]
+    for pull in pulls:
+        run(hub, pull, model, approve=True)
+    before = hub.tip()
+    hub.commit("main", {POLICY: "human_authors: [author]\n"})
+    next(respond(referee(hub.forge(), model), Event(*events.push(hub, before)), Mode(approve=True)))
+    assert [pull.reviews[0].state for pull in pulls] == ["DISMISSED"] * 2

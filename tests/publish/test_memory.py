@@ -6,7 +6,7 @@ import pytest
 
 from prjudge.publish.guard import Marker
 from prjudge.publish.ledger import Ledger, Signer
-from support.gate import CLEAN, ORDINARY, POLICY, RISKY, Model, rules, run
+from support.gate import CLEAN, COMMENT_ONLY, ORDINARY, POLICY, RISKY, Model, rules, run
 
 
 def rewrite_ledger(comment, **fields):
@@ -105,13 +105,18 @@ def test_a_spoilt_ledger_is_an_empty_one(line):
     assert Ledger.of(f"text\n{line}") == Ledger()
 
 
-def test_the_signing_key_comes_before_the_models():
-    entries = Signer.of("signing", "model").sign(["about"], [1])
-    found = [
-        Signer.of(*keys).find(["about"], entries)
-        for keys in (("signing", "rotated"), (None, "model"), ("", ""))
-    ]
-    assert found == [[[1]], [], []]
+@pytest.mark.parametrize("has_model", [True, False])
+def test_the_stop_of_an_inert_change_sticks(hub, has_model):
+    pull, lenient = hub.open_pull(COMMENT_ONLY), Model(key=None)
+    assert run(hub, pull, Model(RISKY)).route == "inert"
+    if not has_model:
+        lenient.examiner = lambda policy: None
+    assert (run(hub, pull, lenient).approved, lenient.calls, pull.status) == (False, 0, "pending")
+
+
+def test_only_the_same_key_finds_what_was_signed():
+    entries = Signer.of("key").sign(["about"], [1])
+    assert [Signer.of(key).find(["about"], entries) for key in ("key", "other", None)] == [[[1]], [], []]
 
 
 def test_version_1_of_the_marker_and_the_ledger_opens():
@@ -125,4 +130,5 @@ def test_version_1_of_the_marker_and_the_ledger_opens():
     ledger = Ledger.of(body)
     assert Marker.of(body) == ("judge", "acme/app", 7, "aa", "bb")
     assert (ledger.stop("p", "f"), json.dumps(ledger.record)) == ("p:f why", '{"schema": 1}')
-    assert Signer.of("key", None).find(["approval"], ledger.approvals) == [["aa", "bb"]]
+    # A model command could have signed it.
+    assert (len(ledger.approvals), Signer.of("key").find(["approval"], ledger.approvals)) == (1, [])

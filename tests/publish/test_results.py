@@ -23,7 +23,7 @@ from support.github import BOT
 @pytest.mark.parametrize(
     ("files", "answer", "code", "layer", "status", "calls"),
     [
-        pytest.param(COMMENT_ONLY, CLEAN, 0, "inert", "success", 0, id="inert"),
+        pytest.param(COMMENT_ONLY, CLEAN, 0, "decision", "success", 1, id="inert"),
         pytest.param(ORDINARY, CLEAN, 0, "decision", "success", 1, id="approved"),
         pytest.param(PROTECTED, CLEAN, 1, "machine", "pending", 0, id="machine stop"),
         pytest.param(ORDINARY, RISKY, 1, "model", "pending", 1, id="model stop"),

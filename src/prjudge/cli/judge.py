@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from prjudge.cli import options as shared
 from prjudge.errors import PrjudgeError, explain
-from prjudge.judge import judge
+from prjudge.pipeline import judge
 from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.render.catalogue import say
@@ -39,9 +39,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
     if options.url:
         verdict = _judge_pull(options, environ)
     else:
-        verdict = judge(
-            shared.open_subject(options, environ), shared.model_settings(options, environ).examiner
-        )
+        verdict = judge(shared.open_subject(options, environ), shared.model_settings(options, environ))
     colour = sys.stdout.isatty() and not environ.get("NO_COLOR") and environ.get("TERM") != "dumb"
     if verdict.layer == "error":
         tell(f"prjudge: {say(verdict.reasons[0].message)}")

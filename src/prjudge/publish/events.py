@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from prjudge.clearing import parse_override
 from prjudge.errors import PrjudgeError
-from prjudge.forges import NotFound
+from prjudge.forges import NotFound, PullSummary
 from prjudge.publish import many
 from prjudge.publish.guard import Closed
 from prjudge.publish.publisher import Mode, publish
@@ -52,6 +52,7 @@ def _pull_request(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdic
     retargeted = "base" in event.payload.get("changes", {})
     relayed = event.by_dependabot and not retargeted and action != "closed"
     if relayed and (verdict := _left_to_the_relay(referee, number, head)):
+        many.repair(referee, [_summary(referee, number)], mode)
         yield verdict
         return
     try:
@@ -99,6 +100,14 @@ def _comment(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
         if any(map(referee.forge.can_write, sorted(people))):
             with contextlib.suppress(Closed):
                 yield publish(referee, payload["issue"]["number"], mode)
+            return
+    if "pull_request" in payload["issue"]:
+        many.repair(referee, [_summary(referee, payload["issue"]["number"])], mode)
+
+
+def _summary(referee: Referee, number: int) -> PullSummary:
+    pull = referee.forge.pull(number)
+    return PullSummary(number, pull.url, pull.base_ref, pull.head)
 
 
 def _relay(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
@@ -128,6 +137,8 @@ def _push(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
         # The policy comes from the default branch, and CODEOWNERS from each pull request's own base.
         only = None if branch == payload["repository"]["default_branch"] else branch
         yield from many.publish_all(referee, only, mode)
+    else:
+        many.repair(referee, referee.forge.open_pulls(), mode)
 
 
 _HANDLERS: dict[str, Callable[[Referee, Event, Mode], Iterator[Verdict]]] = {

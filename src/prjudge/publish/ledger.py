@@ -95,9 +95,9 @@ class Signer(NamedTuple):
     key: bytes | None
 
     @staticmethod
-    def of(signing_key: str | None, model_key: str | None) -> "Signer":
-        secret = (signing_key or "").strip() or (model_key or "").strip()
-        return Signer(hmac.digest(secret.encode(), b"prjudge ledger", "sha256") if secret else None)
+    def of(secret: str | None) -> "Signer":
+        # Not 0.1.0's key, which a model command could derive.
+        return Signer(hmac.digest(secret.encode(), b"prjudge ledger 2", "sha256") if secret else None)
 
     def sign(self, about: Iterable[object], payload: object) -> tuple[str, ...]:
         """The ledger entries to add: one, or none without a key."""

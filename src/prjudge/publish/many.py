@@ -7,9 +7,10 @@ from prjudge.errors import PrjudgeError, explain
 from prjudge.forges import Forge, ForgeError, PullSummary
 from prjudge.policy.load import POLICY_PATHS
 from prjudge.policy.owners import CODEOWNERS_PATHS
-from prjudge.publish.guard import Closed
+from prjudge.publish.guard import Closed, own_comments
+from prjudge.publish.ledger import KIND, Ledger
 from prjudge.publish.publisher import Mode, publish
-from prjudge.publish.results import CommitStatus, may_stand, undoing
+from prjudge.publish.results import CommitStatus, dismiss_approvals, may_stand, undoing
 from prjudge.publish.standing import Referee
 from prjudge.verdict import UNJUDGED, Verdict
 
@@ -53,6 +54,19 @@ def rules_changed(forge: Forge, before: str, after: str) -> bool:
         return True
 
 
+def repair(referee: Referee, pulls: list[PullSummary], mode: Mode) -> None:
+    """Withdraw a green beside our comment's stop, as a run leaves it that is killed while it writes."""
+    forge = referee.forge
+    for pull in () if mode.observe else pulls:
+        status = CommitStatus(forge, pull.head)
+        if status.read() and status.green and status.is_about(pull.url):
+            for marker, comment in own_comments(forge, forge.comments(pull.number), KIND):
+                record = Ledger.of(comment.body).record or {}
+                if marker.head == pull.head and record.get("verdict") == "needs_human":
+                    status.withdraw()
+                    dismiss_approvals(forge, pull.number, forge.reviews(pull.number))
+
+
 def publish_all(referee: Referee, base_ref: str | None, mode: Mode) -> Iterator[Verdict]:
     """Judge the open pull requests again. Every green goes first, in case this run cannot finish."""
     try:
@@ -69,4 +83,8 @@ def publish_all(referee: Referee, base_ref: str | None, mode: Mode) -> Iterator[
                 status.withdraw()
         except ForgeError:
             green.add(head)  # Its own run tries again, and reports what it cannot do.
+    for pull in pulls if mode.approve else ():
+        if pull.head in green:
+            with contextlib.suppress(ForgeError):
+                dismiss_approvals(referee.forge, pull.number, referee.forge.reviews(pull.number))
     return publish_each(referee, sorted(pulls, key=lambda pull: pull.head not in green), mode)

@@ -1,20 +1,19 @@
 """The same change gets the same answer: reuse signed findings, and let no stop be rolled again."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from prjudge import __version__
-from prjudge.judge import Examiner
 from prjudge.publish.ledger import Ledger, Signer
 from prjudge.record import run_from_json, run_to_json
 from prjudge.render.catalogue import say
 from prjudge.render.escape import masked, shorten
 from prjudge.render.wording import place
-from prjudge.subject import Subject
 from prjudge.verdict import Examination, Reason, Verdict
 
 # A failure is no opinion on the change, so it does not stick.
-_STICKY = frozenset({"model-risk", "low-confidence", "defect-probability", "business-logic"})
+_STICKY = frozenset(
+    {"model-risk", "low-confidence", "defect-probability", "business-logic", "protected-meaning"}
+)
 
 
 class Memory(NamedTuple):
@@ -81,25 +80,3 @@ class Memory(NamedTuple):
 def _refused(blank: Examination, why: str) -> Examination:
     message = f"a model stopped this very change, so it is not asked again: {why}"
     return blank._replace(refusal=Reason("stopped-before", None, message))
-
-
-class Remembering(NamedTuple):
-    """An examiner that asks only what was not asked before."""
-
-    examiner: Examiner
-    memory: Memory
-    read_ledger: Callable[[], Ledger]
-    before_asking: Callable[[], None]
-
-    @property
-    def blank(self) -> Examination:
-        return self.examiner.blank
-
-    def examine(self, subject: Subject, runs: int) -> Examination:
-        fingerprint, policy = subject.change.fingerprint, subject.policy.stamp.hash
-        if known := self.memory.recall(self.blank, fingerprint, policy, self.read_ledger()):
-            return known
-        self.before_asking()
-        examination = self.examiner.examine(subject, runs)
-        self.memory.keep(examination, fingerprint, policy)
-        return examination

@@ -7,20 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from prjudge.clearing import clear
+from prjudge.clearing import clear, was_read
 from prjudge.errors import PolicyError, explain
 from prjudge.forges import Comment, Forge, PullRequest, Review
-from prjudge.judge import Examiner, judge, unjudged
+from prjudge.judge import conclude, plan, unjudged
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy
 from prjudge.policy.load import POLICY_PATHS, named_policy
 from prjudge.policy.owners import CODEOWNERS_PATHS
 from prjudge.publish.guard import Moved, confirm_unmoved
 from prjudge.publish.ledger import Ledger, Signer, find_ledger
-from prjudge.publish.memory import Memory, Remembering
+from prjudge.publish.memory import Memory
 from prjudge.publish.voices import Listener, last_words, override_comments
 from prjudge.pull_subject import pull_policy, pull_subject
-from prjudge.verdict import UNJUDGED, Verdict
+from prjudge.verdict import UNJUDGED, Examination, Verdict
 
 
 class Rules(NamedTuple):
@@ -49,7 +49,7 @@ class Standing(NamedTuple):
     @property
     def on_the_models_word(self) -> bool:
         """Whether it is an approval that a rival run's stop would overrule."""
-        return self.verdict.approved and not self.verdict.cleared_by and bool(self.verdict.examination)
+        return self.verdict.approved and not self.verdict.cleared_by
 
     def stopped_in(self, ledger: Ledger) -> bool:
         policy = self.verdict.policy
@@ -61,7 +61,7 @@ class Referee:
 
     def __init__(self, forge: Forge, settings: ModelSettings, policy_name: str | None = None):
         self.forge, self._settings, self._policy_name = forge, settings, policy_name
-        signer = Signer.of(settings.environ.get("PRJUDGE_SIGNING_KEY"), settings.signing_secret())
+        signer = Signer.of(settings.signing_secret())
         self._memory = Memory(forge.repo.lower(), signer, {})
         # By pull request, what this process has to add to its ledger.
         self.learnt: defaultdict[int, Ledger] = defaultdict(Ledger)
@@ -85,23 +85,29 @@ class Referee:
     def judge(self, pull: PullRequest, rules: Rules, before_asking: Callable[[], None]) -> Standing:
         """Our own verdict. A failure or a crash is one too, so that a person can clear it."""
         seen = Ledger()
-
-        def read_ledger() -> Ledger:
-            nonlocal seen
-            seen = self._stored(self.forge.comments(pull.number))
-            return seen
-
-        def choose(policy: Policy) -> Examiner | None:
-            examiner = self._settings.examiner(policy)
-            return examiner and Remembering(examiner, self._memory, read_ledger, before_asking)
-
         verdict = UNJUDGED._replace(head=pull.head, language=rules.policy.language)
         try:
             subject = pull_subject(self.forge, pull, rules.policy)
             if rules.error:
                 verdict = unjudged(subject)._replace(policy=None)
                 raise rules.error
-            verdict = judge(subject, choose)
+            planned, examination = plan(subject), None
+            planned = planned._replace(
+                verdict=planned.verdict._replace(contents_read=was_read(subject.change))
+            )
+            verdict = planned.verdict
+            if planned.asks_model:
+                examiner = self._settings.examiner(rules.policy)
+                about = subject.change.fingerprint, rules.policy.stamp.hash
+                seen = self._stored(self.forge.comments(pull.number))
+                # Even with no model, since an inert change that one has stopped would then pass.
+                blank = examiner.blank if examiner else Examination("none", "", "quick")
+                examination = self._memory.recall(blank, *about, seen)
+                if examiner and not examination:
+                    before_asking()
+                    examination = examiner.examine(planned)
+                    self._memory.keep(examination, *about)
+            verdict = conclude(planned, examination)
         except Exception as error:
             verdict = self.failed(verdict, error)
         self._learn(pull, self._memory.learn(verdict))
