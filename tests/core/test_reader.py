@@ -15,10 +15,10 @@ TEXT = "".join(f"line {n}\n" for n in range(20))
 
 
 def test_the_facts_of_each_kind_of_file(change):
-    base = {"old.txt": TEXT, "gone.txt": "bye\n", "link": "text\n", "run.sh": "true\n", "same.txt": "1\n"}
+    base = {"a/x.md": TEXT, "gone.txt": "bye\n", "link": "text\n", "run.sh": "true\n", "same.txt": "1\n"}
     head = {
-        "old.txt": None,
-        "new.txt": TEXT.replace("line 5\n", "++ five\ndiff --git a/x b/x\n"),
+        "a/x.md": None,
+        "b/x.md": TEXT.replace("line 5\n", "++ five\ndiff --git a/x b/x\n"),
         "gone.txt": None,
         "link": Special("120000", "same.txt"),
         "run.sh": Special("100755", "true\n"),
@@ -28,7 +28,7 @@ def test_the_facts_of_each_kind_of_file(change):
     }
     files = {file.path: file for file in change(base, head).subject().change.files}
     assert {path: (file.status, file.sides[-1].mode) for path, file in files.items()} == {
-        "new.txt": ("renamed", "100644"),
+        "b/x.md": ("renamed", "100644"),
         "gone.txt": ("deleted", "100644"),
         "link": ("modified", "120000"),
         "run.sh": ("modified", "100755"),
@@ -36,8 +36,8 @@ def test_the_facts_of_each_kind_of_file(change):
         "sjis.txt": ("added", "100644"),
         "z\n\udcff/上限 *.txt": ("added", "100644"),
     }
-    assert list(files["new.txt"].added()) == [(6, "++ five"), (7, "diff --git a/x b/x")]
-    assert (list(files["new.txt"].removed()), files["new.txt"].lines_changed) == ([(6, "line 5")], 3)
+    assert list(files["b/x.md"].added()) == [(6, "++ five"), (7, "diff --git a/x b/x")]
+    assert (list(files["b/x.md"].removed()), files["b/x.md"].lines_changed) == ([(6, "line 5")], 3)
     assert list(files["z\n\udcff/上限 *.txt"].added()) == [(1, "no newline")]
     assert files["sjis.txt"].new[3:] == (None, "上限".encode("shift_jis"))
 
@@ -62,9 +62,90 @@ def test_a_folder_in_place_of_an_unread_file_is_not_approved(change):
 
 @pytest.mark.parametrize(("renames", "read"), [(4, True), (5, False)])
 def test_a_rename_counts_as_one_file(change, renames, read):
-    base = {f"a{n}.txt": f"{n}\n" * 9 for n in range(renames)}
+    base = {f"a/{n}.py": f"{n}\n" * 9 for n in range(renames)}
     head = dict.fromkeys(base) | {f"b{path}": text for path, text in base.items()}
     assert change(base, head).subject("limits: {files: 5}").change.contents_read is read
+
+
+MOVES = [
+    ("src/a/cart.py", "src/b/cart.py", True),
+    ("src/a/UserCard.tsx", "src/a/MemberCard.tsx", True),
+    ("src/a/user_card.test.ts", "src/b/member_card.test.ts", True),
+    ("docs/a/intro.md", "docs/b/getting-started.md", True),
+    ("tests/fixtures/a.json", "tests/fixtures/b.json", True),
+    ("img/a.svg", "b.svg", True),
+    ("src/a/notes.txt", "src/a/notes.py", False),
+    ("src/a/helpers.py", "src/a/json.py", False),
+    ("src/a/helpers.py", "src/a/__init__.py", False),
+    ("src/a/site_build.js", "src/a/site_build.config.js", False),
+    ("src/a/disk_plan9.go", "src/a/disk_linux.go", False),
+    ("src/a/disk_test.go", "src/a/disk_usage.go", False),
+    ("misc/build.rs", "crate/build.rs", False),
+    ("misc/setup.py", "setup.py", False),
+    ("misc/package.json", "packages/a/package.json", False),
+    ("tests/fixtures/a/package.json", "tests/fixtures/b/package.json", False),
+    ("misc/values.yaml", "deploy/values.yaml", False),
+    ("misc/run", "bin/run", False),
+    ("misc/check.py", ".hooks/check.py", False),
+    *(
+        (f"{folder}/tidy.py", "src/tidy.py", False)
+        for folder in ("tests", "tests/fixtures", "docs", "vendor/a", "examples", "gen", "_old")
+    ),
+]
+
+
+@pytest.mark.parametrize(("old", "new", "stays"), MOVES)
+def test_a_move_that_changes_what_a_file_is_shows_all_of_it(change, old, new, stays):
+    beside = {".gitattributes": "gen/** linguist-generated\n", "crate/Cargo.toml": "[package]\n"}
+    files = change(beside | {old: TEXT}, {old: None, new: TEXT}).subject().change.files
+    read = {file.path: (file.status, file.lines_changed) for file in files}
+    assert read == ({new: ("renamed", 0)} if stays else {old: ("deleted", 20), new: ("added", 20)})
+
+
+def test_a_file_that_moves_into_a_folder_of_its_own_name(change):
+    files = change({"a": TEXT}, {"a": None, "a/b.py": TEXT, "a/c.py": "c\n"}).subject().change.files
+    assert [(file.path, file.lines_changed) for file in files] == [("a", 20), ("a/b.py", 20), ("a/c.py", 1)]
+
+
+def rows(word, count=120_000):
+    return "".join(f"{word} {n:07}\n" for n in range(count))
+
+
+BIG = rows("row")
+TOUCHED = "first\n" + BIG.replace("row 0060000", "sixty") + "last\n"
+TURNED = "".join(reversed(BIG.splitlines(keepends=True)))
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "read"),
+    [
+        pytest.param({}, {"a.csv": BIG, "b.csv": BIG}, False, id="new"),
+        pytest.param({"a.csv": BIG * 2}, {"a.csv": None}, False, id="deleted"),
+        pytest.param({"a.csv": BIG}, {"a.csv": rows("ROW")}, False, id="rewritten at the same size"),
+        pytest.param({"a.csv": BIG * 2}, {"a.csv": "x" * len(BIG * 2)}, False, id="one long line"),
+        pytest.param({"a.csv": BIG + rows("end")}, {"a.csv": rows("end") + TURNED}, False, id="reordered"),
+        pytest.param({}, {"yarn.lock": BIG * 2}, False, id="named like a lock file"),
+        pytest.param({}, {"a.png": BIG * 2}, False, id="named like an image"),
+        pytest.param({"a/a.txt": BIG}, {"a/a.txt": None, "a/a.py": BIG}, False, id="recast"),
+        pytest.param({"a.csv": BIG}, {"a.csv": TOUCHED}, True, id="small edit"),
+        pytest.param({"a/a.py": BIG}, {"a/a.py": None, "b/a.py": TOUCHED}, True, id="moved and edited"),
+        pytest.param({"go.sum": BIG}, {"go.sum": rows("ROW")}, True, id="lock file"),
+        pytest.param({}, {"a.png": "\0" + BIG * 2}, True, id="image"),
+    ],
+)
+def test_a_change_that_is_surely_too_large_is_not_read(change, base, head, read):
+    repo = change({"keep": "keep\n"} | base, head)
+    assert repo.subject().change.contents_read is read
+    if not read:
+        assert "too-large" in [reason.rule for reason in repo.verdict().reasons]
+
+
+def test_listing(change):
+    repo = change({"a": "1", "b/c": Special("120000", "../a")}, {"d": "2"})
+    local = LocalRepository(str(repo.path), GIT_ENV)
+    [head] = local.commits("change")
+    modes = {path: entry.mode for path, entry in local.listing(head, 3).items()}
+    assert (modes, local.listing(head, 2)) == ({"a": "100644", "b/c": "120000", "d": "100644"}, None)
 
 
 def test_the_fingerprint_follows_the_edit_and_not_the_commits(change):

@@ -52,7 +52,7 @@ def rules(repo, policy=""):
         ({}, {"theme": Special("160000", "1" * 40)}, ["submodule"]),
         ({}, {"a.bin": POINTER}, ["lfs-pointer"]),
         ({"a.sh": "echo\n"}, {"a.sh": Special("100755", "echo\n")}, ["made-executable"]),
-        ({"a.sh": CODE}, {"a.sh": None, "b.sh": Special("100755", CODE)}, ["made-executable"]),
+        ({"a/a.py": CODE}, {"a/a.py": None, "b/a.py": Special("100755", CODE)}, ["made-executable"]),
         ({}, {"a.sh": Special("100755", "echo\n")}, []),
         ({}, {"empty.py": ""}, []),
         ({"a.py": CODE}, {}, ["empty-change"]),
@@ -185,7 +185,7 @@ def test_size_limits(change):
     big = "".join(f"value_{n} = {n}\n" for n in range(100))
     policy = "limits: {diff_bytes: 1000, files: 3, file_bytes: 5000}"
     assert rules(change(GENERATED, {"c.py": big}), policy) == ["too-large"]
-    assert rules(change(GENERATED, {"gen/c.py": big, "b.py": EDITED}), policy) == []
+    assert rules(change(GENERATED, {"gen/c.py": big, "b.py": EDITED}), policy) == ["too-large"]
     assert rules(change(GENERATED, {"gen/c.py": big * 5, "b.py": EDITED}), policy) == ["unreadable-file"]
     many = {"auth.py": f"A = '{TOKEN}'\n", "AGENTS.md": "x\n", "x.jar": b"\0"}
     assert rules(change(GENERATED, many), policy) == ["too-large", "steering-file", "protected-path"]

@@ -1,21 +1,23 @@
 """Stops that concern how much a change holds, and where it would land."""
 
-from prjudge.change import Change, ChangedFile
+from prjudge.change import Change
 from prjudge.gates.dependencies import is_summarised
 from prjudge.policy import Policy
-from prjudge.verdict import Reason
+from prjudge.verdict import Message, Reason
 
 
 def too_large(change: Change, policy: Policy) -> list[Reason]:
     limits = policy.limits
-    if not change.contents_read or len(change.files) >= limits.files:
-        message = f"it touches {len(change.files):,} paths, and {limits.files:,} files or more need a person"
-        return [Reason("too-large", None, message)]
-    size = sum(len(file.patch.encode()) for file in change.files if _is_read_whole(file, change))
-    if size > limits.diff_bytes:
-        message = f"the diff is {size:,} bytes without generated and lock files, over {limits.diff_bytes:,}"
-        return [Reason("too-large", None, message)]
-    return []
+    if len(change.files) >= limits.files:
+        message = Message("too-many-files", paths=len(change.files), limit=limits.files)
+    elif not change.contents_read:
+        message = Message("too-large-to-read", limit=limits.diff_bytes)
+    else:
+        size = sum(len(file.patch.encode()) for file in change.files if not is_summarised(file, change))
+        if size <= limits.diff_bytes:
+            return []
+        message = Message("diff-too-large", size=size, limit=limits.diff_bytes)
+    return [Reason("too-large", None, message)]
 
 
 def lines_to_read(change: Change) -> int:
@@ -39,7 +41,3 @@ def moved_on_base(change: Change, policy: Policy) -> list[Reason]:
         for file in change.files
         if file.gone_from_base and file.old and file.new
     ]
-
-
-def _is_read_whole(file: ChangedFile, change: Change) -> bool:
-    return not file.generated and not is_summarised(file, change)

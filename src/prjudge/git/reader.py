@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from prjudge.change import FOLDER, SUBMODULE, Change, ChangedFile, Side
 from prjudge.errors import GitError
+from prjudge.git.moves import stays_a_move
 from prjudge.git.process import from_path, to_path
 from prjudge.git.repository import Repository
+from prjudge.git.sizes import too_large_to_read
 from prjudge.policy import Limits
 
 _DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
@@ -16,49 +18,68 @@ Companions = Callable[[Sequence[str], Mapping[str, frozenset[str]]], Iterable[st
 
 
 def read_change(
-    repository: Repository, base: str, head: str, tip: str, limits: Limits, companions: Companions
+    repository: Repository,
+    base: str,
+    head: str,
+    tip: str,
+    limits: Limits,
+    companions: Companions,
+    only: Callable[[str], bool] | None = None,
 ) -> Change:
-    """`base` is the merge base, and `tip` is where the base branch stands now."""
-    listed = listed_files(repository, base, head)
-    # A rename is two rows here, and pairing them would mean reading them.
-    most_renames = min(sum(not file.old for file in listed), sum(not file.new for file in listed))
-    if not listed or len(listed) - most_renames >= limits.files:
-        return Change(base, head, tuple(listed), contents_read=not listed)
+    """`base` is the merge base, and `tip` is where the base branch stands now. `only` picks paths."""
+    every = listed_files(repository, base, head)
+    listed = [file for file in every if not only or only(file.path)]
+    unread = Change(base, head, tuple(listed), contents_read=not listed)
+    # A move is two rows here, and pairing them would mean reading them.
+    most_moves = min(sum(not file.old for file in listed), sum(not file.new for file in listed))
+    if not listed or len(listed) - most_moves >= limits.files:
+        return unread
 
     paths = [file.path for file in listed]
     leading = {folder for path in paths for folder in _ancestors(path)}
     entries = repository.folders(head, leading)
     folders = {
-        folder: frozenset(name + "/" * (entry.mode == FOLDER) for name, entry in names.items())
+        folder: frozenset(f"{name}/" if entry.mode == FOLDER else name for name, entry in names.items())
         for folder, names in entries.items()
     }
+    if too_large_to_read(repository, listed, limits, lambda old, new: stays_a_move(old, new, folders)):
+        return unread
+
     beside = {
         path: entry.id
         for path in set(companions(paths, folders)).difference(paths)
         if (entry := entries.get(path.rpartition("/")[0], {}).get(path.rpartition("/")[2]))
     }
-    rules = repository.entries(base, [f"{folder}/.gitattributes".lstrip("/") for folder in leading])
+    found = repository.entries(base, [f"{folder}/.gitattributes".lstrip("/") for folder in leading])
+    rules = {path: entry.id for path, entry in found.items() if entry.mode.startswith("100")}
     wanted = [side.blob for file in listed for side in file.sides if side.mode != SUBMODULE]
-    rule_blobs = [entry.id for entry in rules.values() if entry.mode.startswith("100")]
-    contents = repository.blobs_within([*rule_blobs, *wanted, *beside.values()], limits.file_bytes)
+    contents = repository.blobs_within([*rules.values(), *wanted, *beside.values()], limits.file_bytes)
+    if missing := set(rules.values()).difference(contents):
+        raise GitError(f"the base's .gitattributes ({min(missing)[:12]}) cannot be read: fetch it first")
+    marks_any = any(b"linguist-generated" in contents[blob] for blob in rules.values())
+    generated = generated_paths(repository, rules, paths) if marks_any else set()
 
-    files = _diff(repository, (repository.tree(base), repository.tree(head)), listed, contents)
+    trees = repository.tree(base), repository.tree(head)
+    files = _diff(repository, trees, listed, contents, "--find-renames", everything=listed == every)
+    recast = {
+        path
+        for file in files
+        if file.status == "renamed"
+        and (len(generated.intersection(file.paths)) == 1 or not stays_a_move(*file.paths[::-1], folders))
+        for path in file.paths
+    }
+    if recast:
+        halves = [file for file in listed if file.path in recast]
+        files = [file for file in files if file.path not in recast]
+        files += _diff(repository, trees, halves, contents, "--no-renames", everything=False)
     if len(files) >= limits.files:
-        return Change(base, head, tuple(listed), contents_read=False)
-    if unread := set(rule_blobs).difference(contents):
-        raise GitError(f"the base's .gitattributes ({min(unread)[:12]}) cannot be read: fetch it first")
-    marks_any = any(b"linguist-generated" in contents[blob] for blob in rule_blobs)
-    generated = (
-        generated_paths(repository, {p: e.id for p, e in rules.items() if e.id in rule_blobs}, paths)
-        if marks_any
-        else set()
-    )
+        return unread
+
     old_paths = {file.old.path for file in files if file.old}
     gone = old_paths.difference(repository.entries(tip, old_paths)) if tip != base else set()
     marked = (
         file._replace(
-            generated=generated.issuperset(file.paths),
-            gone_from_base=bool(file.old and file.old.path in gone),
+            generated=file.path in generated, gone_from_base=bool(file.old and file.old.path in gone)
         )
         for file in files
     )
@@ -78,13 +99,20 @@ def _ancestors(path: str) -> Iterator[str]:
 
 
 def _diff(
-    repository: Repository, trees: tuple[str, str], listed: list[ChangedFile], contents: Mapping[str, bytes]
+    repository: Repository,
+    trees: tuple[str, str],
+    listed: list[ChangedFile],
+    contents: Mapping[str, bytes],
+    renames: str,
+    everything: bool,
 ) -> list[ChangedFile]:
-    """Pair renames and attach patches. Git is kept away from blobs that are missing or too large."""
-    unread = [file for file in listed if any(side.blob not in contents for side in file.sides)]
-    skip = (f":(exclude,literal){file.path}" for file in unread)
-    output = repository.run(*_DIFF, "--patch", "--unified=3", "--find-renames", "-l0", *trees, "--", *skip)
-    rows, patches = _parse_raw(output)
+    """Attach patches. Git is kept away from blobs that are missing or too large."""
+    unread = {file.path for file in listed if any(side.blob not in contents for side in file.sides)}
+    paths = [] if everything else [f":(literal){file.path}" for file in listed]
+    paths += [f":(exclude,literal){path}" for path in unread]
+    rows, patches = _parse_raw(
+        repository.run(*_DIFF, "--patch", "--unified=3", renames, "-l0", *trees, "--", *paths)
+    )
     sections = iter((b"\n" + patches).split(b"\ndiff --git ")[1:])
     files = []
     for row in rows:
@@ -97,11 +125,12 @@ def _diff(
                 patch=section[start + 1 :].decode(errors="replace").removesuffix("\n") + "\n"
             )
         files.append(file)
-    # Skipping a path skips all below it, which matters when a folder took an unread file's place.
+    # A path names or skips all below it, which matters when a folder took a file's place.
+    asked = {file.path for file in listed}
+    files = [file for file in files if asked.issuperset(file.paths)]
     shown = {path for file in files for path in file.paths}
-    unread_paths = {file.path for file in unread}
     return files + [
-        _with_contents(file, contents) if file.path in unread_paths else file
+        _with_contents(file, contents) if file.path in unread else file
         for file in listed
         if file.path not in shown
     ]

@@ -4,13 +4,14 @@ No configuration, hook or attribute of the user's or of the repository's is in r
 that they name can run or change what we see.
 """
 
+import contextlib
 import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from prjudge.change import EXECUTABLE, REGULAR
-from prjudge.git.process import TIMEOUT_SECONDS, CatFile, run_git, to_path
+from prjudge.git.process import TIMEOUT_SECONDS, CatFile, run_git, stream_git, to_path
 
 # However the limits are set, one read holds no more than this in memory.
 MAX_TOTAL_BYTES = 256 * 2**20
@@ -126,6 +127,19 @@ class Repository:
         regular = [entry.id for entry in entries.values() if entry.mode in (REGULAR, EXECUTABLE)]
         contents = self.blobs_within(regular, max_bytes)
         return {path: contents.get(entry.id) for path, entry in entries.items()}
+
+    def listing(self, commit: str, most: int | None = None) -> dict[str, Entry] | None:
+        """Every file of the commit by its path. None, and soon, if there are more than `most`."""
+        files = {}
+        rows = stream_git(("ls-tree", "-r", "-z", self.tree(commit)), self.environment)
+        with contextlib.closing(rows):
+            for row in rows:
+                facts, _, path = to_path(row).partition("\t")
+                mode, _, blob = facts.split()
+                files[path] = Entry(mode, blob)
+                if most is not None and len(files) > most:
+                    return None
+        return files
 
     def _resolve(self, name: str) -> str:
         return self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1)).decode().strip()

@@ -1,0 +1,53 @@
+"""Which moves leave a file what it was.
+
+A move shows none of the file's text. So any move that is not listed here is read as a deletion and an addition.
+"""
+
+from collections.abc import Mapping
+
+from prjudge.filekinds import MARKUP_SUFFIXES, kind_of, name_words, suffix_of
+from prjudge.gates.dependencies.formats import format_of
+
+# Run or served only when other code names them, or along with their whole folder.
+_CODE_SUFFIXES = frozenset(
+    """
+    py pyi js mjs cjs jsx ts mts cts tsx vue svelte astro go java kt scala swift rb rs c cc cpp cxx h hh hpp
+    hxx m mm cs fs vb php dart ex erl hs lua graphql gql proto css scss sass less html erb haml slim twig hbs
+    """.split()
+)
+MEDIA_SUFFIXES = frozenset("png jpg jpeg gif webp avif ico svg ttf otf woff woff2".split())
+_SAMPLE_WORDS = frozenset("example examples sample samples demo demos contrib template templates".split())
+
+
+def stays_a_move(old: str, new: str, folders: Mapping[str, frozenset[str]]) -> bool:
+    """`folders` has the names in the head's folders, as `Change.folders` does."""
+    suffix = suffix_of(new)
+    if suffix != suffix_of(old) or _place(old) != _place(new) or format_of(old) or format_of(new):
+        return False
+    if suffix in MEDIA_SUFFIXES or kind_of(new) in ("test data", "translation"):
+        return True
+    folder, _, name = new.rpartition("/")
+    # Tools look for their own files at the top of a project.
+    if not folder or any(format_of(f"{folder}/{beside}") for beside in folders.get(folder, ())):
+        return False
+    if name == old.rpartition("/")[2]:
+        return suffix in _CODE_SUFFIXES or suffix in MARKUP_SUFFIXES
+    return (suffix in _CODE_SUFFIXES or suffix in MARKUP_SUFFIXES) and _is_plain_renaming(old, new)
+
+
+def _place(path: str) -> tuple[str, bool, list[str]]:
+    folder = path.rpartition("/")[0]
+    is_sample = not _SAMPLE_WORDS.isdisjoint(name_words(folder))
+    # Tools own the folders that begin with a dot, and Go and Jekyll skip those with an underscore.
+    return kind_of(path), is_sample, [part for part in folder.split("/") if part.startswith((".", "_"))]
+
+
+def _is_plain_renaming(old: str, new: str) -> bool:
+    """The new name is a phrase of the author's, and keeps endings such as ".test.ts" and "_linux.go".
+
+    The names that tools and standard libraries claim are single words: conftest, middleware, build, json.
+    """
+    (old_stem, _, old_ending), (stem, _, ending) = (p.rpartition("/")[2].partition(".") for p in (old, new))
+    if ending == "go" and old_stem.split("_")[1:][-1:] != stem.split("_")[1:][-1:]:
+        return False
+    return ending == old_ending and stem[:1].isalpha() and len(name_words(stem)) > 1
