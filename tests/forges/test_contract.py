@@ -26,7 +26,7 @@ BASE = {
     ".gitattributes": "gen/** linguist-generated\n",
     ".github/prjudge.yml": "language: ja\n",
     "edited.py": "a = 1\r\n",
-    "moved.txt": LONG,
+    "moved.md": LONG,
     "deleted/only.txt": "gone\n",
     "script": "echo\n",
     "gen/out.js": "1\n",
@@ -37,8 +37,8 @@ BASE = {
 }
 HEAD = {
     "edited.py": "\ufeffa = 2\r\n",
-    "moved.txt": None,
-    "deep/er/moved.txt": LONG + "more\n",
+    "moved.md": None,
+    "deep/er/moved.md": LONG + "more\n",
     "deleted/only.txt": None,
     "script": Special("100755", "echo\n"),
     "link": Special("120000", "edited.py"),
@@ -127,6 +127,12 @@ def test_pushes_retargets_and_reviews(host):
     fresh = host.forge()
     assert fresh.merge_base(host.tip(), second) == host.tip()
     assert fresh.objects().files(second, ["b", "c"], 10) == {"b": b"2\n"}
+
+
+def test_a_co_author_is_an_author(host):
+    pull = host.open_pull({"a": "1\n"})
+    pull.push({"a": "2\n"}, message="Pair\n\nCo-authored-by: Someone <writer@example.com>")
+    assert host.forge().commits(pull.number)[1].authors == ("author", "writer")
 
 
 def test_comments_labels_and_statuses(host):

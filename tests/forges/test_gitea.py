@@ -122,3 +122,11 @@ def test_sizes_of_files_in_many_folders_take_few_requests(gitea, monkeypatch):
     monkeypatch.setattr(forge.api, "send", lambda *arguments: sent.append(arguments) or send(*arguments))
     assert store.sizes(blobs) == blobs
     assert len(sent) == 2
+
+
+def test_an_account_that_is_named_like_a_bot_is_one(gitea):
+    issue = gitea.open_issue()
+    for login in ("merge-bot", "abbott"):
+        gitea.server.add_user(login)
+        issue.comment(login, "Hello")
+    assert [comment.author.bot for comment in gitea.forge().comments(issue.number)] == [True, False]

@@ -129,3 +129,10 @@ def test_a_queues_commit_holds_all_ahead_of_it_or_is_unsure(github):
     assert held(commits[2]) == []
     github.branch("main", commits[0])
     assert held(commits[2]) == [2, 3]
+
+
+def test_the_queue_commits_that_hold_a_pull_request(github):
+    pulls = [github.open_pull({name: "1\n"}) for name in "abcd"]
+    commits = [pull.enqueue() for pull in pulls[:3]]
+    held = [github.forge().queue_commits("main", pull.number) for pull in pulls]
+    assert held == [commits, commits[1:], commits[2:], []]

@@ -162,6 +162,10 @@ class Forge(Protocol):
     # For whatever this interface has no word for.
     api: "Api"
     max_comment_characters: int
+    # A review's commit may be moved to a later head.
+    moves_reviews: bool
+    # Whom the forge's own workflows act as.
+    actions_login: str
 
     def me(self) -> str:
         """The token's own login. Cached."""
@@ -177,6 +181,9 @@ class Forge(Protocol):
 
     def queued_pulls(self, branch: str, commit: str) -> list[PullSummary]:
         """All that a merge queue's commit holds, each with its head as queued. Empty if that is unsure."""
+
+    def queue_commits(self, branch: str, number: int) -> list[str]:
+        """The merge queue's commits that hold this pull request: its own, and those behind it."""
 
     def merge_base(self, tip: str, head: str) -> str:
         """Cached. Raises if there is none, or if the forge shows several."""

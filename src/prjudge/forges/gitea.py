@@ -49,6 +49,7 @@ _STATES: dict[str, State] = {"warning": "failure", "skipped": "success"}
 _CLOSES = re.compile(
     r"(?<!\w)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? ([\w.-]+/[\w.-]+)?#([0-9]{1,9})\b", re.I
 )
+_CO_AUTHOR = re.compile(r"^co-authored-by:[^<\n]*<([^<>@\s]+@[^<>\s]+)>", re.I | re.M)
 
 
 class GiteaObjects(FetchedObjects):
@@ -85,6 +86,8 @@ class Gitea(SharedForge[GiteaObjects]):
     kind: Literal["github", "gitea"] = "gitea"
     # Gitea sets no limit, but a comment that fits GitHub is long enough to read.
     max_comment_characters = 65_536
+    moves_reviews = False
+    actions_login = "gitea-actions"
     _permission_names: ClassVar = {
         "issues: read": "read:issue",
         "issues: write": "write:issue",
@@ -151,6 +154,9 @@ class Gitea(SharedForge[GiteaObjects]):
 
     def queued_pulls(self, branch: str, commit: str) -> list[PullSummary]:
         """Gitea has no merge queue."""
+        return []
+
+    def queue_commits(self, branch: str, number: int) -> list[str]:
         return []
 
     def comments(self, number: int) -> list[Comment]:
@@ -242,7 +248,22 @@ class Gitea(SharedForge[GiteaObjects]):
         order = self._history().ask([pull.base_tip, pull.head], *span)
         listed = self._list(f"/pulls/{number}/commits", READ, verification="false", files="false")
         by_id = {commit["sha"]: commit for commit in listed}
-        return [_commit(by_id[commit]) for commit in order] if set(order) <= set(by_id) else None
+        return [self._commit(by_id[commit]) for commit in order] if set(order) <= set(by_id) else None
+
+    def _commit(self, commit: Mapping[str, Any]) -> Commit:
+        author, committer = ((commit[role] or {}).get("login") for role in ("author", "committer"))
+        parents = tuple(parent["sha"] for parent in commit["parents"] or ())
+        message, date = commit["commit"]["message"].rstrip("\n"), utc(commit["commit"]["committer"]["date"])
+        helpers = [login for address in _CO_AUTHOR.findall(message) for login in self._accounts(address)]
+        authors = tuple(dict.fromkeys(filter(None, (author, *helpers))))
+        return Commit(commit["sha"], parents, authors, committer, message, date)
+
+    def _accounts(self, address: str) -> list[str]:
+        """Gitea links no co-author to an account. One that hides its address has LOGIN@noreply.HOST."""
+        found = self._once(
+            ("address", address), lambda: self.api.get("/users/search", "read:user", q=address)
+        )
+        return [address.partition("@")[0], *(user["login"] for user in found["data"])]
 
     def moves(self, number: int) -> list[Move]:
         moves = []
@@ -326,10 +347,3 @@ def _review(review: Mapping[str, Any]) -> Review:
         utc(review["submitted_at"]),
         review["body"],
     )
-
-
-def _commit(commit: Mapping[str, Any]) -> Commit:
-    author, committer = ((commit[role] or {}).get("login") for role in ("author", "committer"))
-    parents = tuple(parent["sha"] for parent in commit["parents"] or ())
-    message, date = commit["commit"]["message"].rstrip("\n"), utc(commit["commit"]["committer"]["date"])
-    return Commit(commit["sha"], parents, (author,) if author else (), committer, message, date)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from urllib.parse import quote
 
 from prjudge.errors import GitError
+from prjudge.filekinds import name_words
 from prjudge.forges import Comment, Forbidden, ForgeError, NotFound, Person, PullSummary, Status, is_repo_name
 from prjudge.forges.fetch import FetchedObjects, History, Remote, object_id
 from prjudge.forges.http import Api
@@ -18,9 +19,11 @@ Objects = TypeVar("Objects", bound=FetchedObjects)
 LABEL_LOOK = {"color": "fbca04", "description": "prjudge asks a person to review this"}
 # GitHub's limit. Gitea has none, but shows no more.
 MAX_DESCRIPTION = 140
+_BOT_WORDS = frozenset({"bot", "robot", "ci", "renovate", "renovatebot", "dependabot", "copilot", "jenkins"})
 
 
 class SharedForge(Generic[Objects]):
+    moves_reviews = True
     # The forge's name for each permission, by GitHub's name for it.
     _permission_names: ClassVar[Mapping[str, str]] = {}
 
@@ -153,8 +156,10 @@ def utc(time: str) -> str:
 def rest_person(user: Mapping[str, Any] | None) -> Person:
     if not user:
         return Person("ghost")
-    # Gitea has no type, and gives its own Actions user the id -2.
-    return Person(user["login"], user.get("type") == "Bot" or user["id"] == -2)
+    if "type" in user:
+        return Person(user["login"], user["type"] == "Bot")
+    # Gitea marks only its own Actions user, by the id -2, so a name must do.
+    return Person(user["login"], user["id"] == -2 or not _BOT_WORDS.isdisjoint(name_words(user["login"])))
 
 
 def rest_comment(comment: Mapping[str, Any]) -> Comment:

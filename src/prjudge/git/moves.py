@@ -1,6 +1,6 @@
 """Which moves leave a file what it was.
 
-A move shows none of the file's text. So any move that is not listed here is read as a deletion and an addition.
+A move shows none of the file's text, so any that is not listed here is read as a deletion and an addition.
 """
 
 from collections.abc import Mapping
@@ -8,15 +8,18 @@ from collections.abc import Mapping
 from prjudge.filekinds import MARKUP_SUFFIXES, kind_of, name_words, suffix_of
 from prjudge.gates.dependencies.formats import format_of
 
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # Run or served only when other code names them, or along with their whole folder.
-_CODE_SUFFIXES = frozenset(
-    """
+_CODE_SUFFIXES = _names("""
     py pyi js mjs cjs jsx ts mts cts tsx vue svelte astro go java kt scala swift rb rs c cc cpp cxx h hh hpp
     hxx m mm cs fs vb php dart ex erl hs lua graphql gql proto css scss sass less html erb haml slim twig hbs
-    """.split()
-)
-MEDIA_SUFFIXES = frozenset("png jpg jpeg gif webp avif ico svg ttf otf woff woff2".split())
-_SAMPLE_WORDS = frozenset("example examples sample samples demo demos contrib template templates".split())
+""")
+MEDIA_SUFFIXES = _names("png jpg jpeg gif webp avif ico svg ttf otf woff woff2")
+_SAMPLE_WORDS = _names("example examples sample samples demo demos contrib template templates")
 
 
 def stays_a_move(old: str, new: str, folders: Mapping[str, frozenset[str]]) -> bool:
@@ -30,9 +33,9 @@ def stays_a_move(old: str, new: str, folders: Mapping[str, frozenset[str]]) -> b
     # Tools look for their own files at the top of a project.
     if not folder or any(format_of(f"{folder}/{beside}") for beside in folders.get(folder, ())):
         return False
-    if name == old.rpartition("/")[2]:
-        return suffix in _CODE_SUFFIXES or suffix in MARKUP_SUFFIXES
-    return (suffix in _CODE_SUFFIXES or suffix in MARKUP_SUFFIXES) and _is_plain_renaming(old, new)
+    if suffix in MARKUP_SUFFIXES:
+        return True
+    return suffix in _CODE_SUFFIXES and (name == old.rpartition("/")[2] or _is_plain_renaming(old, new))
 
 
 def _place(path: str) -> tuple[str, bool, list[str]]:

@@ -61,13 +61,10 @@ def read_change(
 
     trees = repository.tree(base), repository.tree(head)
     files = _diff(repository, trees, listed, contents, "--find-renames", everything=listed == every)
-    recast = {
-        path
-        for file in files
-        if file.status == "renamed"
-        and (len(generated.intersection(file.paths)) == 1 or not stays_a_move(*file.paths[::-1], folders))
-        for path in file.paths
-    }
+    recast = set()
+    for new, old in (file.paths for file in files if file.status == "renamed"):
+        if (old in generated) != (new in generated) or not stays_a_move(old, new, folders):
+            recast |= {old, new}
     if recast:
         halves = [file for file in listed if file.path in recast]
         files = [file for file in files if file.path not in recast]

@@ -13,7 +13,7 @@ from prjudge.policy import Limits
 ALWAYS_READ_BYTES = 2 * 2**20
 # An image has no diff and a lock file's is summarised, so these may change by more than `limits.diff_bytes`.
 MEDIA_BYTES, LOCK_BYTES = 32 * 2**20, 6 * 2**20
-_BATCH_BYTES, _WINDOW_BYTES = 8 * 2**20, 2**20
+_BATCH_BYTES, _WINDOW_BYTES = 8 * 2**20, 2**19
 
 
 def too_large_to_read(
@@ -46,22 +46,25 @@ def too_large_to_read(
 
     # A file may be rewritten and keep its size, and text may be named like an image.
     unsure = [file for file in files if _kind(file) == "media" or (file.old and file.new)]
-    for batch in _batches(unsure, sizes):
-        contents = repository.blobs(side.blob for file in batch for side in file.sides)
-        for file in batch:
-            old, new = (contents.get(side.blob, b"") if side else b"" for side in (file.old, file.new))
-            kind = _kind(file)
-            if kind == "media":
-                if b"\0" in old or b"\0" in new:
-                    continue
-                kind = "text"
-                room[kind] -= abs(len(new) - len(old))
-            # Beyond the growth, each byte that goes is matched by one that comes.
-            shorter, longer = sorted((old, new), key=len)
-            room[kind] -= 2 * _bytes_not_kept(shorter, longer, max(room[kind], 0))
-            if room[kind] < 0:
-                return True
-        del contents, old, new, shorter, longer  # Or two batches would be in memory at once.
+    return any(_overflows(repository, batch, room) for batch in _batches(unsure, sizes))
+
+
+def _overflows(repository: Repository, files: Sequence[ChangedFile], room: dict[str, int]) -> bool:
+    """Take from `room` what these files' diffs hold beyond their growth."""
+    contents = repository.blobs(side.blob for file in files for side in file.sides)
+    for file in files:
+        old, new = (contents.get(side.blob, b"") if side else b"" for side in (file.old, file.new))
+        kind = _kind(file)
+        if kind == "media":
+            if b"\0" in old or b"\0" in new:
+                continue
+            kind = "text"
+            room[kind] -= abs(len(new) - len(old))
+        # Beyond the growth, each byte that goes is matched by one that comes.
+        shorter, longer = sorted((old, new), key=len)
+        room[kind] -= 2 * _bytes_not_kept(shorter, longer, room[kind])
+        if room[kind] < 0:
+            return True
     return False
 
 
@@ -122,20 +125,19 @@ def _bytes_not_kept(shorter: bytes, longer: bytes, room: int) -> int:
 
     In such a diff no kept line shifts further than `reach`, so each window is looked for only nearby.
     """
-    growth = len(longer) - len(shorter)
-    reach = growth + room
+    reach = len(longer) - len(shorter) + room
     lost = start = 0
     while start < len(shorter) and 2 * lost <= room:
         end = _line_end(shorter, start + _WINDOW_BYTES)
-        window = shorter[start:end]
-        if not (longer.startswith(window, start) or longer.startswith(window, start + growth)):
-            lines = set(window.split(b"\n"))
-            at = longer.rfind(b"\n", 0, max(start - reach, 0)) + 1
+        window, at = shorter[start:end], longer.rfind(b"\n", 0, max(start - reach, 0)) + 1
+        if longer.find(window, at, end + reach) < 0:
+            lines = window.removesuffix(b"\n").split(b"\n")
+            missing = set(lines)
             while at < min(end + reach, len(longer)):
                 until = _line_end(longer, at + _WINDOW_BYTES)
-                lines.difference_update(longer[at:until].split(b"\n"))
+                missing.difference_update(longer[at:until].split(b"\n"))
                 at = until
-            lost += sum(map(len, lines)) + len(lines)
+            lost += sum(len(line) + 1 for line in lines if line in missing)
         start = end
     return lost
 

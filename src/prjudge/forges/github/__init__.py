@@ -37,6 +37,7 @@ READ_PULLS = "pull-requests: read"
 class GitHub(SharedForge[GitHubObjects]):
     kind: Literal["github", "gitea"] = "github"
     max_comment_characters = 65_536
+    actions_login = "github-actions[bot]"
     # We only ever comment on and label pull requests.
     _permission_names: ClassVar = {"issues: read": READ_PULLS, "issues: write": "pull-requests: write"}
 
@@ -135,19 +136,28 @@ class GitHub(SharedForge[GitHubObjects]):
             (node["updatedAt"], _summary(node)) for page in pages for node in page["nodes"]
         )
 
-    def queued_pulls(self, branch: str, commit: str) -> list[PullSummary]:
+    def _queue(self, branch: str) -> tuple[str, list[Any]]:
+        """The branch's tip, and its queue's entries in order."""
         branch = branch.removeprefix("refs/heads/")
         variables = self._about(branch=branch, ref=f"refs/heads/{branch}")
-        found = self.graphql.query(queries.QUEUE, variables, f"the merge queue of {branch}", READ_PULLS)[
-            "repository"
-        ]
+        what = f"the merge queue of {branch}"
+        found = self.graphql.query(queries.QUEUE, variables, what, READ_PULLS)["repository"]
         if not found["ref"] or not found["mergeQueue"]:
-            return []
+            return "", []
+        entries = filter(None, found["mergeQueue"]["entries"]["nodes"])
+        return found["ref"]["target"]["oid"], sorted(entries, key=lambda entry: entry["position"])
+
+    def queue_commits(self, branch: str, number: int) -> list[str]:
+        entries = self._queue(branch)[1]
+        numbers = [entry["pullRequest"] and entry["pullRequest"]["number"] for entry in entries]
+        holding = entries[numbers.index(number) :] if number in numbers else []
+        return [entry["headCommit"]["oid"] for entry in holding if entry["headCommit"]]
+
+    def queued_pulls(self, branch: str, commit: str) -> list[PullSummary]:
         # Each entry is built on the one before. A gap means that the commit may hold what has left the queue.
-        below, held = found["ref"]["target"]["oid"], []
-        for entry in sorted(
-            filter(None, found["mergeQueue"]["entries"]["nodes"]), key=lambda e: e["position"]
-        ):
+        below, entries = self._queue(branch)
+        held = []
+        for entry in entries:
             if not (entry["pullRequest"] and entry["headCommit"] and entry["baseCommit"] == {"oid": below}):
                 continue
             held.append(_summary(entry["pullRequest"]))
