@@ -24,6 +24,7 @@ examples:
   - {path: src/ledger/a.py, expect: human}
   - {path: a.py, before: "a = 1\\n", after: "a = 2\\n", expect: model}
 """
+OWNER_PATTERNS = ("/svcN/src/", "*.eN", "**/*N*/**/src/*", "*a*a*a*a*a*a*a*a*a*a*a*bN")
 TEXTS = {
     "code": "const token = await fetchToken(user.id, { secret: config.secret }); // https://example.com/@a\n",
     "Persian and emoji": "کتاب\u200cها 👩\u200d🔧 説明\n",
@@ -42,7 +43,9 @@ def rows(bench):
         yield _growth(f"Gates on 500,000 characters of {name}", *sizes)
     yield _growth("Gates on 5,000 paths", *(partial(_paths, count, policy) for count in (500, 5000)))
     yield _growth("Mask 5 MB of code", *(partial(credentials.mask, TEXTS["code"] * n) for n in (5500, 55000)))
-    yield _growth("CODEOWNERS of 20,000 lines, 300 paths", partial(_owners, 2000), partial(_owners, 20000))
+    for pattern in OWNER_PATTERNS:
+        sizes = (partial(_owners, pattern, 5000, 30), partial(_owners, pattern, 50_000, 299))
+        yield _growth(f"CODEOWNERS of 50,000 lines like `{pattern}`, 299 paths", *sizes)
 
 
 def _commands(scratch):
@@ -97,9 +100,11 @@ def _paths(count, policy):
     return _route(Change("a", "b", files, contents_read=False), policy)
 
 
-def _owners(lines):
-    rules = CodeOwners("".join(f"/services/s{n}/ @example/team{n}\n" for n in range(lines)).encode())
-    return [rules.of(f"services/s{n}/main.go") for n in range(300)]
+def _owners(pattern, lines, paths):
+    rules = CodeOwners(
+        "".join(f"{pattern.replace('N', str(n))} @example/t{n}\n" for n in range(lines)).encode()
+    )
+    return rules.owners_of(f"svc{n}/src/{'a' * 40}/main.go" for n in range(paths))
 
 
 def _seconds(work):

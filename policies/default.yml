@@ -9,6 +9,8 @@ language: en
 #   folders    globs of folders; like words, they spare prose docs and translations
 #   paths      globs of files or folders, as in .gitignore; they spare nothing
 #   contents   kinds of file that are known by what they hold
+#   removed_lines, added_lines
+#              plain texts: a line of code with one is removed, altered or commented out, or is added
 #   exclude    globs to leave out
 #   reviewers  who may clear the stop; with none, anyone with write permission
 protected:
@@ -39,6 +41,45 @@ protected:
       - .htaccess
       - .htpasswd
       - authorized_keys
+      - "*.entitlements"
+      - "*Entitlements*.plist"
+      - "entitlements*.xml"
+    # Guards of Spring and Jakarta, ASP.NET, Django, Flask and FastAPI, Rails, Laravel and Symfony,
+    # NestJS, Express and Angular, and Phoenix.
+    removed_lines: [
+      "@PreAuthorize", "@PostAuthorize", "@PreFilter", "@PostFilter", "@Secured", "@RolesAllowed", "@DenyAll",
+      "@Authenticated", "@RequiresPermissions", "@RequiresRoles", "@RequiresAuthentication",
+      "@EnableMethodSecurity", "@EnableGlobalMethodSecurity", "@EnableWebSecurity",
+      ".authenticated()", ".hasRole(", ".hasAnyRole(", ".hasAuthority(", ".hasAnyAuthority(", ".denyAll()",
+      "[Authorize", ", Authorize", .RequireAuthorization(, .UseAuthorization(,
+      .UseAuthentication(, ValidateAntiForgeryToken, AutoValidateAntiforgeryToken,
+      login_required, permission_required, staff_member_required, "@user_passes_test", "@csrf_protect",
+      LoginRequiredMixin, PermissionRequiredMixin, UserPassesTestMixin, LoginRequiredMiddleware,
+      CsrfViewMiddleware, permission_classes, authentication_classes, DEFAULT_PERMISSION_CLASSES,
+      "@jwt_required", "@roles_required", "@auth_required", "@admin_required", CSRFProtect(,
+      Depends(get_current_user, Depends(get_current_active_,
+      "before_action :authenticate", "before_action :authorize", "before_action :require_login",
+      "before_action :require_user", "before_action :require_admin", "before_action :require_authentication",
+      "authorize @", "authorize :", "authorize!", authorize_resource, verify_authorized, protect_from_forgery,
+      "middleware('auth", "middleware(['auth", 'middleware("auth', "'middleware' => 'auth",
+      "'middleware' => ['auth", "middleware('can:", "$this->authorize(", "Gate::authorize(",
+      IsGranted(, denyAccessUnlessGranted(,
+      "@UseGuards", "@Roles(", useGlobalGuards(, passport.authenticate(, "canActivate:", "canActivateChild:",
+      "plug :require_authenticated", "plug :protect_from_forgery",
+    ]
+    # Their exemptions.
+    added_lines: [
+      "@PermitAll", .permitAll(), csrf().disable(), csrf.disable(), csrf(AbstractHttpConfigurer::disable,
+      .ignoringRequestMatchers(, .ignoring(),
+      AllowAnonymous, IgnoreAntiforgeryToken, .DisableAntiforgery(,
+      csrf_exempt, csrf.exempt, login_not_required, "[AllowAny", (AllowAny, permissions.AllowAny,
+      "permission_classes = []", "permission_classes = ()", "authentication_classes = []",
+      "skip_before_action :authenticate", "skip_before_action :authorize", "skip_before_action :require_",
+      "skip_before_action :verify_authenticity_token", "skip_after_action :verify_authorized",
+      skip_forgery_protection, skip_authorization, allow_unauthenticated_access,
+      "->withoutMiddleware(", validateCsrfTokens(, PUBLIC_ACCESS,
+      "@Public()", "@SkipAuth",
+    ]
   personal-data:
     reason: it handles personal data
     words: [
@@ -55,6 +96,7 @@ protected:
       - "**/ddl/**/*.sql"
       - "**/drizzle/**/*.sql"
       - "*schema.sql"
+      - "schema-*.sql"
       - structure.sql
       - "*.up.sql"
       - "*.down.sql"
@@ -136,6 +178,7 @@ protected:
       - .github/settings.yml
   build-scripts:
     reason: it is a manifest that is a program, so what it installs or runs cannot be read from it
+    contents: [build-plugin, bazel-workspace]
     paths:
       - setup.py
       - "Package{,@swift-*}.swift"
@@ -150,7 +193,17 @@ protected:
       - build.zig
       - Makefile.PL
       - Build.PL
-      - WORKSPACE.bazel
+      - "WORKSPACE.{bazel,bzlmod}"
+      - "*.MODULE.bazel"
+      - "*.bzl"
+      - "{gradlew,mvnw,millw,sbtx,bazelw}{,.bat,.cmd}"
+      - "**/{build-logic,buildLogic,build-conventions,build-plugin,build-plugins}/**/src/main/"
+      - "**/gradle/{plugins,conventions}/**/src/main/"
+      - "*.gradle.dcl"
+      - "build.{mill,mill.scala,sc,cake}"
+      - "{hatch,pdm}_build.py"
+      - "**/hook/build.dart"
+      - "Setup.{hs,lhs}"
 
 # Areas where the model runs three times and must be surer, and where nothing is inert.
 # They have words, folders, paths, exclude and reviewers, as protected areas do.

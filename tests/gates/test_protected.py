@@ -2,7 +2,11 @@ import pytest
 
 from prjudge import gates
 from prjudge.change import REGULAR, Change, ChangedFile, Side
+from prjudge.gates.contents import KINDS
+from prjudge.gates.protected import why
+from prjudge.policy import Match
 from prjudge.policy.load import named_policy
+from prjudge.render.catalogue import say
 
 CODE = "def limit():\n    # upper bound\n    return 10\n"
 MANIFEST = "apiVersion: apps/v1\nkind: Deployment\nspec:\n  replicas: 1\n"
@@ -21,11 +25,12 @@ PROTECTED = {
         app/models/ability.rb config/WebSecurityConfig.java api/api_keys.rb web/Enable2FA.tsx rules/x.rego
         app/ユーザー認証画面.kt src/auth/locales/config.json src/auth/i18n/en.py src/auth/prompt.txt
         src/app/login/page.mdx src/auth/prompt.md web/AuthenticatedRoute.tsx app/sign_out.rb
-        app/policies/post.exs login_prompt.md""",
+        App/App.entitlements app/policies/post.exs login_prompt.md""",
     "personal-data": "lib/export_personal_data.rb lib/PersonalData.cs lib/personaldata.go a/PIIFilter.java",
     "migrations": """shop/migrations/0007.py db/migrate/1_a.rb db/post_migrate/1_a.rb db/schema.rb
         api/schema/tables/user.sql sql/V12__add.sql alembic/versions/a.py prisma/schema.prisma
-        store/0001_init.up.sql db/schema/users.pgsql db/users.ddl""",
+        store/0001_init.up.sql db/schema/users.pgsql db/users.ddl
+        res/schema-h2.sql""",
     "payments": "shop/PaymentRetry.java src/payments/.local/.x.json hooks/stripe_events.py a/PayPalClient.kt",
     "infrastructure": """envs/prod/main.tf a/prod.auto.tfvars w/Dockerfile.dev w/api.dockerfile compose.yaml
         ops/compose.prod.yml docker-compose.override.yml ops/K8sClient.go deploy/run.sh svc/deploy/a/b.json
@@ -35,7 +40,9 @@ PROTECTED = {
         .buildkite/p.yml bitbucket-pipelines.yml .woodpecker/a.yaml .woodpecker.yml cloudbuild.yaml ci/run.sh
         .gitea/workflows/a.yml .teamcity/settings.kts .appveyor.yml buildspec.yml bitrise.yml action.yml""",
     "build-scripts": """setup.py ios/Package.swift app/build.gradle settings.gradle.kts a.gemspec c/build.rs
-        ext/a/extconf.rb buildSrc/src/main/kotlin/Versions.kt project/Dependencies.scala""",
+        ext/a/extconf.rb buildSrc/src/main/kotlin/Versions.kt project/Dependencies.scala gradlew a/mvnw.cmd
+        WORKSPACE tools/deps.bzl build-logic/src/main/kotlin/A.kt
+        build-logic/convention/src/main/java/A.java""",
 }
 ORDINARY = """blog/author.py blog/authors/list.py lexer/tokenizer.go ui/design-tokens.json ui/tokens/color.ts
     city/circle.ts game/Helmet.cs ui/MessageComposer.kt ui/compose/Button.kt ui/ComposeView.kt
@@ -44,7 +51,7 @@ ORDINARY = """blog/author.py blog/authors/list.py lexer/tokenizer.go ui/design-t
     ui/charts/Bar.tsx src/infrastructure/cache.ts ui/DeployButton.tsx db/session.py sql/report.sql
     graphql/schema/types.ts net/retry_policy.go legal/policies/cookies.html dist/app.9c2fa41b.js i18n/v2/fa.ts
     pi/i18n.ts audit/log_index.py ui/design_index.ts oracle/client.go CMakeLists.txt test_setup.py
-    src/project/Board.scala
+    src/project/Board.scala src/workspace/a.ts bin/workspace
     docs/auth.md docs/payments/refunds.md deploy/README.md docs/policies/privacy.md docs/login.mdx
     docs/auth.rst docs/topics/auth.txt docs/login-instructions.md doc/payments.txt"""
 
@@ -69,6 +76,9 @@ def test_ordinary_names_are_not_protected():
         ("ops/web.yaml.j2", "{% if on %}\n" + MANIFEST + "{% endif %}\n", True),
         ("ops/web.tpl", '{{- if .on }}apiVersion: {{ include "v" . }}\nkind: Job\n{{- end }}\n', True),
         ("ops/stack.json", '{"Resources": {"Q": {"Type": "AWS::SQS::Queue"}}}\n', True),
+        ("ops/web.json", '{"apiVersion": "v1", "kind": "Job"}\n', True),
+        ("ops/translations/de.yaml", MANIFEST, True),
+        ("ops/web.json", '{"apiVersion": {"type": "string"}, "kind": {}}\n', False),
         ("ops/web.yaml", "example:\n  apiVersion: v1\n  kind: Job\n", False),
         ("ops/web.yaml", "apiVersion: 1\n---\nkind: x\n", False),
         ("ops/web.yaml", "# apiVersion: v1\n# kind: Job\na: 1\n", False),
@@ -77,6 +87,17 @@ def test_ordinary_names_are_not_protected():
 )
 def test_infrastructure_is_known_by_content(path, text, protected):
     assert areas(path, text) == ["infrastructure"] * protected
+
+
+def test_a_build_plugin_is_known_by_what_it_imports():
+    assert areas("tools/Site.kt", "import org.gradle.api.Plugin\n") == ["build-scripts"]
+    assert areas("tools/src/test/kotlin/Site.kt", "import org.gradle.api.Plugin\n") == []
+
+
+def test_every_shipped_reason_and_kind_reads_in_japanese():
+    reasons = [area.reason_message for area in named_policy("default").protected]
+    kinds = [why(Match("contents", kind)) for kind in KINDS]
+    assert not any(say(message, "ja").isascii() for message in reasons + kinds)
 
 
 def test_a_page_at_the_root_is_prose_even_beside_source():
@@ -112,7 +133,7 @@ def test_routes(change, base, head, route):
 def test_a_path_protects_prose_too(change):
     repo = change({"docs/legal/terms.md": "One.\n"}, {"docs/legal/terms.md": "Two.\n"})
     (reason,) = repo.verdict("protected: {legal: {reason: it binds us, paths: [docs/legal/]}}").reasons
-    assert (reason.area, reason.message) == ("legal", "legal: it binds us (it matches docs/legal/)")
+    assert (reason.area, say(reason.message)) == ("legal", "legal: it binds us (it matches docs/legal/)")
 
 
 def test_each_area_objects_once_to_a_renamed_file(change):

@@ -1,4 +1,7 @@
 import pytest
+from codeowners import path_to_regex
+from hypothesis import given
+from hypothesis import strategies as st
 
 from prjudge.policy.codeowners import CodeOwners
 from prjudge.policy.owners import Ownership, ownership
@@ -39,7 +42,32 @@ def test_codeowners_as_github_reads_it(lines, path, owners):
         text.replace("\n", "\r").encode(),
         text.replace("\n", "\r\n").encode("utf-8-sig"),
     ):
-        assert CodeOwners(content).of(path) == tuple(owners.split())
+        assert CodeOwners(content).rules_for([path])[path].owners == tuple(owners.split())
+
+
+def joined(*names):
+    return st.lists(st.sampled_from(names), min_size=1, max_size=4).map("/".join)
+
+
+PATTERNS = st.tuples(
+    st.sampled_from(["", "/"]),
+    joined("a", "ab", "*", "**", "a*", "*b", "?", "a**b"),
+    st.sampled_from(["", "/"]),
+).map("".join)
+
+
+@given(st.lists(PATTERNS, max_size=6), st.lists(joined("a", "b", "ab", "aab", "é"), max_size=20))
+def test_patterns_match_as_in_the_codeowners_library(patterns, paths):
+    lines = list(enumerate(map(path_to_regex, patterns), 1))
+    expected = {path: line for path in paths for line, pattern in lines if pattern.search(path)}
+    found = CodeOwners("\n".join(patterns).encode()).rules_for(paths)
+    assert {path: rule.line for path, rule in found.items()} == expected
+
+
+def test_many_wildcards_and_many_paths():
+    paths = [f"{n}/{'a' * 200}" for n in range(700)]
+    rules = CodeOwners(b"*" + b"a*" * 30 + b" @writer\n" + b"*a" * 30 + b"*b @reader")
+    assert rules.owners_of(paths) == dict.fromkeys(paths, ("@writer",))
 
 
 def owned(repo, author="author", policy="", in_team=lambda team, login: None):
@@ -60,7 +88,15 @@ def owned(repo, author="author", policy="", in_team=lambda team, login: None):
         ({".github/CODEOWNERS": "", "CODEOWNERS": "* @writer"}, True),
         ({"CODEOWNERS": "* @writer", "docs/CODEOWNERS": "* @author"}, False),
         ({"docs/CODEOWNERS": "* @writer"}, False),
-        ({"CODEOWNERS": "* @writer\n" + "#" * 3_000_000}, True),
+        ({"CODEOWNERS": "* @writer\n" + "#" * 3_000_000}, False),
+        ({"CODEOWNERS": "* @writer\n".encode("utf-16")}, False),
+        ({"CODEOWNERS": "* @author # café\n".encode("latin-1")}, True),
+        ({".gitea/CODEOWNERS": ".*\\.py @writer"}, False),
+        ({".gitea/CODEOWNERS": ".*\\.py @author"}, True),
+        ({".github/codeowners": "* @writer"}, False),
+        ({"CODEOWNERS": "a.py @writer, @reader"}, False),
+        ({"CODEOWNERS": "[ab].py @writer"}, False),
+        ({"CODEOWNERS": "c/[ab].py @writer\nc.py writer"}, True),
         ({"CODEOWNERS": Special("120000", "elsewhere")}, False),
     ],
 )

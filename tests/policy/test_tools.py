@@ -113,7 +113,7 @@ def test_examples_that_hold(run):
 examples:
   - {paths: [src/ledger/new.py, ops/web.yaml], expect: human, rule: protected-path}
   - {path: search.py, expect: model, area: search}
-  - {path: a.py, before: "a = 1  # one\\n", after: "a = 1  # single\\n", expect: inert}
+  - {path: a.py, before: "# one\\na = 1\\n", after: "# single\\na = 1\\n", expect: inert}
   - {path: requirements.txt, before: "a==1.0\\n", after: "a==2.0\\n", expect: human, rule: dependency-major}
   - {path: src/ledger/a b.py, before: "a = 1\\n", expect: human, area: ledger}
 """

@@ -2,28 +2,20 @@
 
 import re
 from collections.abc import Callable, Mapping
-from types import MappingProxyType
 
 from prjudge.change import Change, Side
+from prjudge.filekinds import MARKUP_SUFFIXES, is_test, suffix_of
 
 _YAML_SUFFIXES = {"yaml", "yml", "tpl", "tmpl", "gotmpl", "j2", "jinja", "jinja2", "template"}
-_TRANSLATION_FORMATS = (".po", ".pot", ".xlf", ".xliff", ".arb", ".strings", ".stringsdict", ".xcstrings")
-_TRANSLATION_FOLDERS = {"locale", "locales", "_locales", "i18n", "l10n", "translations", "lang"}
-
-
-def is_translation(path: str) -> bool:
-    """A catalogue of messages: a format made for them, or data for one language in a folder of them."""
-    lowered = path.lower()
-    if lowered.endswith(_TRANSLATION_FORMATS):
-        return True
-    stem, _, suffix = lowered.rpartition(".")
-    parts = stem.split("/")
-    start = next((at for at, part in enumerate(parts) if part in _TRANSLATION_FOLDERS), len(parts))
-    return suffix in ("json", "yml", "yaml", "properties") and any(
-        re.fullmatch(r"[a-z]{2}|[a-z]{2,3}[-_][a-z0-9]{2,4}", name)
-        for part in parts[start + 1 :]
-        for name in part.split(".")
-    )
+# What only a plugin of Gradle, Maven, MSBuild, SwiftPM or Hatch imports.
+_BUILD_APIS = {
+    "java": r"import (?:static )?(?:org\.gradle\.api|org\.apache\.maven\.plugins?)\.",
+    "kt": r"import (?:org\.gradle\.api|org\.apache\.maven\.plugins?)\.",
+    "groovy": r"import org\.gradle\.api\.",
+    "cs": r"using Microsoft\.Build\.(?:Framework|Utilities)\b",
+    "swift": r"import (?:PackagePlugin|SwiftCompilerPlugin)\b",
+    "py": r"from hatchling\.[\w.]+\.interface import",
+}
 
 
 def _suffixes(path: str) -> set[str]:
@@ -31,6 +23,8 @@ def _suffixes(path: str) -> set[str]:
 
 
 def _is_kubernetes(side: Side, change: Change) -> bool:
+    if side.text and suffix_of(side.path) == "json" and '"apiVersion"' in side.text:
+        return all(re.search(rf'"{key}"\s*:\s*"', side.text) for key in ("apiVersion", "kind"))
     # Read by lines, since a template does not parse.
     if not (side.text and _suffixes(side.path) & _YAML_SUFFIXES and "apiVersion" in side.text):
         return False
@@ -52,6 +46,8 @@ def _has_top_key(document: str, key: str) -> bool:
 
 def _is_in_helm_chart(side: Side, change: Change) -> bool:
     parts = side.path.split("/")
+    if suffix_of(side.path) in MARKUP_SUFFIXES and "templates" not in parts:
+        return False
     return any(
         "Chart.yaml" in change.folders.get("/".join(parts[:depth]), ())
         # A chart at the root shares its folder with the rest of the repository.
@@ -66,11 +62,21 @@ def _is_cloudformation(side: Side, change: Change) -> bool:
     return bool(re.search(r"""AWSTemplateFormatVersion["']? *:|Type["']? *: *["']?AWS::""", side.text))
 
 
-# By the name that an area's `contents` uses: what a reader calls it, and the test.
-KINDS: Mapping[str, tuple[str, Callable[[Side, Change], bool]]] = MappingProxyType(
-    {
-        "kubernetes": ("a Kubernetes manifest", _is_kubernetes),
-        "helm-chart": ("part of a Helm chart", _is_in_helm_chart),
-        "cloudformation": ("a CloudFormation template", _is_cloudformation),
-    }
-)
+def _is_build_plugin(side: Side, change: Change) -> bool:
+    api = _BUILD_APIS.get(suffix_of(side.path))
+    return bool(api and re.search(api, side.text or "")) and not is_test(side.path)
+
+
+def _is_bazel_workspace(side: Side, change: Change) -> bool:
+    # A glob would also match every folder named workspace.
+    return side.path.rpartition("/")[2] == "WORKSPACE"
+
+
+# By the name that an area's `contents` uses.
+KINDS: Mapping[str, Callable[[Side, Change], bool]] = {
+    "kubernetes": _is_kubernetes,
+    "helm-chart": _is_in_helm_chart,
+    "cloudformation": _is_cloudformation,
+    "build-plugin": _is_build_plugin,
+    "bazel-workspace": _is_bazel_workspace,
+}

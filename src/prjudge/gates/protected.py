@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from prjudge.change import Change, ChangedFile, Side
-from prjudge.gates.contents import KINDS, is_translation
+from prjudge.filekinds import MARKUP_SUFFIXES, is_catalogue, suffix_of
+from prjudge.gates.contents import KINDS
 from prjudge.gates.cosmetic import passes_in_protected_area
+from prjudge.gates.guards import weakened_guards
 from prjudge.gates.inert import is_prose_doc
 from prjudge.policy import Area, Match, Policy
-from prjudge.verdict import Reason
+from prjudge.verdict import Message, Reason
 
 
 class Touch(NamedTuple):
@@ -26,12 +28,17 @@ def protected_areas(change: Change, policy: Policy) -> list[Reason]:
             change.contents_read and passes_in_protected_area(_without_tools_bump(file), policy)
         ):
             reasons += map(objection, touches)
+    for area in policy.protected:
+        said = {reason.path for reason in reasons if reason.area == area.name}
+        guards = weakened_guards(area, change)
+        reasons += [objection(Touch(area, path, match)) for path, match in guards.items() if path not in said]
     return reasons
 
 
 def objection(touch: Touch) -> Reason:
     area, path, match = touch
-    return Reason("protected-path", path, f"{area.name}: {area.reason} ({why(match)})", area=area.name)
+    message = Message("in-area", area=area.name, reason=area.reason_message, why=why(match))
+    return Reason("protected-path", path, message, area=area.name)
 
 
 def touched(areas: Sequence[Area], file: ChangedFile, change: Change) -> Iterator[Touch]:
@@ -43,36 +50,33 @@ def touched(areas: Sequence[Area], file: ChangedFile, change: Change) -> Iterato
                 break
 
 
-def why(match: Match) -> str:
+def why(match: Match) -> Message:
     if match.key == "contents":
-        return KINDS[match.item][0]
-    phrases = {"words": 'the path has the word "{}"', "folders": "it lies in {}", "paths": "it matches {}"}
+        return Message(f"is-{match.item}")
     # A long list of suffixes would bury the reason.
     head, brace, rest = match.item.partition("{")
-    return phrases[match.key].format(f"{head}{{...}}" if brace and len(rest) > 40 else match.item)
+    return Message(f"by-{match.key}", item=f"{head}{{...}}" if brace and len(rest) > 40 else match.item)
 
 
 def _match(area: Area, side: Side, change: Change) -> Match | None:
     match = area.match(side.path)
-    if not match or match.key != "paths":
-        kind = next((kind for kind in area.contents if KINDS[kind][1](side, change)), None)
-        if kind and not area.excludes(side.path):
-            match = match or Match("contents", kind)
-        if match and _is_for_people(side.path, change):
-            return None
-    return match
+    if match and (match.key == "paths" or not _is_for_people(side.path, change)):
+        return match
+    # No exemption beats a match by content.
+    kind = next((kind for kind in area.contents if KINDS[kind](side, change)), None)
+    return Match("contents", kind) if kind and not area.excludes(side.path) else None
 
 
 def _is_for_people(path: str, change: Change) -> bool:
     # Other markup is never inert, but it is prose wherever Markdown would be.
-    stem, _, suffix = path.rpartition(".")
-    is_markup = suffix.lower() in ("md", "markdown", "mdx", "rst", "adoc")
+    suffix = suffix_of(path)
+    is_markup = suffix in MARKUP_SUFFIXES
     # Here a page may be too near a program to be inert, and is still no part of the area that it names.
     in_manual = path.lower().startswith(("docs/", "doc/"))
     is_page = (in_manual and (is_markup or suffix == "txt")) or (is_markup and "/" not in path)
     if is_page and "prompt" not in path.lower():
         return True
-    return is_translation(path) or (is_markup and is_prose_doc(f"{stem}.md", change))
+    return is_catalogue(path) or (is_markup and is_prose_doc(path.rpartition(".")[0] + ".md", change))
 
 
 def _without_tools_bump(file: ChangedFile) -> ChangedFile:

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from prjudge.policy.paths import matching_glob, matching_word
-from prjudge.verdict import Depth, PolicyStamp
-
-POLICY_PATHS = (".github/prjudge.yml", ".github/prjudge.yaml")
+from prjudge.policy.places import POLICY_PATHS as POLICY_PATHS
+from prjudge.verdict import Depth, Message, PolicyStamp
 
 
 def plain_name(name: str) -> str:
@@ -31,6 +30,20 @@ class Area(NamedTuple):
     folders: tuple[str, ...] = ()
     # Kinds of file that are known by what they hold: see gates/contents.py.
     contents: tuple[str, ...] = ()
+    # Texts of guards and of exemptions from them: see gates/guards.py.
+    removed_lines: tuple[str, ...] = ()
+    added_lines: tuple[str, ...] = ()
+    # The catalogue's id for a reason that we wrote. A team's own is shown as it stands.
+    reason_id: str | None = None
+
+    @property
+    def reason_message(self) -> Message | str:
+        return Message(self.reason_id, reason=self.reason) if self.reason_id else self.reason
+
+    @property
+    def matches_by_content(self) -> bool:
+        """Whether a file that was not read could be in this area, whatever its path."""
+        return bool(self.contents or self.removed_lines or self.added_lines)
 
     def match(self, path: str) -> Match | None:
         """What puts this path in the area. `paths` come first, since only they cover prose too."""

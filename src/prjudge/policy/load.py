@@ -5,29 +5,38 @@ import json
 from typing import Any
 
 from prjudge.errors import PolicyError
-from prjudge.git.repository import Repository
+from prjudge.git.repository import Entry, Repository
 from prjudge.policy import POLICY_PATHS, Area, Clearing, Limits, ModelPolicy, Policy, ReviewPolicy, Thresholds
 from prjudge.policy.bundled import BUNDLED, bundled, bundled_path, laid_over_bundled
+from prjudge.policy.places import RULE_FOLDERS, is_codeowners_path, is_policy_path, policy_among
 from prjudge.verdict import PolicyStamp
 
 __all__ = ["BUNDLED", "POLICY_PATHS", "bundled_path", "load_policy", "named_policy", "parse_policy"]
 
 MAX_POLICY_BYTES = 256 * 2**10
-TWO_POLICIES = f"both {' and '.join(POLICY_PATHS)} exist: keep one"
 
 
 def load_policy(name: str | None, repository: Repository, commit: str) -> Policy:
     """The bundled policy or file that `name` gives, or else the one that the commit holds."""
     if name:
         return named_policy(name)
-    found = repository.files(commit, POLICY_PATHS, MAX_POLICY_BYTES)
-    if len(found) > 1:
-        raise PolicyError(TWO_POLICIES)
-    for path, content in found.items():
-        if content is None:
-            raise PolicyError(f"{path} must be a regular file of at most 256 KiB")
-        return parse_policy(content, path, commit)
-    return named_policy("default")
+    path = policy_among(rule_files(repository, commit))
+    if path is None:
+        return named_policy("default")
+    content = repository.files(commit, [path], MAX_POLICY_BYTES)[path]
+    if content is None:
+        raise PolicyError(f"{path} must be a regular file of at most 256 KiB")
+    return parse_policy(content, path, commit)
+
+
+def rule_files(repository: Repository, commit: str) -> dict[str, Entry]:
+    """Every policy and CODEOWNERS of the commit. While this stays the same, so do its rules."""
+    root = repository.folders(commit, [""]).get("", {})
+    folders = repository.folders(commit, [name for name in root if name.lower() in RULE_FOLDERS])
+    entries = root | {f"{up}/{name}": entry for up in folders for name, entry in folders[up].items()}
+    return {
+        path: entry for path, entry in entries.items() if is_policy_path(path) or is_codeowners_path(path)
+    }
 
 
 def named_policy(name: str) -> Policy:
@@ -62,7 +71,7 @@ def build_policy(data: dict[str, Any], source: str, commit: str | None = None) -
         return {key: tuple(value) if isinstance(value, list) else value for key, value in section.items()}
 
     def areas(kind: str) -> tuple[Area, ...]:
-        return tuple(Area(name, **frozen(area)) for name, area in data[kind].items())
+        return tuple(_with_reason_id(Area(name, **frozen(area))) for name, area in data[kind].items())
 
     fields: dict[str, Any] = frozen(data) | {
         "stamp": PolicyStamp(source, commit, _hash(data)),
@@ -76,6 +85,12 @@ def build_policy(data: dict[str, Any], source: str, commit: str | None = None) -
         "review": ReviewPolicy(**data["review"]),
     }
     return Policy(**{name: fields[name] for name in Policy._fields})
+
+
+def _with_reason_id(area: Area) -> Area:
+    if area.reason == bundled("default")["protected"].get(area.name, {}).get("reason"):
+        return area._replace(reason_id=f"area-{area.name}")
+    return area._replace(reason_id="area-unexplained") if area.reason == Area("").reason else area
 
 
 def _hash(data: dict[str, Any]) -> str:

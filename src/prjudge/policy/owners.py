@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from prjudge.change import FOLDER, SYMLINK, Change
+from prjudge.change import FOLDER, Change
 from prjudge.git.repository import Repository
 from prjudge.policy import Policy, plain_name
+from prjudge.policy.codeowners import CodeOwners
+from prjudge.policy.load import rule_files
+from prjudge.policy.places import CODEOWNERS_PATHS as CODEOWNERS_PATHS
+from prjudge.policy.places import codeowners_among
 
-CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 # GitHub ignores a file of 3 MB or more.
 MAX_CODEOWNERS_BYTES = 3_000_000 - 1
 
@@ -41,14 +44,10 @@ def ownership(
     repository: Repository, commit: str | None, change: Change, policy: Policy, in_team: InTeam
 ) -> Ownership:
     """Whether the author owns every file that has an owner. With no commit, that is assumed."""
-    content = _codeowners(repository, commit) if commit else b""
-    if not content:
-        # Owners that cannot be read are not taken to include the author.
-        return Ownership(content is not None)
-    from prjudge.policy.codeowners import CodeOwners
-
-    rules = CodeOwners(content)
-    groups = sorted({rules.of(path) for path in change.paths} - {()})
+    rules = read_codeowners(repository, commit) if commit else CodeOwners(b"")
+    if rules is None:
+        return Ownership(False)
+    groups = sorted(set(rules.owners_of(change.paths).values()))
     if not change.author:
         return Ownership(not groups)
     answers = [is_among(change.author, group, policy, in_team) for group in groups]
@@ -56,13 +55,12 @@ def ownership(
     return Ownership(all(owned for owned, _ in answers), tuple(unresolved))
 
 
-def _codeowners(repository: Repository, commit: str) -> bytes | None:
-    """The first of the three files, empty if GitHub would use none, and None if it cannot be read."""
-    entries = repository.entries(commit, CODEOWNERS_PATHS).values()
-    entry = next((entry for entry in entries if entry.mode != FOLDER), None)
-    if entry is None:
-        return b""
-    size = None if entry.mode == SYMLINK else repository.sizes([entry.id]).get(entry.id)
-    if size is None:
-        return None
-    return b"" if size > MAX_CODEOWNERS_BYTES else repository.blobs([entry.id]).get(entry.id)
+def read_codeowners(repository: Repository, commit: str) -> CodeOwners | None:
+    """The commit's CODEOWNERS, which is empty if there is none. None if it cannot be read."""
+    files = {path: entry for path, entry in rule_files(repository, commit).items() if entry.mode != FOLDER}
+    path = codeowners_among(files)
+    if path is None:
+        return CodeOwners(b"")
+    content = repository.files(commit, [path], MAX_CODEOWNERS_BYTES)[path]
+    rules = None if content is None else CodeOwners(content)
+    return rules if rules and rules.readable else None

@@ -21,6 +21,7 @@ _TYPES = {
 }
 # Anywhere else, null is an empty section.
 _NULL_TURNS_OFF = (("thresholds", "defect_probability"), ("model", "effort"))
+_SELECT_NOTHING = ("reason", "exclude", "reviewers")
 _BOUNDS = {
     "minimum": "be at least {:,}",
     "exclusiveMinimum": "be more than {:,}",
@@ -164,7 +165,7 @@ def _area_faults(data: Mapping[str, Any], defaults: Mapping[str, Any]) -> Iterat
     for kind in ("protected", "critical"):
         kept = defaults[kind]
         for name, area in (data.get(kind) or {}).items():
-            selects = any((area or {}).get(key) for key in ("words", "folders", "paths", "contents"))
+            selects = any(value for key, value in (area or {}).items() if key not in _SELECT_NOTHING)
             if name not in kept and not selects:
                 near = _nearest(name, kept, 0.6)
                 fix = "give it `paths` or `words`" + (f", or did you mean `{near}`?" if near else "")

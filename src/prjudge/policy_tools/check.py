@@ -1,29 +1,24 @@
 """What a valid policy may still get wrong in this repository."""
 
-import os
 from collections.abc import Iterator
 
 from prjudge.decision import out_of_reach, set_bar
 from prjudge.policy.paths import matching_glob
+from prjudge.policy.places import POLICY_PATHS, is_policy_path
 from prjudge.policy.validate import dotted, globs_in
 from prjudge.policy_tools.draft import Draft
 
-_MISPLACED = [
-    f"{folder}{dot}prjudge.{suffix}"
-    for folder, dot in (("", ""), ("", "."), (".github/", "."), (".gitea/", ""))
-    for suffix in ("yml", "yaml")
-]
-
 
 def warnings(draft: Draft) -> Iterator[str]:
-    if draft.name == "default":
-        for path in _MISPLACED:
-            if os.path.exists(draft.root / path):
-                yield f"{path}: this file is not read: move it to .github/prjudge.yml"
+    if is_policy_path(draft.name) and draft.name not in POLICY_PATHS:
+        yield f"{draft.name}: the workflow does not watch this name: move it to {POLICY_PATHS[0]}"
     yield from _idle_globs(draft)
     if draft.owners:
         path, owners = draft.owners
-        yield from (f"{path}:{line}: GitHub skips this line: {fault}" for line, fault in owners.skipped)
+        if owners.readable:
+            yield from (f"{path}:{line}: GitHub skips this line: {fault}" for line, fault in owners.skipped)
+        else:
+            yield f"{path}: no author counts as an owner until this is UTF-8 text of under 3 MB"
         if out_of_reach(set_bar((), 0, False, draft.policy)):
             yield f"{draft.name}: confidence plus non_owner_extra is over 1, so only owners can be approved"
 

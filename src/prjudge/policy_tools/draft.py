@@ -11,13 +11,13 @@ from prjudge.gates.assets import is_image_or_font
 from prjudge.gates.steering import instruction_paths
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import to_text
-from prjudge.policy import POLICY_PATHS
 from prjudge.policy.bundled import BUNDLED, bundled_path
 from prjudge.policy.codeowners import CodeOwners
 from prjudge.policy.document import Document, Place
-from prjudge.policy.load import TWO_POLICIES, named_policy, parse_policy, read_policy_file
-from prjudge.policy.owners import CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES
+from prjudge.policy.load import named_policy, parse_policy, read_policy_file
+from prjudge.policy.owners import MAX_CODEOWNERS_BYTES
 from prjudge.policy.paths import matching_glob
+from prjudge.policy.places import RULE_FOLDERS, codeowners_among, policy_among
 from prjudge.policy.validate import entry_at
 
 
@@ -30,10 +30,10 @@ class Draft:
             (up for up in (self.folder, *self.folder.parents) if (up / ".git").exists()), self.folder
         )
         self._environ = environ
-        own = [path for path in POLICY_PATHS if os.path.lexists(self.root / path)]
-        if len(own) > 1 and not policy_name:
-            raise PolicyError(TWO_POLICIES)
-        self.name = policy_name or next(iter(own), "default")
+        top = os.listdir(self.root)
+        folders = [name for name in top if name.lower() in RULE_FOLDERS and (self.root / name).is_dir()]
+        self._near = top + [f"{up}/{name}" for up in folders for name in os.listdir(self.root / up)]
+        self.name = policy_name or policy_among(self._near) or "default"
         if self.name in BUNDLED:
             self._content, self.policy = b"", named_policy(self.name)
             return
@@ -59,14 +59,14 @@ class Draft:
     @cached_property
     def owners(self) -> tuple[str, CodeOwners] | None:
         """The CODEOWNERS file that GitHub would pick, and its rules."""
-        path = next((path for path in CODEOWNERS_PATHS if (self.root / path).is_file()), None)
+        path = codeowners_among(path for path in self._near if (self.root / path).is_file())
         if path is None:
             return None
         if (self.root / path).stat().st_size <= MAX_CODEOWNERS_BYTES:
             return path, CodeOwners((self.root / path).read_bytes())
-        ignored = CodeOwners(b"")
-        ignored.skipped.append((1, "the file is 3 MB or more, so every line is ignored"))
-        return path, ignored
+        unread = CodeOwners(b"")
+        unread.readable = False
+        return path, unread
 
     def files(self) -> list[str] | None:
         """Every path that is tracked or could be. None outside a repository."""

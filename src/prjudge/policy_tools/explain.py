@@ -6,6 +6,7 @@ from typing import NamedTuple
 from prjudge.change import Change
 from prjudge.credentials import is_credential_file
 from prjudge.gates.dependencies.formats import format_of
+from prjudge.gates.guards import may_hold_guards
 from prjudge.gates.inert import is_prose_doc
 from prjudge.gates.opaque import special_modes, unreadable_files
 from prjudge.gates.protected import objection, touched, why
@@ -39,7 +40,7 @@ def explain(draft: Draft, path: str) -> Explanation:
         notes.append(
             Cause("note", "an edit to comments or layout alone goes to the model, if the file parses")
         )
-    if draft.owners and (rule := draft.owners[1].rule_for(path)):
+    if draft.owners and (rule := draft.owners[1].rules_for([path]).get(path)):
         notes.append(Cause("owners", " ".join(rule.owners) or "nobody", f"{draft.owners[0]}:{rule.line}"))
     return Explanation(path, "human" if stops else "model", stops + notes)
 
@@ -77,7 +78,7 @@ def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
     policy, file = draft.policy, change.files[0]
     critical = list(touched(policy.critical, file, change))
     for area, _, match in critical:
-        message = f"{area.name}: three runs and a higher bar, and nothing is inert ({why(match)})"
+        message = f"{area.name}: three runs and a higher bar, and nothing is inert ({say(why(match))})"
         yield Cause(
             "critical", message, draft.origin(("critical", area.name, match.key), match.item), area.name
         )
@@ -88,6 +89,13 @@ def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
             yield Cause("excluded", f"the area {area.name} leaves out {glob}", place)
     if glob := matching_glob(policy.assets, file.path):
         yield Cause("asset", "an image or font here goes on to the model", draft.origin(("assets",), glob))
+    for area in policy.protected:
+        held = [text for text in area.removed_lines if text in (file.sides[0].text or "")]
+        if held and may_hold_guards(area, file.path):
+            place = draft.origin(("protected", area.name, "removed_lines"), held[0])
+            yield Cause(
+                "note", f'{area.name}: removing or altering a line with "{held[0]}" needs a person', place
+            )
     if is_credential_file(file.path):
         yield Cause("note", "it goes to a person once it holds a secret")
     if format_of(file.path):

@@ -1,0 +1,98 @@
+import pytest
+
+from prjudge.change import REGULAR, Change, ChangedFile, Side
+from prjudge.gates.guards import weakened_guards
+from prjudge.policy.load import named_policy
+from prjudge.render.catalogue import say
+
+AUTH = named_policy("default").protected[0]
+GUARD = '    [Authorize(Policy = "Admin")]\n'
+DELETE, LIST = "    public void Delete() {}\n", "    public void List() {}\n"
+VIEW = "@login_required\ndef orders(request):\n    return 1\n"
+SPRING = 'class A {\n  @PreAuthorize(\n    "hasRole(1)")\n  void delete() {}\n}\n'
+RAILS = "class A\n  before_action :authenticate_user!,\n    except: [:show]\n  def show; end\nend\n"
+SCALA = "class A {\n  @Secured\n  def delete() = 1\n}\n"
+
+
+def cs(*lines):
+    return "class A {\n" + "".join(lines) + "}\n"
+
+
+def weakened(base, head):
+    def side(files, path):
+        return Side(path, REGULAR, "", files[path]) if path in files else None
+
+    files = tuple(ChangedFile(side(base, path), side(head, path)) for path in base | head)
+    return {path: match.key for path, match in weakened_guards(AUTH, Change("", "", files)).items()}
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("A.cs", cs(GUARD, DELETE), cs(DELETE)),
+        ("A.cs", cs(GUARD, DELETE), cs(GUARD.replace("Admin", "User"), DELETE)),
+        ("A.cs", cs(GUARD, DELETE), cs("//", GUARD, DELETE)),
+        ("A.cs", cs(GUARD, DELETE), cs("/*\n", GUARD, "*/\n", DELETE)),
+        ("A.cs", cs(GUARD, DELETE), cs("#if DEBUG\n", GUARD, "#endif\n", DELETE)),
+        ("A.cs", cs(GUARD, DELETE, LIST), cs(DELETE, GUARD, LIST)),
+        ("A.cs", cs(GUARD, DELETE), cs(GUARD, LIST, DELETE)),
+        ("A.cs", cs(GUARD, DELETE, GUARD, LIST), cs(GUARD, DELETE, LIST)),
+        ("A.cs", cs("[HttpGet, Authorize]\n", LIST), cs("[HttpGet]\n", LIST)),
+        ("a.py", VIEW, VIEW.replace("@login_required", '"""\n@login_required\n"""')),
+        ("a.py", VIEW, VIEW.replace("@login_required\n", "").replace("1", "1  # @login_required")),
+        ("a.py", "permission_classes = [\n  A,\n  B,\n]\n", "permission_classes = [\n  A,\n]\n"),
+        ("A.java", SPRING, SPRING.replace("(1)", "(2)")),
+        ("a.rb", RAILS, RAILS.replace(":show", ":show, :destroy")),
+        ("a.rb", RAILS, f"=begin\n{RAILS}=end\n"),
+        ("A.scala", SCALA, SCALA.replace("@Secured", "/*\n@Secured\n*/")),
+        ("A.scala", SCALA, SCALA.replace("@Secured", "// @Secured")),
+        ("A.scala", SCALA, SCALA.replace("@Secured", "val a = 1 // @Secured")),
+    ],
+)
+def test_a_guard_is_taken_away(path, before, after):
+    assert weakened({path: before}, {path: after}) == {path: "removed_lines"}
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("A.cs", cs(DELETE), cs(GUARD, DELETE)),
+        ("A.cs", cs(GUARD, DELETE, LIST), cs(LIST, GUARD, DELETE)),
+        ("A.cs", cs(GUARD, "[HttpGet]\n", LIST), cs("[HttpGet]\n", GUARD.lstrip(), LIST)),
+        ("A.cs", cs(GUARD, DELETE), cs(GUARD, DELETE.replace("()", "(int id)"))),
+        ("A.cs", cs(GUARD, DELETE), "\ufeff" + cs(GUARD, DELETE).replace("\n", "\r\n")),
+        ("A.cs", cs(LIST), cs("// Never AllowAnonymous here.\n", LIST)),
+        ("a.py", VIEW, VIEW.replace("required", "required  # Staff too.").replace("1", "2")),
+        ("a.py", "from a import login_required\n" + VIEW, "from a import b, login_required\n" + VIEW),
+        ("a.py", "permission_classes = [A]\n", "permission_classes = [\n  A,\n]\n"),
+        ("tests/test_a.py", VIEW, "@csrf_exempt\ndef a(): pass\n"),
+        ("docs/a.md", VIEW, "csrf_exempt\n"),
+    ],
+)
+def test_nothing_is_taken_away(path, before, after):
+    assert weakened({path: before}, {path: after}) == {}
+
+
+def test_a_guard_may_move_to_other_source_but_not_to_a_test():
+    assert weakened({"a.py": VIEW}, {"b.py": VIEW}) == {}
+    assert weakened({"a.py": VIEW}, {"test_a.py": VIEW}) == {"a.py": "removed_lines"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (cs(LIST), cs("[AllowAnonymous]\n", LIST)),
+        (cs("/*\n[AllowAnonymous]\n*/\n", LIST), cs("[AllowAnonymous]\n", LIST)),
+        (cs("[AllowAnonymous]\n", LIST, DELETE), cs(LIST, "[AllowAnonymous]\n", DELETE)),
+    ],
+)
+def test_an_exemption_is_added(before, after):
+    assert weakened({"A.cs": before}, {"A.cs": after}) == {"A.cs": "added_lines"}
+
+
+def test_a_team_names_its_own_lines(change):
+    repo = change({"a.py": "audit(a)\nb = 1\n"}, {"a.py": "b = 1\n"})
+    (reason,) = repo.verdict("protected: {trail: {reason: we must log, removed_lines: ['audit(']}}").reasons
+    said = 'trail: we must log (a line with "audit(" is removed, altered or commented out)'
+    assert (reason.rule, reason.area, say(reason.message)) == ("protected-path", "trail", said)
+    assert repo.verdict("protected: {trail: {removed_lines: ['audit('], exclude: [a.py]}}").route == "model"
