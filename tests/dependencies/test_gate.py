@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from prjudge.gates.dependencies import is_lock_file, is_summarised, manifest_paths
+from prjudge.change import Reference
+from prjudge.gates.dependencies import dependency_changes, is_lock_file, is_summarised, manifest_paths
 from prjudge.gates.dependencies.formats import format_of
-from support.dependencies import reasons, rules, summary
+from support.dependencies import between, reasons, rules, summary
 from support.lock_files import WRITERS, Pin
 
 DATES, ZONES = Pin("dates", "2.3.0", ("zones",)), Pin("zones", "1.0.0")
@@ -28,6 +29,13 @@ def stops(repo):
         ("ios/Podfile.lock", "lock"),
         ("tools/.cargo/config.toml", "settings"),
         (".mvn/extensions.xml", "settings"),
+        ("Gemfile.next.lock", "lock"),
+        ("Gemfile_rails7", "manifest"),
+        ("tools/go.tools.mod", "manifest"),
+        ("conda-linux-64.lock", "lock"),
+        ("lib/gemfile_lock.py", None),
+        ("templates/Gemfile.tt", None),
+        ("package.nls.json", None),
         ("config.toml", None),
         ("docs/requirements.md", None),
         ("requirements/README.txt", None),
@@ -98,6 +106,15 @@ def test_a_long_lock_diff_does_not_count_against_the_size_limit(change):
     assert repo.verdict().route == "model"
 
 
+def test_an_included_file_is_read_as_the_file_that_includes_it():
+    change = between({"deps/prod.txt": "dates==2.3.0\n"}, {"deps/prod.txt": "dates==3.0.0\n"})
+    included = {"deps/prod.txt": (Reference("includes", "requirements.txt", "requirements.txt"),)}
+    assert dependency_changes(change, None) == []
+    assert [r.rule for r in dependency_changes(change._replace(references=included), None)] == [
+        "dependency-major"
+    ]
+
+
 def test_a_reason_points_at_the_line(change):
     base = {"requirements.txt": "dates-extra==1.0\n" + "# gap\n" * 20 + "Dates==1.0\n"}
     head = {
@@ -109,7 +126,7 @@ def test_a_reason_points_at_the_line(change):
 def test_moving_registry_settings_into_effect_stops(change):
     text = "registry=https://evil.example.com\n"
     repo = change({"samples/.npmrc": text}, {"samples/.npmrc": None, ".npmrc": text})
-    assert ("dependency-source", ".npmrc", None) in stops(repo)
+    assert ("dependency-source", ".npmrc", 1) in stops(repo)
 
 
 def test_a_go_module_that_the_change_imports_is_direct_whatever_its_comment_says(change):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from prjudge.gates.dependencies import lock_summary
 from support.dependencies import edited, reasons, rules, summary
 from support.lock_files import REGISTRY, WRITERS, Pin
 
@@ -114,19 +115,6 @@ def test_files_as_people_save_them(write):
     assert summary(saved(base), saved(head)) == summary(base, head)
 
 
-def test_no_word_of_a_lock_file_changes_unseen(write):
-    """An edit to any word either stops the change or shows in the summary."""
-    base = write(*BASE)
-    (path, text), *_ = base.items()
-    quiet, unseen = summary(base, edited(base, text, text + "\n")), []
-    for word in re.finditer(r"[\w.]+", text):
-        head = base | {path: text[: word.end()] + "x" + text[word.end() :]}
-        if not rules(base, head) and summary(base, head) == quiet:
-            line = text[: word.end()].rpartition("\n")[2]
-            unseen += [] if line.startswith("#") else [line]
-    assert unseen == []
-
-
 @settings(max_examples=300)
 @given(st.sampled_from(sorted(WRITERS)), st.data())
 def test_damage_never_crashes(name, data):
@@ -224,9 +212,10 @@ def test_a_bump_of_a_package_that_already_runs_a_script_is_only_mentioned():
 
 def test_a_new_command_is_quoted():
     base = WRITERS["npm 3"](BASE, DIRECT)
-    assert 'zones 1.0.0 has bin {"node": "x.js"}' in summary(
-        base, edited(base, TARBALL, f'"bin": {{"node": "x.js"}}, {TARBALL}')
+    assert '"node_modules/zones": {\n-      "resolved"' in (
+        text := summary(base, edited(base, TARBALL, f'"bin": {{"node": "x.js"}}, {TARBALL}'))
     )
+    assert '"bin": {"node": "x.js"}' in text
 
 
 def test_a_range_pointed_at_an_older_locked_version_is_shown():
@@ -250,16 +239,12 @@ def test_a_workspace_of_yarn_1_has_direct_dependencies_too():
     assert (rules(base, major), rules(base, indirect)) == ("major", "")
 
 
-def test_routine_lines_are_counted_and_newcomers_are_all_named():
+def test_no_list_is_cut(change):
     many = [Pin(f"part{n}", "1.0.0") for n in range(1000)]
-    fresh = [Pin(f"fresh{n}", "1.0.0") for n in range(1000)]
     bumped = [pin._replace(version="1.0.1") for pin in many]
-    text = summary(WRITERS["npm 3"](many, ()), WRITERS["npm 3"](bumped + fresh, ()))
-    assert (text.count("- fresh"), text.count("- part"), text.splitlines()[-1]) == (
-        1000,
-        300,
-        "- and 700 more",
-    )
+    facts = change(WRITERS["npm 3"](many, ()), WRITERS["npm 3"](bumped, ())).subject().change
+    lines = lock_summary(facts.files[0], facts).splitlines()
+    assert lines[2:] == sorted(f"- {pin.name} 1.0.0 -> 1.0.1" for pin in many)
 
 
 def test_a_summary_that_would_not_fit_stops():

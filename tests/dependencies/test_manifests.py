@@ -97,6 +97,20 @@ CSPROJ = """<Project>
   <PropertyGroup><Nullable>no</Nullable><Log>1.0</Log></PropertyGroup>
   <PackageReference Include="Log" Version="$(Log)"/>
 </Project>"""
+TARGETS = """<Project>
+  <PropertyGroup><Shell>sh</Shell><Run>$(Shell) a.sh</Run><Culture>en-GB</Culture></PropertyGroup>
+  <Target Name="Prepare" BeforeTargets="Build"><Exec Command="$(Run)"/></Target>
+</Project>"""
+XCODE = """// !$*UTF8*$!
+{ objects = {
+  A1 = { isa = PBXNativeTarget; name = App; buildPhases = (A2 /* Lint */, ); };
+  A2 /* Lint */ = { isa = PBXShellScriptBuildPhase; name = Lint; shellScript = "sh \\"lint.sh\\""; };
+  A3 = { isa = PBXNativeTarget; name = Other; buildPhases = (); };
+  A4 = { isa = XCBuildConfiguration; buildSettings = { SWIFT_VERSION = 5; }; };
+  A5 = { isa = PBXGroup; };
+  A6 = { isa = XCRemoteSwiftPackageReference; repositoryURL = "https://git.example.com/team/kite.git";
+    requirement = { kind = upToNextMajorVersion; minimumVersion = 2.3.0; }; };
+}; }"""
 EXCLUSION = "<exclusions><exclusion><artifactId>x</artifactId></exclusion></exclusions></dependency>"
 REPOSITORY = "<repositories><repository><url>https://a.example.com</url></repository></repositories><build>"
 PLUGIN = "<plugins><plugin><artifactId>extra</artifactId></plugin>"
@@ -139,6 +153,7 @@ EDITS = {
     ("pnpm-workspace.yaml", "packages: [apps/*]\ncatalog:\n  dates: &v ^2.3.0\n  twin: *v\n"): [
         ("^2.3.0", "^2.4.0", ""),
         ("apps/*", "apps/*, libs/*", ""),
+        ("apps/*", "apps/*, tests/fixtures/*", "script"),
         ("^2.3.0", "^3.0.0", "major"),
         ("catalog:", "catalogs:\n  next: {dates: ^3.0.0}\ncatalog:", "major"),
         ("catalog:", "allowBuilds: {native: true}\ncatalog:", "script"),
@@ -316,7 +331,33 @@ EDITS = {
         (">no<", ">enable<", ""),
         ("1.0", "1.1", "unreadable"),
         ('"Log"', '"Evil"', "unreadable"),
+        ("</Project>", '<Target Name="A"><Exec Command="sh a"/></Target></Project>', "script"),
+        ("</Project>", '<UsingTask TaskName="A" AssemblyFile="a.dll"/></Project>', "script"),
+        ("</Project>", '<Import Project="a.xml"/></Project>', "script"),
+        ("<Nullable>", "<postbuildevent>sh a</postbuildevent><Nullable>", "script"),
     ],
+    ("build/Common.targets", TARGETS): [
+        ("en-GB", "ja-JP", ""),
+        ("a.sh", "b.sh", "script"),
+        (">sh<", ">curl<", "script"),
+        ("Build", "Restore", "script"),
+    ],
+    ("App.xcodeproj/project.pbxproj", XCODE): [
+        ("2.3.0", "2.4.1", ""),
+        ("A2", "B7", ""),
+        ("SWIFT_VERSION = 5", "SWIFT_VERSION = 6", ""),
+        ("2.3.0", "3.0.0", "major"),
+        ("team/kite", "other/kite", "new"),
+        ("upToNextMajorVersion", "branch", "source"),
+        ("lint.sh", "upload.sh", "script"),
+        ("buildPhases = ()", "buildPhases = (A2)", "script"),
+        ("PBXGroup", "PBXNovelPhase", "script"),
+        ("SWIFT_VERSION", "SWIFT_EXEC", "script"),
+        ("name = Other;", "name = Other; name = Again;", "unreadable"),
+        ("shellScript", '"shell\\U0053cript"', "unreadable"),
+    ],
+    ("environment-dev.yml", "channels: [main]\n"): [("main", "other", "unreadable")],
+    ("config/environment.test.yml", "colour: red\n"): [("red", "green", "")],
 }
 
 
@@ -343,6 +384,12 @@ def test_a_dependency_that_moves_between_manifests_is_not_new():
     assert rules(base, {"requirements.txt": "dates==2.3.1\n", "pyproject.toml": moved}) == "new"
 
 
+def test_a_fixture_gives_up_no_dependency():
+    text = '{"dependencies": {"dates": "^2.3.0"}}'
+    base = {"tests/fixtures/package.json": text, "package.json": "{}"}
+    assert rules(base, {"package.json": text}) == "new"
+
+
 def test_a_new_file_cannot_call_its_packages_indirect():
     assert rules({}, {"requirements.txt": "a==1  # via b\nb==1  # via a\n"}) == "new"
 
@@ -350,7 +397,7 @@ def test_a_new_file_cannot_call_its_packages_indirect():
 def test_only_requirements_with_hashes_are_summarised():
     base = {"requirements.txt": COMPILED}
     assert "- dates 2.3.0 -> 2.4.0" in summary(base, edited(base, "2.3.0", "2.4.0"))
-    assert "has extras" in summary(base, edited(base, "dates==", "dates[all]=="))
+    assert "+dates[all]==2.3.0" in summary(base, edited(base, "dates==", "dates[all]=="))
     assert summary({"requirements.txt": "a==1.0\n"}, {"requirements.txt": "a==1.1\n"}) == ""
 
 

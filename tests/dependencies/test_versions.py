@@ -26,6 +26,33 @@ npm      | 1.2.0          | 1.2.1-final      | unordered
 npm      | 1.2.0          | 1.2.1-0          | unordered
 npm      | 2.0.0-beta.1   | 2.0.0-beta.2     | unordered
 npm      | 1.2.0          | 1.２.1           | unordered
+npm      | >=1            | >1               | major
+npm      | >=0.3          | >0.3             | major
+npm      | >=1.2          | >1.2             |
+npm      | >1             | >=2.1            |
+npm      | ^17 or ^19     | ^17 or ^18 or ^19 | major
+npm      | ^17 or ^18     | ^17              | major
+npm      | ^17 or ^18     | >=17.1 <19       |
+npm      | ^4.2           | >=4.2 <5.0.0-0   |
+npm      | ^4.2           | >=4.2 <5.0.0-rc.9 | major
+npm      | ~>0.3          | 0.x              | major
+npm      | ^1.2           | >=2 <1           | unordered
+python   | >=1            | >1               |
+python   | >=4.2,<5       | >=4.2,<5.0.0.post1 | major
+python   | >=4.2,<5       | >=4.2,<5.0.dev0  |
+python   | >=3,!=4.*      | >=3              | major
+python   | >=3,!=4.*      | >=3.1,!=4.*      |
+python   | >=0.3,!=0.4.*  | >=0.3,!=0.5.*    | major
+python   | >=3            | >=3,!=3.*        | major
+python   | >=3,!=3.1      | >=3              |
+python   | >=2,<3         | <3               | major
+python   | ==1.0+cpu      | ==1.1+cpu        |
+python   | ==1.0+cpu      | ==1.1+cu118      | unordered
+maven    | 13.2.1.jre8    | 13.2.1.jre11     | unordered
+maven    | 13.2.1.jre8    | 13.4.0.jre8      |
+maven    | 1.0-scala_2.12 | 1.1-scala_2.13   | unordered
+maven    | 9.4.1.v20240101 | 9.4.2.v20240601 |
+maven    | 2.0.0-1.0.21   | 2.0.10-1.0.24    |
 python   | >=2.1,<3       | >=2.4,<3         |
 python   | >=2.1          | >=2.4            |
 python   | >=2.1          | >=2.1,<3,!=2.2   |

@@ -1,5 +1,7 @@
 """Ask the dependency gate about files given as text."""
 
+import difflib
+
 from prjudge.change import REGULAR, Change, ChangedFile, Side
 from prjudge.gates.dependencies import dependency_changes, lock_summary
 
@@ -7,12 +9,21 @@ from prjudge.gates.dependencies import dependency_changes, lock_summary
 def between(base, head):
     """Files that are the same on both sides become companions."""
     files = tuple(
-        ChangedFile(*(Side(path, REGULAR, "", side[path]) if path in side else None for side in (base, head)))
+        ChangedFile(
+            *(Side(path, REGULAR, "", side[path]) if path in side else None for side in (base, head)),
+            _patch(base.get(path) or "", head.get(path) or ""),
+        )
         for path in sorted({*base, *head})
         if base.get(path) != head.get(path)
     )
     companions = {path: text for path, text in head.items() if base.get(path) == text}
     return Change("base", "head", files, folders={"": frozenset(head)}, companions=companions)
+
+
+def _patch(old, new):
+    """As git would write it, for files too small to be worth a process."""
+    lines = difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm="")
+    return "".join(f"{line}\n" for line in list(lines)[2:])
 
 
 def reasons(base, head):

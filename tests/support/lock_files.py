@@ -193,3 +193,36 @@ WRITERS = {
     "bundler": bundler,
     "composer": composer,
 }
+
+
+def pip(pins, direct):
+    blocks = (
+        f"{pin.name}=={pin.version} \\\n    --hash=sha256:{pin.digest}\n"
+        f"    # via {'-r requirements.in' if pin.name in direct else direct[0]}\n"
+        for pin in pins
+    )
+    return {"requirements.txt": "-r base.txt\n" + "".join(blocks)}
+
+
+def go_sum(pins, direct):
+    lines = (
+        f"example.com/{pin.name} {pin.version}{part} h1:{pin.digest}\n"
+        for pin in pins
+        for part in ("", "/go.mod")
+    )
+    return {"go.sum": "".join(lines)}
+
+
+def gradle_checksums(pins, direct):
+    blocks = (
+        f'  <component group="acme" name="{pin.name}" version="{pin.version}">\n'
+        f'    <artifact name="{pin.name}-{pin.version}.jar">\n'
+        f'      <sha256 value="{pin.digest}" origin="Gradle"/>\n    </artifact>\n  </component>\n'
+        for pin in pins
+    )
+    text = f"<verification-metadata><components>\n{''.join(blocks)}</components></verification-metadata>\n"
+    return {"verification-metadata.xml": text}
+
+
+# These are summarised too, but record no source or no graph.
+CHECKSUM_WRITERS = {"pip": pip, "go": go_sum, "gradle": gradle_checksums}

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from prjudge.change import Change, ChangedFile
-from prjudge.gates.dependencies.formats import format_of, manifest_beside
+from prjudge.gates.dependencies.formats import format_in, format_of, manifest_beside
 from prjudge.verdict import Reason
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def dependency_changes(change: Change, policy: "Policy") -> list[Reason]:
-    if not change.contents_read or not any(map(format_of, change.paths)):
+    if not change.contents_read or not any(format_in(change, path) for path in change.paths):
         return []
     from prjudge.gates.dependencies.assess import assess
 
@@ -39,7 +39,7 @@ def is_lock_file(path: str) -> bool:
 
 def lock_summary(file: ChangedFile, change: Change) -> str | None:
     """What changed in a lock file that we read whole, as lines of untrusted text. None for any other file."""
-    found = format_of(file.path)
+    found = format_in(change, file.path)
     if not found or found.kind not in ("lock", "list") or not change.contents_read:
         return None
     from prjudge.gates.dependencies.assess import assess

@@ -10,9 +10,10 @@ from importlib import import_module
 from typing import NamedTuple
 
 from prjudge.change import Change, ChangedFile, Side
+from prjudge.filekinds import kind_of
 from prjudge.gates.dependencies import summary
 from prjudge.gates.dependencies.difference import Difference, difference
-from prjudge.gates.dependencies.formats import Format, format_of, manifest_beside
+from prjudge.gates.dependencies.formats import Format, format_in, format_of, manifest_beside
 from prjudge.gates.dependencies.ids import HASH, MAJOR, SOURCE, UNORDERED, UNREADABLE
 from prjudge.gates.dependencies.inventory import Inventory, Requirement, Unreadable
 from prjudge.gates.dependencies.rules import Objection, objections
@@ -76,7 +77,7 @@ def _assess(change: Change) -> Assessment:
             told.update((format.ecosystem, o.rule, o.subject) for o in found if not is_lock)
             reasons += _reasons(file, fresh)
             if is_lock or (format.kind == "list" and _has_hashes(changes.new)):
-                text = summary.summarise(changes, format.ecosystem, (o.message for o in found))
+                text = summary.summarise(file, changes, format.ecosystem, (o.message for o in found))
                 if len(text) > summary.MAX_CHARACTERS:
                     reasons.append(Reason("too-large", file.path, "even a summary of it is too long to read"))
                     text = text[: summary.MAX_CHARACTERS] + "\nThe summary is cut here."
@@ -86,7 +87,7 @@ def _assess(change: Change) -> Assessment:
 
 def _dependency_files(change: Change) -> Iterator[tuple[ChangedFile, Format]]:
     for file in change.files:
-        old, new = (side and format_of(side.path) for side in (file.old, file.new))
+        old, new = (side and format_in(change, side.path) for side in (file.old, file.new))
         # Settings apply where they lie, so moving them takes them away there and adds them here.
         if new and old == new and (file.status == "modified" or new.kind != "settings"):
             yield file, new
@@ -132,7 +133,7 @@ def _inventory(format: Format, side: Side | None) -> Inventory:
         raise Unreadable(f"{side.path.rpartition('/')[2]} could not be read as text")
     if format.kind in ("lock", "list"):
         return _read_lock(format.reader, side.text)
-    if len(side.text) > MAX_MANIFEST_CHARACTERS:
+    if len(side.text) > MAX_MANIFEST_CHARACTERS and not side.path.endswith(".pbxproj"):
         raise Unreadable("it is too large for a manifest")
     return _read_manifest(format.reader, side.text)
 
@@ -175,8 +176,10 @@ def _lost_lock(file: ChangedFile, format: Format, change: Change) -> Iterator[Re
 def _taken_out(readings: Iterable[_Reading]) -> Mapping[str, Mapping[str, list[Requirement]]]:
     """By ecosystem and name. A dependency that moves from one manifest to another is not new."""
     found: dict[str, dict[str, list[Requirement]]] = defaultdict(dict)
-    for _, format, changes in readings:
-        for had in changes.old.requirements if format.kind != "lock" else ():
+    for file, format, changes in readings:
+        # What only a sample or a fixture asked for was never installed.
+        in_use = kind_of(file.sides[0].path.rpartition("/")[0] + "/") == "source"
+        for had in changes.old.requirements if format.kind != "lock" and in_use else ():
             if had.name not in changes.new.pins:
                 found[format.ecosystem].setdefault(had.name, []).append(had)
     return found

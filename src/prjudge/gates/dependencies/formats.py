@@ -1,6 +1,9 @@
 """Which files concern dependencies, by name, and what reads each."""
 
+import re
 from typing import Literal, NamedTuple
+
+from prjudge.change import Change
 
 
 class Format(NamedTuple):
@@ -21,7 +24,7 @@ _GO_SUM = Format("go", "lock", "go.read_sums")
 _GEMFILE = Format("ruby", "manifest", "gemfile.read")
 _GEM_LOCK = Format("ruby", "lock", "gemfile_lock.read", "Gemfile", lists_direct=True)
 _REQUIREMENTS = Format("python", "list", "pip.read")
-_DOTNET_PROJECT = Format("other", "manifest", "settings.read_dotnet_project")
+_DOTNET_PROJECT = Format("other", "manifest", "msbuild.read")
 _OTHER_MANIFEST = Format("other", "manifest")
 _OTHER_LOCK = Format("other", "lock")
 _OTHER_SETTINGS = Format("other", "settings", "settings.read_opaque")
@@ -51,12 +54,12 @@ _BY_NAME = {
     "package.json": Format("npm", "manifest", "npm.read_manifest"),
     "package-lock.json": _NPM_LOCK,
     "npm-shrinkwrap.json": _NPM_LOCK,
-    "pnpm-workspace.yaml": Format("npm", "settings", "npm.read_pnpm_workspace"),
+    "pnpm-workspace.yaml": Format("npm", "settings", "npm.read_settings"),
     "pnpm-lock.yaml": Format("npm", "lock", "pnpm_lock.read", "package.json", lists_direct=True),
     "yarn.lock": Format("npm", "lock", "yarn_lock.read", "package.json"),
     ".npmrc": Format("npm", "settings", "settings.read_npmrc"),
     ".yarnrc": Format("npm", "settings", "settings.read_npmrc"),
-    ".yarnrc.yml": Format("npm", "settings", "npm.read_yarnrc"),
+    ".yarnrc.yml": Format("npm", "settings", "npm.read_settings"),
     "pyproject.toml": Format("python", "manifest", "pyproject.read"),
     "setup.cfg": Format("python", "manifest", "pip.read_setup_cfg"),
     "uv.toml": Format("python", "settings", "pyproject.read_uv_settings"),
@@ -78,9 +81,7 @@ _BY_NAME = {
     "pom.xml": Format("maven", "manifest", "maven.read"),
     "verification-metadata.xml": Format("maven", "lock", "gradle.Checksums"),
     ".pre-commit-config.yaml": Format("pre-commit", "manifest", "pre_commit.read"),
-    "directory.packages.props": _DOTNET_PROJECT,
-    "directory.build.props": _DOTNET_PROJECT,
-    "directory.build.targets": _DOTNET_PROJECT,
+    "project.pbxproj": Format("swift", "manifest", "xcode.read_project"),
     **dict.fromkeys((".pnpmfile.cjs", ".pnpmfile.mjs", "pnpmfile.js", "binding.gyp"), _INSTALL_HOOK),
     **dict.fromkeys(_OTHER_MANIFESTS.split(), _OTHER_MANIFEST),
     **dict.fromkeys(_OTHER_LOCKS.split(), _OTHER_LOCK),
@@ -96,9 +97,27 @@ _BY_ENDING = {
     "/.cargo/config.toml": _CARGO_CONFIG,
     "/.bundle/config": _OTHER_SETTINGS,
     **dict.fromkeys((".cabal", ".opam", ".rockspec", ".podspec", ".nimble"), _OTHER_MANIFEST),
-    **dict.fromkeys((".csproj", ".fsproj", ".vbproj"), _DOTNET_PROJECT),
+    **dict.fromkeys((".csproj", ".fsproj", ".vbproj", ".vcxproj", ".sqlproj", ".wixproj"), _DOTNET_PROJECT),
+    **dict.fromkeys((".proj", ".esproj", ".shproj", ".projitems", ".props", ".targets"), _DOTNET_PROJECT),
+    ".xcscheme": Format("swift", "settings", "xcode.read_scheme"),
 }
 _ENDINGS = tuple(_BY_ENDING)
+# A second file of a format, kept beside the first under a longer name. Here letter case counts.
+_SECOND_NAMES = {
+    r"Gemfile[._-].*lock": "gemfile.lock",
+    r"Gemfile[._-](?!(?:.*\.)?(?:md|txt|tt|erb|html|svg|png|json|ya?ml)$).+": "gemfile",
+    r"package-lock[._-].+\.json": "package-lock.json",
+    r"pnpm-lock[._-].+\.yaml": "pnpm-lock.yaml",
+    r"yarn[._-].+\.lock": "yarn.lock",
+    r"composer[._-].+\.lock": "composer.lock",
+    r"Cargo[._-].+\.lock|Cargo\.lock[._-](?!md$)\w+": "cargo.lock",
+    r"go[._-].+\.mod|.+[._-]go\.mod|tools?\.mod": "go.mod",
+    r"go[._-].+\.sum|.+[._-]go\.sum|tools?\.sum": "go.sum",
+    r"pylock\..+\.toml": "pylock.toml",
+    r"pom[._-].+\.xml|.+[._-]pom\.xml": "pom.xml",
+}
+_SECOND_NAME_HINTS = ("gemfile", "lock", ".mod", ".sum", "pom")
+_CONDA_WORDS = frozenset(("env", "environment", "conda"))
 _BY_FOLDER = {
     "/.yarn/releases/": _INSTALL_HOOK,
     "/.yarn/plugins/": _INSTALL_HOOK,
@@ -108,6 +127,7 @@ _BY_FOLDER = {
 
 
 def format_of(path: str) -> Format | None:
+    written = path.rpartition("/")[2]
     path = "/" + path.lower()
     folder, _, name = path.rpartition("/")
     if name in _BY_NAME:
@@ -116,11 +136,23 @@ def format_of(path: str) -> Format | None:
         return next(found for ending, found in _BY_ENDING.items() if path.endswith(ending))
     if name.endswith((".txt", ".in", ".pip", ".lock")) and _names_requirements(folder, name):
         return _REQUIREMENTS
-    if name.startswith("pylock.") and name.endswith(".toml"):
+    if any(hint in name for hint in _SECOND_NAME_HINTS):
+        for pattern, first in _SECOND_NAMES.items():
+            if re.fullmatch(pattern, written):
+                return _BY_NAME[first]
+    if name.endswith((".lock", ".lock.json", "conda-lock.yml")):
         return _OTHER_LOCK
+    if name.endswith((".yml", ".yaml")) and not _CONDA_WORDS.isdisjoint(re.split(r"[._-]", name)):
+        return Format("other", "settings", "settings.read_conda")
     if "/." in folder:
         return next((found for part, found in _BY_FOLDER.items() if part in path), None)
     return None
+
+
+def format_in(change: Change, path: str) -> Format | None:
+    """A file that a manifest includes is part of that manifest, whatever its name."""
+    included = (format_of(found.like) for found in change.references.get(path, ()) if found.how == "includes")
+    return format_of(path) or next(filter(None, included), None)
 
 
 def _names_requirements(folder: str, name: str) -> bool:

@@ -7,5 +7,5 @@ SOURCE = "dependency-source"
 HASH = "dependency-hash"
 SCRIPT = "dependency-script"
 UNREADABLE = "dependency-unreadable"
-# In place of a rule: only the summary mentions it.
+# In place of a rule: the model reads the change.
 NOTED = ""

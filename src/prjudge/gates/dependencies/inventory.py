@@ -68,10 +68,8 @@ class Inventory:
     Entries stay raw, and are compared raw: only those that differ, and their namesakes, become packages.
     """
 
-    # Fields of a package that only describe it or say when it is needed. The summary names those that change.
-    plain_fields: Collection[str] = ()
-    # Fields that bear on what runs. The summary quotes them. A field in neither collection stops.
-    quoted_fields: Collection[str] = ()
+    # A change to any other field of a package stops.
+    known_fields: Collection[str] = ()
     # Whether `Package.needs` is filled in.
     has_graph = True
     # The name and version under which the project's other manifests can depend on this one.

@@ -193,13 +193,12 @@ def _scripts(move: Move) -> Iterator[Objection]:
 
 def _unknown_fields(update: Update, lock: Inventory) -> Iterator[Objection]:
     package = update.package
-    known = (*lock.plain_fields, *lock.quoted_fields)
-    if unknown := [field for field in changed_fields(update) if field not in known]:
+    if unknown := [field for field in _changed_fields(update) if field not in lock.known_fields]:
         message = f"{_titled(package)} changes a field that we do not know: {listed(unknown)}"
         yield Objection(UNREADABLE, package.name, message)
 
 
-def changed_fields(update: Update) -> list[str]:
+def _changed_fields(update: Update) -> list[str]:
     old, new = update.previous.fields if update.previous else {}, update.package.fields
     return [name for name in {**old, **new} if (name in old, old.get(name)) != (name in new, new.get(name))]
 

@@ -1,19 +1,16 @@
 """What the model is told in place of a lock file's diff."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from prjudge.change import ChangedFile
 from prjudge.gates.dependencies import versions
 from prjudge.gates.dependencies.difference import Difference, Move, Update
-from prjudge.gates.dependencies.inventory import Inventory
-from prjudge.gates.dependencies.rules import changed_fields
+from prjudge.gates.dependencies.remainder import remainder
 from prjudge.gates.dependencies.wording import listed, redacted
 
 # A longer summary stops the change.
 MAX_CHARACTERS = 400_000
-# Past this many lines, a routine section gives a count. The others are never cut.
-MAX_ROUTINE_LINES = 300
 
 _STOPS = "Needs a person"
 _DIRECT = "Direct dependencies"
@@ -23,16 +20,15 @@ _JUMPS = "Packages that go down, to a pre-release or to another major version"
 _NOTABLE = "Other changes to what is installed or run"
 _BUMPS = "Minor and patch updates"
 _REMOVED = "Removed"
-_BOOKKEEPING = "Bookkeeping"
-_ROUTINE = (_BUMPS, _REMOVED, _BOOKKEEPING)
+_REST = "Every other changed line, with the hashes of those versions left out:"
 _CHECKED = (
     "Checked: no package has a new source, a new hash for the same version, a lost hash or an unknown field."
 )
 
 
-def summarise(difference: Difference, ecosystem: str, stops: Iterable[str]) -> str:
+def summarise(file: ChangedFile, difference: Difference, ecosystem: str, stops: Iterable[str]) -> str:
     sections: dict[str, list[str]] = {
-        title: [] for title in (_STOPS, _DIRECT, _ADDED, _JUMPS, _NOTABLE, *_ROUTINE)
+        title: [] for title in (_STOPS, _DIRECT, _ADDED, _JUMPS, _NOTABLE, _BUMPS, _REMOVED)
     }
     sections[_STOPS] += stops
     for title, line in _lines(difference, ecosystem):
@@ -40,10 +36,12 @@ def summarise(difference: Difference, ecosystem: str, stops: Iterable[str]) -> s
     text = [] if sections[_STOPS] else [_CHECKED]
     for title, repeated in sections.items():
         if lines := list(dict.fromkeys(repeated)):
-            kept = lines[:MAX_ROUTINE_LINES] if title in _ROUTINE else lines
-            text += [f"{title} ({len(lines)}):", *(f"- {redacted(line)}" for line in kept)]
-            text += [f"- and {len(lines) - len(kept)} more"] * (len(kept) < len(lines))
-    if not any(sections.values()):
+            text += [f"{title} ({len(lines)}):", *(f"- {redacted(line)}" for line in lines)]
+    if not file.new:
+        text.append("The whole file is deleted.")
+    elif rest := list(remainder(file, difference)):
+        text += [_REST, *map(redacted, rest)]
+    elif not any(sections.values()):
         text.append("The same packages are locked at the same versions.")
     return "\n".join(text)
 
@@ -55,18 +53,9 @@ def _lines(difference: Difference, ecosystem: str) -> Iterator[tuple[str, str]]:
             for name in package.needs:
                 needed_by[name].add(package.name)
     for move in difference.moves:
-        lines = [
-            *_versions(move, ecosystem, needed_by if difference.new.has_graph else None),
-            *_ranges(move, ecosystem),
-            *(line for update in move.updates for line in _details(update, difference.new)),
-        ]
-        yield from lines
-        if move.updates and not lines:
-            yield _BOOKKEEPING, f"{move.name} is laid out differently, at the same versions"
-    yield from _requirements(difference)
-    for name, old, new in difference.settings():
-        if not any(setting.rule for setting in (old, new) if setting):
-            yield _NOTABLE, f"{name}: {_quoted(old and old.value)} -> {_quoted(new and new.value)}"
+        yield from _versions(move, ecosystem, needed_by if difference.new.has_graph else None)
+        yield from _ranges(move, ecosystem)
+        yield from ((_NOTABLE, line) for update in move.updates for line in _details(update))
 
 
 def _versions(
@@ -110,53 +99,17 @@ def _is_routine(old: str, new: str, ecosystem: str) -> bool:
     return versions.sort_key(old) <= versions.sort_key(new) and not versions.objection(old, new, ecosystem)
 
 
-def _details(update: Update, lock: Inventory) -> Iterator[tuple[str, str]]:
+def _details(update: Update) -> Iterator[str]:
     package, previous = update
-    title, fields = f"{package.name} {package.version}".strip(), changed_fields(update)
-    for field in fields:
-        if field in lock.quoted_fields:
-            was = f" (was {_quoted(previous.fields.get(field))})" if previous else ""
-            yield _NOTABLE, f"{title} has {field} {_quoted(package.fields.get(field))}{was}"
-    if previous is None:
+    if previous is None or previous.build != package.build:
         return
-    if previous.version != package.version or package.runs_script != previous.runs_script:
+    title = f"{package.name} {package.version}".strip()
+    if previous.version != package.version:
         if package.runs_script:
-            yield _NOTABLE, f"{title} runs code when it is installed, as the base's copy does"
-        return
-    if previous.build != package.build:
-        yield _BOOKKEEPING, f"{title} gains a build: {package.build or 'the main one'}"
-        return
-    if gained := package.needs.keys() - previous.needs.keys():
-        yield _NOTABLE, f"{title} keeps its version but now needs {', '.join(sorted(gained))}"
-    if lost := previous.needs.keys() - package.needs.keys():
-        yield _BOOKKEEPING, f"{title} no longer needs {listed(lost)}"
-    for name, wanted in package.needs.items():
-        if (had := previous.needs.get(name, wanted)) != wanted:
-            down = () < versions.sort_key(wanted) < versions.sort_key(had)
-            yield _NOTABLE if down else _BOOKKEEPING, f"{title} needs {name} {wanted} (was {had})"
-    if plain := [field for field in fields if field in lock.plain_fields]:
-        yield _BOOKKEEPING, f"{title} changes its {', '.join(plain)}"
-    if package.hashes != previous.hashes:
-        counts = (len(side.hashes or ()) for side in (package, previous))
-        yield _BOOKKEEPING, "{} has {} hashes (had {})".format(title, *counts)
-
-
-def _requirements(difference: Difference) -> Iterator[tuple[str, str]]:
-    """The lock file's own copy of what the manifests ask for."""
-    old, new = (
-        {(wanted.name, wanted.scope): wanted.versions for wanted in side.requirements if wanted.direct}
-        for side in (difference.old, difference.new)
-    )
-    for key in {**old, **new}:
-        if old.get(key) != new.get(key):
-            name, scope = key
-            was, now = (side.get(key, "nothing") or "any version" for side in (old, new))
-            yield _BOOKKEEPING, f"{scope or 'the project'} asks for {name}: {was} -> {now}"
+            yield f"{title} runs code when it is installed, as the base's copy does"
+    elif gained := package.needs.keys() - previous.needs.keys():
+        yield f"{title} keeps its version but now needs {', '.join(sorted(gained))}"
 
 
 def _joined(found: Iterable[str]) -> str:
     return ", ".join(sorted(found, key=lambda version: (versions.sort_key(version), version)))
-
-
-def _quoted(value: object) -> str:
-    return "none" if value is None else json.dumps(value, default=str)

@@ -1,15 +1,14 @@
 """How far a version or a constraint moves, in the notations of every ecosystem that we read."""
 
-import math
 import re
 from typing import NamedTuple
 
 from prjudge.gates.dependencies.ids import MAJOR, UNORDERED
 
-# Versions of one series are compatible: (major, 0) from 1.0 on, and (0, minor) before it.
-Series = tuple[float, float]
-_UNBOUNDED: Series = (math.inf, 0)
 _MAX_CHARACTERS = 256
+# Versions of one series are compatible. Series are numbered in order: 0.N is N, and N.x is _ALL_OF_ZERO + N.
+_ALL_OF_ZERO: int = 10**_MAX_CHARACTERS
+_UNBOUNDED = 3 * _ALL_OF_ZERO
 
 _CLAUSE = re.compile(
     r"[\s,]*+(?P<operator>===?|~[=>]?|[<>!]=?|[=^]|)\s*+v?"
@@ -25,16 +24,35 @@ _RELEASE_SUFFIX = {
     "maven": r"(?!.*(alpha|beta|snap|milestone|pre|dev|nightly|canary|incubat|"
     r"(?<![a-z])(rc|cr|ea|eap|[abm](?=\d))(?![a-z]))).*",
 }
+# The parts of a Maven qualifier that only count releases. What remains names a flavour, as jre8 does.
+_COUNTER = re.compile(r"^[\d._-]+|(?<![a-z])(?:final|release|ga|(?:sp|[vr])[._-]?\d+)(?![a-z])[\d._-]*")
+# "<5.0.0-0" is how a range keeps out every pre-release of 5 too. Any other suffix lets some of 5 in.
+_EARLIEST = re.compile(r"[-.]?(?:0|dev0?|a0?)|")
 
 
 class Span(NamedTuple):
     """What a constraint admits."""
 
-    lowest: Series | None
-    highest: Series
+    # The first and last series of each stretch, in order.
+    stretches: tuple[tuple[int, int], ...]
+    has_floor: bool
     prereleases: frozenset[str]
-    # Qualifiers that select another line of builds, without their numbers.
+    # Qualifiers that select another line of builds.
     flavours: frozenset[str]
+
+    @property
+    def lowest(self) -> int:
+        return self.stretches[0][0]
+
+    @property
+    def highest(self) -> int:
+        return self.stretches[-1][1]
+
+    def covers(self, other: "Span") -> bool:
+        return all(
+            any(low <= first and last <= high for low, high in self.stretches)
+            for first, last in other.stretches
+        )
 
 
 def objection(old: str, new: str, ecosystem: str) -> tuple[str, str] | None:
@@ -47,14 +65,15 @@ def objection(old: str, new: str, ecosystem: str) -> tuple[str, str] | None:
         return unordered
     if after.prereleases - before.prereleases:
         return UNORDERED, ", a pre-release"
-    if before.lowest is not None and after.lowest is not None:
+    if before.has_floor and after.has_floor:
         if before.lowest != after.lowest:
             return MAJOR, ""
     elif _UNBOUNDED in (before.highest, after.highest):
         return None if before == after and old and new else unordered
-    elif after.highest < before.highest:
+    # An installer takes the highest that it may, so a lower ceiling is a downgrade.
+    if after.highest < before.highest < _UNBOUNDED:
         return MAJOR, ""
-    if after.highest > before.highest:
+    if not before.covers(after):
         return MAJOR, ", which lets in versions that may break"
     return unordered if before.flavours != after.flavours else None
 
@@ -75,10 +94,15 @@ def _span(constraint: str, ecosystem: str) -> Span | None:
         if span is None:
             return None
         spans.append(span)
-    floors = [span.lowest for span in spans if span.lowest is not None]
+    joined: list[tuple[int, int]] = []
+    for first, last in sorted(stretch for span in spans for stretch in span.stretches):
+        if joined and first <= joined[-1][1] + 1:
+            joined[-1] = joined[-1][0], max(last, joined[-1][1])
+        else:
+            joined.append((first, last))
     return Span(
-        min(floors) if len(floors) == len(spans) else None,
-        max(span.highest for span in spans),
+        tuple(joined),
+        all(span.has_floor for span in spans),
         frozenset().union(*(span.prereleases for span in spans)),
         frozenset().union(*(span.flavours for span in spans)),
     )
@@ -97,7 +121,7 @@ def _as_clauses(text: str) -> str:
 
 
 def _conjunction(text: str, ecosystem: str) -> Span | None:
-    floors, ceilings, prereleases, flavours = [], [_UNBOUNDED], set(), set()
+    floors, ceilings, holes, prereleases, flavours = [], [_UNBOUNDED], [], set(), set()
     position = 0
     while position < len(text):
         clause = _CLAUSE.match(text, position)
@@ -106,29 +130,58 @@ def _conjunction(text: str, ecosystem: str) -> Span | None:
         position = clause.end()
         operator, suffix = clause["operator"], clause["suffix"].lower()
         numbers = tuple(map(int, clause["numbers"].split(".")))
+        first, last = _series(numbers)
+        # "1" and "0.3" name whole series, where "1.2" names a part of one.
+        whole = len(numbers) == 1 or (len(numbers) == 2 and numbers[0] == 0)
         if operator.startswith("!"):
+            if whole and clause["wildcard"]:
+                holes.append((first, last))
+        elif operator == "<":
+            opens_series = not any(numbers[1 if numbers[0] else 2 :]) and not clause["build"]
+            ceilings.append(first - 1 if opens_series and _EARLIEST.fullmatch(suffix) else last)
+        elif operator == "<=":
+            ceilings.append(last)
+        elif operator == ">" and whole and ecosystem in ("npm", "cargo"):
+            floors.append(last + 1)
+        else:
+            floors.append(first)
+            if _lets_last_number_rise(operator, ecosystem):
+                ceilings.append(_series(numbers[:-1] or numbers)[1])
+            elif not operator.startswith(">"):
+                ceilings.append(last)
+        if operator.startswith("!") or operator == "<":
             continue
-        if not operator.startswith("<"):
-            floors.append(_series(numbers))
-        if not operator.startswith(">"):
-            loose = operator in ("~=", "~>") or (operator == "~" and ecosystem == "composer")
-            ceilings.append(_ceiling(operator, numbers[:-1] if loose and numbers[1:] else numbers))
-        if suffix and operator != "<":
-            if not re.fullmatch(_RELEASE_SUFFIX.get(ecosystem, ""), suffix):
-                prereleases.add(clause["numbers"] + suffix)
-            elif ecosystem == "maven":
-                flavours.update(set(re.findall("[a-z]+", suffix)) - {"final", "release", "ga", "sp"})
-    return Span(max(floors, default=None), min(ceilings), frozenset(prereleases), frozenset(flavours))
+        if suffix and not re.fullmatch(_RELEASE_SUFFIX.get(ecosystem, ""), suffix):
+            prereleases.add(clause["numbers"] + suffix)
+        elif ecosystem == "maven":
+            flavours.add(_COUNTER.sub("", suffix).strip("._-"))
+        elif ecosystem == "python":
+            flavours.add(clause["build"] or "")
+    stretches = _between(max(floors, default=0), min(ceilings), holes)
+    if not stretches:
+        return None
+    return Span(stretches, bool(floors), frozenset(prereleases), frozenset(flavours - {""}))
 
 
-def _series(numbers: tuple[int, ...]) -> Series:
-    major, minor, *_ = *numbers, 0
-    return (major, 0) if major else (0, minor)
+def _lets_last_number_rise(operator: str, ecosystem: str) -> bool:
+    return (
+        operator == "~="
+        or (operator, ecosystem) == ("~", "composer")
+        or (operator == "~>" and ecosystem != "npm")
+    )
 
 
-def _ceiling(operator: str, numbers: tuple[int, ...]) -> Series:
-    """The highest series that one clause admits."""
-    major, minor = _series(numbers)
-    if operator == "<" and not any(numbers[1 if major else 2 :]):
-        return (0, minor - 1) if not major else (0, math.inf) if major == 1 else (major - 1, 0)
-    return (0, math.inf) if numbers == (0,) else (major, minor)
+def _series(numbers: tuple[int, ...]) -> tuple[int, int]:
+    """The first and last series that begin with these numbers."""
+    if numbers == (0,):
+        return 0, _ALL_OF_ZERO
+    series = _ALL_OF_ZERO + numbers[0] if numbers[0] else numbers[1]
+    return series, series
+
+
+def _between(floor: int, ceiling: int, holes: list[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    stretches = []
+    for first, last in sorted(holes):
+        stretches.append((floor, min(first - 1, ceiling)))
+        floor = max(floor, last + 1)
+    return tuple((first, last) for first, last in (*stretches, (floor, ceiling)) if first <= last)

@@ -59,22 +59,12 @@ def read_manifest(text: str) -> Inventory:
 
 
 class ComposerLock(ManifestLock):
-    plain_fields = (
-        *(
-            "description",
-            "homepage",
-            "keywords",
-            "license",
-            "authors",
-            "support",
-            "funding",
-            "time",
-            "suggest",
-        ),
+    known_fields = (
+        *("description", "homepage", "keywords", "license", "authors", "support", "funding", "time"),
         *("require-dev", "conflict", "abandoned", "autoload-dev", "default-branch", "archive", "scripts"),
-        "scripts-descriptions",
+        *("scripts-descriptions", "suggest", "type", "autoload", "bin", "extra", "provide", "replace"),
+        *("include-path", "target-dir"),
     )
-    quoted_fields = ("type", "autoload", "bin", "extra", "provide", "replace", "include-path", "target-dir")
 
     def __init__(self, text: str) -> None:
         document = load_json(text)

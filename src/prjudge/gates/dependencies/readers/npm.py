@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from prjudge.filekinds import is_near_tests, is_vendored
 from prjudge.gates.dependencies.documents import dig, load_json, load_yaml
 from prjudge.gates.dependencies.ids import SCRIPT, SOURCE
 from prjudge.gates.dependencies.inventory import (
@@ -64,6 +65,7 @@ def read_manifest(text: str) -> Inventory:
     guarded = (*_ALLOW_LISTS, "patchedDependencies")
     settings = {
         **_install_scripts(dig(manifest, "scripts")),
+        **_wide_workspaces(workspaces.get("packages") if isinstance(workspaces, dict) else workspaces),
         **tool_settings(without(dig(manifest, "pnpm"), _VERSION_TABLES)),
         **tool_settings({key: manifest[key] for key in guarded if key in manifest}),
         **tool_settings({"allowScripts": {**built, **dict.fromkeys(barred, False)}}),
@@ -89,14 +91,21 @@ class NpmManifest(Inventory):
         self.has_workspaces = has_workspaces
 
 
-def read_pnpm_workspace(text: str) -> Inventory:
-    settings = load_yaml(text)
-    return Inventory(_pinned_by_settings(settings), tool_settings(without(settings, _VERSION_TABLES)))
+def read_settings(text: str) -> Inventory:
+    table = load_yaml(text)
+    settings = tool_settings(without(table, _VERSION_TABLES)) | _wide_workspaces(table.get("packages"))
+    return Inventory(_pinned_by_settings(table), settings)
 
 
-def read_yarnrc(text: str) -> Inventory:
-    settings = load_yaml(text)
-    return Inventory(_pinned_by_settings(settings), tool_settings(without(settings, _VERSION_TABLES)))
+def _wide_workspaces(patterns: list[str] | None) -> dict[str, Setting]:
+    """A workspace's install scripts run. These patterns can take in a fixture, or shut one out."""
+    settings = {}
+    for pattern in patterns or ():
+        manifest = f"{pattern.lstrip('!./')}/package.json"
+        if "**" in pattern or pattern[0] == "*" or is_near_tests(manifest) or is_vendored(manifest):
+            excludes = pattern.startswith("!")
+            settings[f"the workspace {pattern}"] = Setting(SCRIPT, removable=not excludes)
+    return settings
 
 
 def declared(manifest: Mapping[str, Any], owner: str = "") -> Iterator[Requirement]:

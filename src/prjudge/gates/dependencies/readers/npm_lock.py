@@ -58,12 +58,11 @@ def _flatten(tree: Mapping[str, Any], parent: str, entries: dict[str, Any]) -> N
 
 
 class NpmLock(Inventory):
-    plain_fields = (
+    known_fields = (
         *("dev", "optional", "devOptional", "peer", "extraneous", "engines", "os", "cpu", "libc", "license"),
         *("funding", "deprecated", "peerDependenciesMeta", "devEngines", "from", "inBundle", "bundled"),
-        "bundleDependencies",
+        *("bundleDependencies", "bin", "workspaces", "hasShrinkwrap", "acceptDependencies"),
     )
-    quoted_fields = ("bin", "workspaces", "hasShrinkwrap", "acceptDependencies")
     has_root = False
 
     def keys_named(self, names: Collection[str]) -> Iterable[str]:

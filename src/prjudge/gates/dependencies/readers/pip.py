@@ -36,7 +36,7 @@ def requirement(text: str, scope: str = "") -> Requirement:
 
 
 class RequirementsFile(Inventory):
-    quoted_fields = ("extras", "marker")
+    known_fields = ("extras", "marker")
     has_graph = False
 
     # Whether it says what asks for each package, as pip-compile does.

@@ -60,12 +60,10 @@ def read(text: str) -> Inventory:
 
 
 class PnpmLock(Inventory):
-    plain_fields = (
-        *("engines", "cpu", "os", "libc", "deprecated", "dev", "optional", "hasBin", "patched"),
+    known_fields = (
+        *("engines", "cpu", "os", "libc", "deprecated", "dev", "optional", "hasBin", "patched", "id"),
         *("peerDependencies", "peerDependenciesMeta", "transitivePeerDependencies", "bundledDependencies"),
     )
-
-    quoted_fields = ("id",)
 
     def __init__(self, documents: list[dict[str, Any]], blocks: list[tuple[str, str]], slashes: bool) -> None:
         # Version 5 writes /name/version_peers, and later ones name@version(peers).

@@ -34,10 +34,10 @@ _FILE_NAME = re.compile(
 _DIGEST = re.compile("[0-9a-f]+")
 
 
-def _files_note(files: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+def _is_built_here(files: Iterable[Mapping[str, Any]]) -> bool:
     """A package without wheels is built from source, which runs its code."""
     names = [file.get("url") or file.get("file") or file.get("path", "") for file in files]
-    return {"build": "from source"} if names and not any(name.endswith(".whl") for name in names) else {}
+    return bool(names) and not any(name.endswith(".whl") for name in names)
 
 
 def _hashes(files: list[Mapping[str, Any]]) -> frozenset[str]:
@@ -48,8 +48,7 @@ def _hashes(files: list[Mapping[str, Any]]) -> frozenset[str]:
 
 
 class UvLock(TomlLock):
-    plain_fields = ("resolution-markers", "metadata")
-    quoted_fields = ("build",)
+    known_fields = ("resolution-markers", "metadata")
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -72,9 +71,7 @@ class UvLock(TomlLock):
         name, version, source = table["name"], table.get("version", ""), table["source"]
         files = [*dig(table, "wheels"), *([table["sdist"]] if "sdist" in table else [])]
         groups = ("dependencies", "optional-dependencies", "dev-dependencies")
-        fields = without(table, ("name", "version", "source", "sdist", "wheels", *groups)) | _files_note(
-            files
-        )
+        fields = without(table, ("name", "version", "source", "sdist", "wheels", *groups))
         fields |= {field: True for file in files for field in without(file, _UV_FILE)}
         index = source["registry"] if list(source) == ["registry"] else described(source)
         places = {_place(file.get("url") or file.get("path", ""), name, version) for file in files}
@@ -85,7 +82,9 @@ class UvLock(TomlLock):
         }
         if _OWN.search(key):
             version, needs = "", dict.fromkeys(needs, "")
-        yield Package(name, version, sources, _hashes(files) if files else None, False, needs, fields)
+        yield Package(
+            name, version, sources, _hashes(files) if files else None, _is_built_here(files), needs, fields
+        )
 
 
 def _uv_needs(table: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
@@ -113,7 +112,7 @@ def _place(url: str, name: str, version: str) -> str:
 
 
 class PoetryLock(TomlLock, ManifestLock):
-    plain_fields = (
+    known_fields = (
         "description",
         "category",
         "optional",
@@ -123,7 +122,6 @@ class PoetryLock(TomlLock, ManifestLock):
         "extras",
         "develop",
     )
-    quoted_fields = ("build",)
 
     def __init__(self, text: str) -> None:
         # Before version 2, all files are listed at the end. Each list joins its package's entry.
@@ -151,7 +149,7 @@ class PoetryLock(TomlLock, ManifestLock):
         table = self.table(key)
         (listed,) = load_toml(self.entries[key]).values() if self.entries[key] else ([],)
         files = [*dig(table, "files"), *listed]
-        fields = without(table, ("name", "version", "source", "files", "dependencies")) | _files_note(files)
+        fields = without(table, ("name", "version", "source", "files", "dependencies"))
         fields |= {field: True for file in files for field in without(file, ("file", "hash"))}
         sources, needs = {described(dig(table, "source"))}, {}
         for other, value in dig(table, "dependencies").items():
@@ -168,5 +166,11 @@ class PoetryLock(TomlLock, ManifestLock):
         unhashable = dig(table, "source").get("type") in ("git", "directory")
         hashes = None if unhashable and not files else _hashes(files)
         yield Package(
-            normalised(table["name"]), table["version"], frozenset(sources), hashes, False, needs, fields
+            normalised(table["name"]),
+            table["version"],
+            frozenset(sources),
+            hashes,
+            _is_built_here(files),
+            needs,
+            fields,
         )

@@ -2,16 +2,13 @@
 
 import re
 
-from prjudge.gates.dependencies.documents import flattened, load_toml, load_xml
+from prjudge.gates.dependencies.documents import load_toml
 from prjudge.gates.dependencies.ids import SCRIPT, SOURCE, UNREADABLE
 from prjudge.gates.dependencies.inventory import Inventory, Setting, settings_of, without
 from prjudge.gates.dependencies.readers.npm import tool_settings
 
 _CARGO_HARMLESS = ("term", "profile", "doc", "future-incompat-report", "cargo-new", "resolver")
 _CARGO_RUNS = dict.fromkeys(("alias", "build", "target", "env", "host"), SCRIPT)
-_DOTNET = re.compile(
-    r"Package(?:Reference|Version|Download)$|GlobalPackageReference|Restore|DotNetCliTool|Sdk$"
-)
 
 
 def read_npmrc(text: str) -> Inventory:
@@ -43,19 +40,8 @@ def read_hook(text: str) -> Inventory:
     return Inventory(settings={"this install hook": Setting(SCRIPT, text)})
 
 
-def read_dotnet_project(text: str) -> Inventory:
-    """We do not read NuGet's versions, but most edits to a project file leave them alone."""
-    project = load_xml(text)
-    found = [flattened(element) for element in project.iter() if _DOTNET.match(element.tag)]
-    found += [(element.get("Sdk"),) for element in project.iter() if element.get("Sdk")]
-    # A version may be a property, here or in the projects below.
-    used = set(re.findall(r"\$\((\w+)\)", repr(found)))
-    own = ("Version", "AssemblyVersion", "FileVersion", "LangVersion", "InformationalVersion")
-    found += [
-        flattened(element)
-        for element in project.findall(".//PropertyGroup/*")
-        if element.tag in used or (element.tag.endswith("Version") and element.tag not in own)
-    ]
-    return Inventory(
-        settings={"the list of NuGet packages, which we cannot read,": Setting(UNREADABLE, found)}
-    )
+def read_conda(text: str) -> Inventory:
+    """Many a file with "env" in its name holds an application's settings, and not Conda's packages."""
+    if not re.search(r"""(?m)(?:^ {0,2}|[{,]\s*+)["']?(?:dependencies|channels)["']?\s*+:""", text):
+        return Inventory()
+    return Inventory(settings={"the Conda environment, which we cannot read,": Setting(UNREADABLE, text)})

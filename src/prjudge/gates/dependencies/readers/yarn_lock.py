@@ -75,7 +75,7 @@ class _YarnLock(Inventory):
 
 
 class ClassicLock(_YarnLock):
-    plain_fields = ("uid",)
+    known_fields = ("uid",)
 
     def is_direct(self, package: Package, manifest: Inventory | None) -> bool:
         if manifest and manifest.asks_for(package):
@@ -125,8 +125,10 @@ def _parse_classic(block: str) -> tuple[str, dict[str, Any]]:
 
 
 class BerryLock(_YarnLock):
-    plain_fields = ("languageName", "linkType", "conditions", "peerDependencies", "peerDependenciesMeta")
-    quoted_fields = ("bin", "dependenciesMeta")
+    known_fields = (
+        *("languageName", "linkType", "conditions", "peerDependencies", "peerDependenciesMeta"),
+        *("bin", "dependenciesMeta"),
+    )
 
     def __init__(self, entries: dict[str, None]) -> None:
         first = next(iter(entries))
