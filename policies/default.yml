@@ -277,7 +277,7 @@ guarded_branches: []
 limits:
   # This many files or more go to a person.
   files: 300
-  # So does a larger diff, not counting generated and lock files.
+  # So does a larger diff, not counting lock files.
   diff_bytes: 524288
   # A larger file is not read.
   file_bytes: 16777216
