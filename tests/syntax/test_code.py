@@ -5,10 +5,10 @@ import re
 import pytest
 
 from prjudge.change import EXECUTABLE, SYMLINK
+from prjudge.gates.cosmetic import passes_in_protected_area
 from prjudge.gates.inert import is_inert_file
 from prjudge.syntax.dialects import DIALECTS
-from prjudge.syntax.equality import same_program
-from prjudge.syntax.languages import LANGUAGES, MAX_SOURCE_BYTES, grammar, language_of, parse
+from prjudge.syntax.languages import LANGUAGES, MAX_SOURCE_BYTES, grammar, parse
 from support.edits import change_of, edited, marked_edit
 
 
@@ -22,7 +22,9 @@ def is_inert(extension, marked):
 
 def is_cosmetic(extension, marked):
     old, new = marked_edit(marked)
-    answers = {same_program(language_of(f"a.{extension}"), *texts) for texts in ((old, new), (new, old))}
+    answers = {
+        passes_in_protected_area(edited(f"a.{extension}", *texts), None) for texts in ((old, new), (new, old))
+    }
     assert len(answers) == 1
     return answers.pop()
 

@@ -21,6 +21,9 @@ def passes_in_protected_area(file: ChangedFile, policy: Policy) -> bool:
     if texts is None:
         return False
     if language := language_of(file.path):
+        # This spares most stops the parser, which would double their time.
+        if _has_new_word(*texts) or _has_new_word(*reversed(texts)):
+            return False
         from prjudge.syntax.equality import same_program
 
         return same_program(language, *texts)
@@ -29,6 +32,12 @@ def passes_in_protected_area(file: ChangedFile, policy: Policy) -> bool:
 
         return same_documents(*texts, lambda old, new: _is_named_bump(old, new, policy))
     return False
+
+
+def _has_new_word(old: str, new: str) -> bool:
+    """Whether the new text has a word that the old one lacks, away from all that may be a comment."""
+    code = re.sub(r"(?://|#).*|/\*(?s:.*?)(?:\*/|\Z)|=begin(?s:.*?)(?:\n=end.*|\Z)", " ", new)
+    return not set(re.findall(r"\w+", code)) <= set(re.findall(r"\w+", old))
 
 
 def _is_named_bump(old: "Scalar", new: "Scalar", policy: Policy) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from prjudge.change import EXECUTABLE, REGULAR, Change, ChangedFile
 from prjudge.syntax.languages import language_of
+from prjudge.syntax.prose import may_be_prose_comment
 
 # Code in these folders is some other program's input, comments and all.
 _DATA_FOLDERS = {
@@ -48,13 +49,17 @@ def is_inert_file(file: ChangedFile, change: Change) -> bool:
     if texts is None:
         return False
     if language := language_of(file.path):
+        old, new = texts
+        # Most edits end here, before a parser is loaded.
+        if not all(map(may_be_prose_comment, set(old.split("\n")) ^ set(new.split("\n")))):
+            return False
+        # A program with no interpreter named is run by the shell.
+        if file.sides[0].mode == EXECUTABLE and not old.startswith("#!/"):
+            return False
         from prjudge.syntax import comment_lines
 
-        # A program with no interpreter named is run by the shell.
-        if file.sides[0].mode == EXECUTABLE and not texts[0].startswith("#!/"):
-            return False
         is_data = not _DATA_FOLDERS.isdisjoint(_words(file.path.rpartition("/")[0]))
-        return not is_data and comment_lines.same_but_for_prose(language, *texts)
+        return not is_data and comment_lines.same_but_for_prose(language, old, new)
     if is_prose_doc(file.path, change) and _LEGAL_PAGES.isdisjoint(_words(file.path.rpartition("/")[2])):
         from prjudge.syntax import markdown
 

@@ -5,13 +5,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from prjudge.syntax.equality import BOM, read_alike
-from prjudge.syntax.languages import MAX_SOURCE_BYTES, Language
+from prjudge.syntax.equality import read_alike
+from prjudge.syntax.languages import Language
 from prjudge.syntax.layout import Reading
-from prjudge.syntax.prose import is_prose
+from prjudge.syntax.prose import may_be_prose_comment
 
-# Directives leave out the space, as in `#SBATCH` and `//export`. Japanese does too.
-_MARK = r"^(?:///?|#|\*)(?:[ \t]++|$|(?=[^\x00-\x7f]))"
 _READS_LINE_NUMBERS = (
     r"(?i:line_?(?:no|number)|backtrace|stacktrace)|getLine\(|\.stack\b|\b[cC]aller(?:s|_locations)?[(\[.]"
     r"|currentframe|_getframe|extract_stack|[SL](?:hort|ong)file"
@@ -36,23 +34,12 @@ class _Kept(NamedTuple):
 
 
 def same_but_for_prose(language: Language, old: str, new: str) -> bool:
-    if max(len(old), len(new)) > MAX_SOURCE_BYTES:
-        return False
-    # Most edits end here, before a parser is loaded.
-    changed = set(old.removeprefix(BOM).split("\n")) ^ set(new.removeprefix(BOM).split("\n"))
-    if not all(map(_is_blank_or_prose, changed)) or _reads_comments(old):
-        return False
     readings = read_alike(language, old, new)
-    if not readings:
+    if not readings or _reads_comments(old):
         return False
     numbered = bool(re.search(_READS_LINE_NUMBERS, old))
     before, after = (list(_kept_lines(reading, numbered)) for reading in readings)
     return before == after
-
-
-def _is_blank_or_prose(line: str) -> bool:
-    words = re.sub(_MARK, "", line.strip(" \t\r"))
-    return not words or is_prose(words)
 
 
 def _reads_comments(text: str) -> bool:
@@ -74,7 +61,7 @@ def _kept_lines(reading: Reading, numbered: bool) -> Iterator[_Kept]:
         start = offset + line.find(text)
         index = bisect_right(starts, start) - 1
         inside = bool(text) and index >= 0 and start + len(text) <= reading.comments[index][1]
-        free = not text or (inside and _is_blank_or_prose(text.decode()))
+        free = not text or (inside and may_be_prose_comment(text.decode()))
         is_comment.append(inside)
         # A backslash joins this line to the one above.
         is_free.append(free and not previous.endswith(b"\\"))

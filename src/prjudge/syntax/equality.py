@@ -5,13 +5,13 @@ import warnings
 from itertools import zip_longest
 from typing import Any
 
+from prjudge.syntax.characters import BOM, has_odd_characters
 from prjudge.syntax.comments import compiled, obeyed_comments
 from prjudge.syntax.dialects import DIALECTS
 from prjudge.syntax.languages import MAX_SOURCE_BYTES, Language
 from prjudge.syntax.layout import Reading, same_layout
 from prjudge.syntax.tokens import DoubtError, Token, tokens
 
-BOM = "\ufeff"
 _OWN_INTERPRETER = (
     r"#! ?(?:\S*/env +(?:-S +)?|\S*/)"
     r"(?:python|pypy|uv|node|nodejs|deno|bun|tsx|ts-node|ruby|jruby|rake|php|java|kotlin|swift)[\d.]*(?!\S)"
@@ -42,12 +42,6 @@ def read_alike(
     if len(shebangs) > 1 or not _same_trees(language, before, after, documentation_counts):
         return None
     return (before, after) if language.name != "python" or _same_to_python(*sources) else None
-
-
-def has_odd_characters(text: str) -> bool:
-    """Whether it has characters that some readers take for the end of a line or file, and others do not."""
-    odd = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x85\u2028\u2029\ufeff]"
-    return text.count("\r") != text.count("\r\n") or bool(re.search(odd, text.removeprefix(BOM)))
 
 
 def _is_started_by_shell(text: str) -> bool:

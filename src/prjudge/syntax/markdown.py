@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from prjudge.syntax.equality import BOM, has_odd_characters
+from prjudge.syntax.characters import BOM, has_odd_characters
 from prjudge.syntax.prose import is_prose
 
 MAX_PAGE_CHARACTERS = 1024 * 1024

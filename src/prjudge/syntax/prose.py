@@ -8,14 +8,14 @@ LABELS = "todo|fixme|xxx|hack|note|notes|nb|see|example|warning|bug|mark|default
 _MAX_LINE = 2000
 # Every letter outside ASCII is read as "é".
 _WORD = r"[A-Za-z0-9é]++(?:['./-][A-Za-z0-9é]++|,[0-9]{3})*+"
-_PROSE = re.compile(rf"""(?=[A-Za-zé])(?:(?:[("']*+{_WORD}|-)?+[)"'.,;:!?%]*+(?:[ \t]++|$))++""")
+_PROSE = rf"""(?=[A-Za-zé])(?:(?:[("']*+{_WORD}|-)?+[)"'.,;:!?%]*+(?:[ \t]++|$))++"""
 # Tools are named as `some-tool`, `tool: setting`, `Some Setting: value`, `tool ignore` and `nocheck`.
-_NAMES_A_TOOL = re.compile(
+_NAMES_A_TOOL = (
     rf"[a-z0-9]++[./-][a-z]|(?!(?i:{LABELS}):)[\w.-]++ ?+(?:[A-Z][\w-]*+)?:"
     r"|\w++ (?:disable|enable|ignore|skip|suppress)\b|(?i:no(?!tes?\b|thing|rmal|w\b|ne\b|t\b)[a-z]++$)"
 )
 # Readers copy and trust these: an address, a checksum, an account or a telephone number.
-_TRUSTED = re.compile(
+_TRUSTED = (
     r"\w\.[^\W\d]{2}|\d\.\d++\.\d++\.\d|\d{7}|\b\d{3}-\d{4}|\b[\dA-F]{4}[ -](?!\d{4}\b)[\dA-F]{4}\b"
     r"|\b(?=[A-Za-z]*+\d)[A-Za-z\d]{16}|\b[\dA-Fa-f]{2,4}(?:[ -][\dA-Fa-f]{2,4}\b){3}"
 )
@@ -33,7 +33,16 @@ def is_prose(line: str) -> bool:
         return False
     if not line.isascii():
         line = "".join(map(_plain, line))
-    return bool(_PROSE.fullmatch(line)) and not (_NAMES_A_TOOL.match(line) or _TRUSTED.search(line))
+    return bool(re.fullmatch(_PROSE, line)) and not (
+        re.match(_NAMES_A_TOOL, line) or re.search(_TRUSTED, line)
+    )
+
+
+def may_be_prose_comment(line: str) -> bool:
+    """Whether the line is blank or plain prose, after what may be a comment's mark."""
+    # Directives leave out the space, as in `#SBATCH` and `//export`. Japanese does too.
+    words = re.sub(r"^(?:///?|#|\*)(?:[ \t]++|$|(?=[^\x00-\x7f]))", "", line.strip(" \t\r\ufeff"))
+    return not words or is_prose(words)
 
 
 def _plain(character: str) -> str:

@@ -10,8 +10,8 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.resolver import VersionedResolver
 
+from prjudge.syntax.characters import BOM, has_odd_characters
 from prjudge.syntax.comments import Span, obeyed_comments
-from prjudge.syntax.equality import BOM, has_odd_characters
 
 MAX_YAML_CHARACTERS = 256 * 1024
 _MAX_DEPTH = 64
