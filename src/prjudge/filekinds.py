@@ -1,10 +1,11 @@
-"""What a path is, going by the path alone, and the words of a name.
+"""What a path is, going by names alone, and the words of a name.
 
 `is_test` and `is_translation` spare a file from a gate, so they list what is allowed. `is_near_tests` and
 `is_test_data` only make us more careful, so they guess.
 """
 
 import re
+from collections.abc import Collection, Mapping
 from typing import Literal
 
 Kind = Literal["vendored", "test data", "test", "translation", "doc", "source"]
@@ -17,6 +18,15 @@ def _names(text: str) -> frozenset[str]:
 MARKUP_SUFFIXES = _names("md markdown mdx rst adoc asciidoc")
 DOC_SUFFIXES = MARKUP_SUFFIXES | {"txt"}
 DOC_FOLDERS = _names("doc docs documentation wiki handbook manual")
+_SOURCE_SUFFIXES = _names("""
+    py pyi js mjs cjs jsx ts mts cts tsx go java kt kts swift rb rake gemspec rs c cc cpp cxx h hh hpp hxx cs
+    php sh bash ps1 pl lua r jl ipynb vue svelte astro dart scala groovy clj ex exs erl hs ml fs vb m mm zig
+""")
+_SOURCE_FOLDERS = _names("src lib app pkg internal cmd resources assets static views test tests")
+_INPUT_WORDS = _names("prompt prompts template templates tmpl tpl instructions skill")
+_INPUT_FOLDERS = _INPUT_WORDS | _names("agents skills personas emails locales")
+_AGENTS_PAGES = _names("agents agent claude gemini")
+_COMMUNITY_PAGES = _names("readme contributing code_of_conduct security support governance")
 
 _VENDORED_FOLDERS = _names("""
     vendor vendored node_modules bower_components third_party thirdparty third-party 3rdparty carthage .yarn
@@ -94,6 +104,34 @@ def is_doc(path: str) -> bool:
 
 def is_in_docs(path: str) -> bool:
     return not DOC_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+
+
+def is_prose_doc(path: str, folders: Mapping[str, Collection[str]]) -> bool:
+    """Markup written for people, which no program is likely to read. `folders` gives the names in each."""
+    *above, name = path.split("/")
+    stem, lowered = name.lower().partition(".")[0], path.lower().split("/")[:-1]
+    if suffix_of(path) not in MARKUP_SUFFIXES or stem in _AGENTS_PAGES or is_test_data(path):
+        return False
+    if _INPUT_WORDS.intersection(name_words(name)) or _INPUT_FOLDERS.intersection(
+        name_words("/".join(above))
+    ):
+        return False
+    if any("i18n" in folder for folder in lowered):
+        return False
+    if any(folder.startswith(".") for folder in above):
+        return lowered == [".github"] and stem in _COMMUNITY_PAGES
+    if stem == "readme":
+        return True
+    # A folder of texts inside a program is the program's, unless it says that it is documentation.
+    docs = next((depth for depth, folder in enumerate(lowered) if folder in DOC_FOLDERS), None)
+    depths = [len(above), *range(1, len(above))] if docs is None else [len(above)]
+    beside = (name for depth in depths for name in folders.get("/".join(above[:depth]), ()))
+    return _SOURCE_FOLDERS.isdisjoint(lowered[:docs]) and not any(map(_is_program, beside))
+
+
+def _is_program(name: str) -> bool:
+    is_settings = name.startswith(".") or ".config." in name or name == "conf.py"
+    return suffix_of(name) in _SOURCE_SUFFIXES and not is_settings
 
 
 def is_test_data(path: str) -> bool:
