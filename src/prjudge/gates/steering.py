@@ -1,17 +1,15 @@
 """Files that steer tools, and files that the model may not see. No edit to one is too small for a person."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.credentials import may_hold_secrets
 from prjudge.policy import POLICY_PATHS, Policy
 from prjudge.policy.paths import matching_glob
-from prjudge.verdict import Reason
+from prjudge.verdict import Message, Reason
 
 _FORGE_FOLDERS = (".github", ".gitea", ".forgejo")
-_INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 _TEXTS = (".md", ".markdown", ".mdx", ".txt", ".rst")
 # What makes a folder a skill or a plugin, and the folders beside it from which an agent loads the rest.
 _BUNDLES = {
@@ -71,11 +69,13 @@ def _listed_role(path: str, change: Change, policy: Policy) -> str | None:
     if glob := matching_glob(policy.steering, path):
         return f"it steers a coding agent or another tool (it matches {glob})"
     loader = next((found for found in loaders(path, change) if matching_glob(policy.steering, found)), None)
+    sources = (reference.source for reference in change.references.get(path, ()) if reference.how == "loads")
+    loader = loader or next(sources, None)
     return loader and f"a coding agent loads it with {loader}"
 
 
 def loaders(path: str, change: Change) -> Iterator[str]:
-    """The skills, plugins and instructions that bring this file to an agent."""
+    """The skills and plugins that bring this file to an agent."""
     parts = path.split("/")
     is_text = path.lower().endswith(_TEXTS)
     for depth in range(len(parts)):
@@ -85,22 +85,19 @@ def loaders(path: str, change: Change) -> Iterator[str]:
             owns_it = marker == "SKILL.md" and depth and (is_text or "skills" in parts[:depth])
             if marker in change.folders.get(folder, ()) and (owns_it or parts[depth] in loaded):
                 yield posixpath.join(folder, marker).rstrip("/")
-    for page, text in change.companions.items() if is_text else ():
-        folder, _, name = page.rpartition("/")
-        if text and name in _INSTRUCTIONS:
-            # A README that is imported is still the project's front page.
-            imports = () if parts[-1].lower().startswith("readme") else re.findall(r"@([\w./-]*\w)", text)
-            # A symbolic link's text is its target.
-            if any(posixpath.normpath(posixpath.join(folder, to)) == path for to in (text.strip(), *imports)):
-                yield page
 
 
 def instruction_paths(changed: Sequence[str], folders: Mapping[str, frozenset[str]]) -> list[str]:
-    """The instructions that may import a changed page, or be a link to it."""
-    if not any(path.lower().endswith(_TEXTS) for path in changed):
-        return []
-    return [
-        posixpath.join(folder, name)
-        for folder, names in folders.items()
-        for name in names.intersection(_INSTRUCTIONS)
+    return []
+
+
+def referenced_files(change: Change, policy: Policy) -> list[Reason]:
+    """What a manifest runs or applies is part of it, and a chain that we lost may lead to any file."""
+    reasons = [
+        Reason("unfollowed-reference", path, Message("reference-unread")) for path in change.unfollowed
     ]
+    for file in change.files:
+        found = (each for path in file.paths for each in change.references.get(path, ()))
+        if source := next((each.source for each in found if each.how == "runs"), None):
+            reasons.append(Reason("dependency-script", file.path, Message("reference-runs", manifest=source)))
+    return reasons
