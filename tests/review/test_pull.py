@@ -262,13 +262,25 @@ def test_inline_comments_that_fail_leave_the_review_posted(scene):
         (lambda scene: scene.space.add(1, comments=["more"] * 1200), "BACKLOG_MAX_COMMENTS"),
         (lambda scene: scene.space.add(1, description="x" * sources.REQUIREMENTS_ROOM), "too long"),
         (lambda scene: scene.environ.pop("BACKLOG_API_KEY"), "BACKLOG_API_KEY is not set"),
+        (lambda scene: scene.environ.pop("BACKLOG_BASE_URL"), "BACKLOG_BASE_URL names were not read"),
+        (lambda scene: scene.github.fail("closingIssues", "500", times=None), "could not be listed"),
         (lambda scene: setattr(scene.pull, "body", "acme/unseen#1"), "acme/unseen#1"),
         (
             lambda scene: setattr(scene.pull, "body", " ".join(f"#{n}" for n in range(2, 24))),
             "past the limit",
         ),
     ],
-    ids=["no ticket", "no comments", "many comments", "long", "no key", "unseen issue", "many links"],
+    ids=[
+        "no ticket",
+        "no comments",
+        "many comments",
+        "long",
+        "no key",
+        "no space",
+        "no sidebar",
+        "unseen issue",
+        "many links",
+    ],
 )
 def test_after_a_partial_ticket_the_review_is_posted_only_when_asked(scene, harm, told):
     scene.link_ticket("backlog")
@@ -284,8 +296,8 @@ def test_after_a_partial_ticket_the_review_is_posted_only_when_asked(scene, harm
 def test_tickets_on_other_hosts_are_never_fetched(scene):
     scene.pull.body = f"https://{OTHER_HOST}/view/SHOP-1 https://elsewhere.backlog.com/view/SHOP-2"
     outcome = scene.review()
-    assert (outcome.status, scene.space.requests) == ("posted", [])
-    assert "outside the configured space were not read: `SHOP-2`\n" in outcome.markdown
+    assert (outcome.status, scene.space.requests) == ("partial", [])
+    assert "names were not read: `SHOP-1`, `SHOP-2`\n" in outcome.markdown
 
 
 @pytest.mark.parametrize("kind", ["backlog", "private issue"])

@@ -83,7 +83,7 @@ def ask(
         if model.choice.provider != "command":
             raise
         raise WrongShape(f"{error}: a review's schema is in its prompt, and is not that of `judge`") from None
-    unseen = {*material.hidden, *material.unread, *material.left_out}
+    unseen = {*material.hidden, *material.unread}
     seen = tuple(file.path for file in subject.change.files if file.path not in unseen)
     context = tuple(f"{snippet.path}:{snippet.start}-{snippet.end}" for snippet in material.snippets)
     return Reply(answer.data, answer.usage, seen, context, _gaps(material, model))
@@ -93,5 +93,6 @@ def _gaps(material: Material, model: Model) -> tuple[Note, ...]:
     gaps = [Note("gap-quick")] if model.rules.depth == "quick" else []
     if material.hidden:
         gaps.append(Note("gap-hidden", (str(len(material.hidden)),)))
-    named = {"gap-not-text": material.unread, "gap-left-out": material.left_out}
-    return (*gaps, *(Note(kind, paths) for kind, paths in named.items() if paths))
+    if material.unread:
+        gaps.append(Note("gap-not-text", material.unread))
+    return tuple(gaps)

@@ -84,7 +84,6 @@ def _review_once(
 
     policy = policy if isinstance(policy, Policy) else pull_policy(forge, pull, policy)
     model = required_model(settings, policy)
-    model.warm_up()
     settings.progress("reading the change and its requirements")
     subject = pull_subject(forge, pull, policy)
     check_reviewable(subject)
@@ -116,6 +115,14 @@ def _review_once(
 
 
 def _why_partial(brief: Brief) -> str:
-    kinds = ("gap-ticket", "gap-issue", "gap-outsider", "gap-too-many", "gap-cut")
+    kinds = (
+        "gap-ticket",
+        "gap-other-space",
+        "gap-issue",
+        "gap-closing",
+        "gap-outsider",
+        "gap-too-many",
+        "gap-cut",
+    )
     gaps = "; ".join(plain(gap) for gap in brief.gaps if gap.kind in kinds)
     return f"not posted, since its requirements were not all read (--post-partial posts it anyway). {gaps}"

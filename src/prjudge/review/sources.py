@@ -21,7 +21,6 @@ Item = TypeVar("Item")
 MAX_ISSUES, MAX_TICKETS = 20, 10
 # In characters: for the description, issues and tickets together, for the rest together, and for one remark.
 REQUIREMENTS_ROOM, REMARKS_ROOM, REMARK_ROOM = 300_000, 60_000, 6_000
-_PUBLIC_BACKLOG = (".backlog.com", ".backlog.jp", ".backlogtool.com")
 
 
 class _Remark(NamedTuple):
@@ -60,7 +59,7 @@ class PullReader:
         for issue in issues:
             name = Note("from-issue", (self._name(issue.repo, issue.number),))
             stated.append(Source(name, f"{issue.title}\n\n{links.visible(issue.body)}"))
-        stated += self._tickets([body, *(issue.body for issue in issues)])
+        stated += self._tickets([pull.title, body, *(issue.body for issue in issues)])
         remarks, older = _newest([remark.source for remark in sorted(self._remarks(comments), reverse=True)])
         sources = (*self._fitted(stated), *remarks)
         checks = self._optional("checks", lambda: self._forge.checks(pull.head))
@@ -102,7 +101,8 @@ class PullReader:
         if not addresses:
             return []
         ours, sources = configured_host(self._backlog.environ), []
-        if foreign := [key for host, key in addresses if host != ours and host.endswith(_PUBLIC_BACKLOG)]:
+        if foreign := [key for host, key in addresses if host != ours]:
+            self._partial = True
             self._gaps["gap-other-space"] = foreign
         for key in self._within(MAX_TICKETS, [key for host, key in addresses if host == ours]):
             try:
@@ -175,6 +175,8 @@ class PullReader:
             items = read()
         except ForgeError:
             items = None
+            # Of these parts, only the linked issues state requirements.
+            self._partial |= part == "closing"
         if items is None:
             self._gaps[f"gap-{part}"] = []
         return list(items or ())

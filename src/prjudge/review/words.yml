@@ -104,7 +104,6 @@ gap-local:
 gap-quick: [Code outside the diff was not read., 差分の外のコードは読んでいません。]
 gap-hidden: ["Changed files that are kept from the model: {}", "モデルに渡さない変更ファイルの数：{}"]
 gap-not-text: ["Files that could not be read as text: {}", "テキストとして読めないファイル：{}"]
-gap-left-out: ["Generated files that did not fit: {}", "収まらなかった生成ファイル：{}"]
 gap-issue: ["Linked issues that could not be read: {}", "読めなかった関連 Issue：{}"]
 gap-ticket: ["Tickets that could not be read whole: {}", "全体を読めなかったチケット：{}"]
 gap-outsider:
@@ -114,8 +113,8 @@ gap-public:
   - "Tickets not read because this repository is public: {}"
   - "公開リポジトリのため、読んでいないチケットの数：{}"
 gap-other-space:
-  - "Backlog tickets outside the configured space were not read: {}"
-  - "設定されたスペースにないため、読んでいない Backlog の課題：{}"
+  - "Backlog tickets outside the space that BACKLOG_BASE_URL names were not read: {}"
+  - "BACKLOG_BASE_URL のスペースにないため、読んでいない Backlog の課題：{}"
 gap-too-many: ["Links past the limit, which were not followed: {}", "上限を超えたため、たどっていないリンクの数：{}"]
 gap-cut: ["Sources too long to read whole: {}", "長すぎて全体を読めなかった資料：{}"]
 gap-older: ["Older comments, threads and commits that did not fit: {}", "収まらなかった古いコメント・スレッド・コミットの数：{}"]
