@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.credentials import may_hold_secrets
-from prjudge.policy import POLICY_PATHS, Policy
+from prjudge.policy import Policy
 from prjudge.policy.paths import matching_glob
+from prjudge.policy.places import is_policy_path
 from prjudge.verdict import Message, Reason
 
 _FORGE_FOLDERS = (".github", ".gitea", ".forgejo")
@@ -47,7 +48,7 @@ def fixed_role(side: Side, policy: Policy) -> str | None:
     path = side.path.lower()
     name = path.rpartition("/")[2]
     # A policy named by --policy may lie in the repository too.
-    if path in POLICY_PATHS or ("." in name and f"/{policy.stamp.source}".endswith(f"/{side.path}")):
+    if is_policy_path(side.path) or ("." in name and f"/{policy.stamp.source}".endswith(f"/{side.path}")):
         return "it is the policy that prjudge judges by"
     if name == "codeowners":
         return "it decides who owns and reviews each file"
