@@ -141,9 +141,9 @@ def read_pyproject(link: Link, text: str) -> Iterator[Link]:
     if not re.search(r"dynamic|hooks?\b|backend-path|cmdclass|pdm|poetry\.build|\bbuild *=", text):
         return
     project = _document(link, text)
-    setuptools = next(_at(project, "tool", "setuptools"), {})
-    hatch = next(_at(project, "tool", "hatch"), {})
-    listed = next(_at(hatch, "metadata", "hooks", "requirements_txt"), {})
+    setuptools: Any = next(_at(project, "tool", "setuptools"), {})
+    hatch: Any = next(_at(project, "tool", "hatch"), {})
+    listed: Any = next(_at(hatch, "metadata", "hooks", "requirements_txt"), {})
     for path in (
         *_texts(setuptools, "dynamic", "dependencies", "file"),
         *_texts(setuptools, "dynamic", "optional-dependencies", "*", "file"),

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from prjudge.filekinds import suffix_of
 from prjudge.references.link import Link, is_in_scripts, joined
@@ -12,12 +13,20 @@ _SHELL = ("sh", "bash", "zsh", "ps1", "bat", "cmd", "mk")
 _LANGUAGES = {
     **dict.fromkeys(_JAVASCRIPT, "javascript"),
     **dict.fromkeys(_SHELL, "shell"),
-    **{"py": "python", "rb": "ruby", "php": "php", "rs": "rust", "pl": "shell", "go": "", "swift": ""},
+    "py": "python",
+    "rb": "ruby",
+    "php": "php",
+    "rs": "rust",
+    "pl": "shell",
+    "go": "",
+    "swift": "",
 }
 _INTERPRETERS = {
     **dict.fromkeys(("node", "nodejs", "tsx", "ts-node", "bun", "deno", "zx", "babel-node"), "javascript"),
     **dict.fromkeys(("sh", "bash", "zsh", "dash", "source", "pwsh", "powershell", "perl"), "shell"),
-    **{"python": "python", "ruby": "ruby", "php": "php"},
+    "python": "python",
+    "ruby": "ruby",
+    "php": "php",
 }
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna", "nx"}
 _IN_OTHER_PACKAGES = r"turbo|lerna|nx|workspaces?|-(?:r|w|ws|F|-recursive|-filter|-workspaces?)(?:=.*)?"
@@ -82,7 +91,7 @@ def read_shell(link: Link, text: str) -> Iterator[Link]:
         words = [re.sub(r"""(?<!\\)["']""", "", word) if " " not in word else word for word in words]
         while words and words[0] in _KEYWORDS:
             del words[0]
-        for flag, folder in zip(words, words[1:], strict=False):
+        for flag, folder in pairwise(words):
             if flag in ("cd", "pushd", "--prefix", "--cwd", "--dir", "-C"):
                 folders = list(dict.fromkeys([link.cwd, *folders[-3:], *_places(link, folders[-2:], folder)]))
         if words and words[0] not in _HARMLESS:
