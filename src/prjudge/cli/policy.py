@@ -65,7 +65,7 @@ def _check(draft: Draft) -> int:
 def _explain(draft: Draft, typed: list[str], form: str) -> int:
     from prjudge.policy_tools.explain import explain
 
-    explanations = [explain(draft, path) for name in typed for path in draft.files_at(name)]
+    explanations = explain(draft, [path for name in typed for path in draft.files_at(name)])
     if form == "json":
         rows = [
             {"path": path, "route": route, "causes": [cause._asdict() for cause in causes]}

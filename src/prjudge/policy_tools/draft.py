@@ -1,14 +1,13 @@
 """The policy as it stands in the work tree, and the files around it."""
 
 import os
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 
 from prjudge.change import REGULAR, SYMLINK, Change, ChangedFile, Side
 from prjudge.errors import GitError, PolicyError, PrjudgeError
 from prjudge.gates.assets import is_image_or_font
-from prjudge.gates.steering import instruction_paths
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import to_text
 from prjudge.policy.bundled import BUNDLED, bundled_path
@@ -19,6 +18,8 @@ from prjudge.policy.owners import MAX_CODEOWNERS_BYTES
 from prjudge.policy.paths import matching_glob
 from prjudge.policy.places import RULE_FOLDERS, codeowners_among, policy_among
 from prjudge.policy.validate import entry_at
+from prjudge.references import with_references
+from prjudge.references.work_tree import WorkTree
 
 
 class Draft:
@@ -91,30 +92,32 @@ class Draft:
         inside = [file for file in self.files() or () if path == "." or file.startswith(f"{path}/")]
         return sorted(inside) or [f"{path}/*".removeprefix("./")]
 
-    def touching(self, path: str) -> Change:
-        """A change that holds this one file, with its text and neighbours if it exists."""
-        full, parts = self.root / path, path.split("/")
-        side = Side(path, SYMLINK if os.path.islink(full) else REGULAR, "", "")
-        if side.mode == REGULAR and os.path.isfile(full):
-            side = side._replace(text=None)
-            if full.stat().st_size <= self.policy.limits.file_bytes:
-                content = full.read_bytes()
-                text = to_text(content)
-                side = side._replace(text=text, binary=content if text is None else None)
-        elif side.mode == REGULAR and is_image_or_font(path) and not matching_glob(self.policy.assets, path):
-            side = side._replace(text=None, binary=b"\0")
-        folders = {
-            folder: frozenset(entry.name + "/" * entry.is_dir() for entry in os.scandir(self.root / folder))
-            for folder in ("/".join(parts[:depth]) for depth in range(len(parts)))
-            if os.path.isdir(self.root / folder)
-        }
-        folder = "/".join(parts[:-1])
-        folders[folder] = folders.get(folder, frozenset()) | {parts[-1]}
-        pages = {page: self._as_git_stores(page) for page in instruction_paths([path], folders)}
-        return Change("", "", (ChangedFile(side, side),), folders=folders, companions=pages)
+    def touching(self, paths: Sequence[str]) -> Iterator[Change]:
+        """For each path, a change that holds that one file, with its text and neighbours if it exists."""
+        sides = (Side(path, REGULAR, "") for path in paths)
+        whole = Change("", "", tuple(ChangedFile(side, side) for side in sides))
+        references = with_references(
+            WorkTree(self.root, self.files() or ()), whole, "", self.policy
+        ).references
+        names_in = cache(self._names_in)
+        for path in paths:
+            *above, name = path.split("/")
+            folders = {up: names_in(up) for up in ("/".join(above[:n]) for n in range(len(above) + 1))}
+            folders["/".join(above)] |= {name}
+            side = self._side(path)
+            yield Change("", "", (ChangedFile(side, side),), folders=folders, references=references)
 
-    def _as_git_stores(self, path: str) -> str | None:
+    def _names_in(self, folder: str) -> frozenset[str]:
+        entries = os.scandir(self.root / folder) if os.path.isdir(self.root / folder) else ()
+        return frozenset(f"{entry.name}/" if entry.is_dir() else entry.name for entry in entries)
+
+    def _side(self, path: str) -> Side:
         full = self.root / path
         if os.path.islink(full):
-            return os.readlink(full)
-        return to_text(full.read_bytes()) if os.path.isfile(full) else None
+            return Side(path, SYMLINK, "", "")
+        if not os.path.isfile(full):
+            is_binary = is_image_or_font(path) and not matching_glob(self.policy.assets, path)
+            return Side(path, REGULAR, "", None, b"\0") if is_binary else Side(path, REGULAR, "", "")
+        content = full.read_bytes() if full.stat().st_size <= self.policy.limits.file_bytes else None
+        text = to_text(content)
+        return Side(path, REGULAR, "", text, content if text is None else None)

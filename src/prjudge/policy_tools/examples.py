@@ -28,7 +28,7 @@ def run_examples(draft: Draft, environ: Mapping[str, str]) -> Iterator[Outcome]:
             if "before" in example or "after" in example:
                 route, causes = _judged(example, draft.policy, environ)
             else:
-                _, route, causes = explain(draft, path)
+                _, route, causes = next(explain(draft, [path]))
             name = f"{example['name']} ({path})" if "name" in example else path
             yield Outcome(origin, name, _failure(example, route, causes))
 

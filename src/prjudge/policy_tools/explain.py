@@ -1,6 +1,6 @@
 """Where an ordinary edit to a file would go, and which lines of the policy send it there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from prjudge.change import Change
@@ -10,7 +10,8 @@ from prjudge.gates.guards import may_hold_guards
 from prjudge.gates.inert import is_prose_doc
 from prjudge.gates.opaque import special_modes, unreadable_files
 from prjudge.gates.protected import objection, touched, why
-from prjudge.gates.steering import fixed_role, loaders, steering_files, why_hidden
+from prjudge.gates.steering import fixed_role, loaders, referenced_files, steering_files, why_hidden
+from prjudge.policy.codeowners import CodeOwners
 from prjudge.policy.paths import matching_glob
 from prjudge.policy_tools.draft import Draft
 from prjudge.render.catalogue import say
@@ -32,44 +33,45 @@ class Explanation(NamedTuple):
     causes: list[Cause]
 
 
-def explain(draft: Draft, path: str) -> Explanation:
-    change = draft.touching(path)
-    stops = list(_stops(draft, change))
-    notes = [] if stops else list(_on_the_way_to_the_model(draft, change))
-    if stops and all(cause.rule == "protected-path" for cause in stops):
-        notes.append(
-            Cause("note", "an edit to comments or layout alone goes to the model, if the file parses")
-        )
-    if draft.owners and (rule := draft.owners[1].rules_for([path]).get(path)):
-        notes.append(Cause("owners", " ".join(rule.owners) or "nobody", f"{draft.owners[0]}:{rule.line}"))
-    return Explanation(path, "human" if stops else "model", stops + notes)
+def explain(draft: Draft, paths: Sequence[str]) -> Iterator[Explanation]:
+    owners_file, owners = draft.owners or ("", CodeOwners(b""))
+    rules = owners.rules_for(paths)
+    for path, change in zip(paths, draft.touching(paths), strict=True):
+        stops = list(_stops(draft, change))
+        notes = [] if stops else list(_on_the_way_to_the_model(draft, change))
+        if stops and all(cause.rule == "protected-path" for cause in stops):
+            notes.append(
+                Cause("note", "an edit to comments or layout alone goes to the model, if the file parses")
+            )
+        if rule := rules.get(path):
+            notes.append(Cause("owners", " ".join(rule.owners) or "nobody", f"{owners_file}:{rule.line}"))
+        yield Explanation(path, "human" if stops else "model", stops + notes)
 
 
 def _stops(draft: Draft, change: Change) -> Iterator[Cause]:
     policy, file = draft.policy, change.files[0]
 
-    def origin(globs: tuple[str, ...], *place: str) -> str | None:
-        glob = matching_glob(globs, file.path)
-        if not glob and place == ("steering",):
-            glob = next(filter(None, (matching_glob(globs, found) for found in loaders(file.path, change))))
+    def origin(globs: tuple[str, ...], paths: Sequence[str], *place: str) -> str | None:
+        glob = next(filter(None, (matching_glob(globs, path) for path in paths)), None)
         return glob and draft.origin(place, glob)
 
+    sources = [reference.source for reference in change.references.get(file.path, ())]
+    steerers = [file.path, *loaders(file.path, change), *sources]
     for reason in steering_files(change, policy):
         if fixed_role(file.sides[0], policy):
             yield Cause(reason.rule, f"{say(reason.message)}, and no policy can unprotect it")
         else:
-            yield Cause(reason.rule, say(reason.message), origin(policy.steering, "steering"))
+            yield Cause(reason.rule, say(reason.message), origin(policy.steering, steerers, "steering"))
     if hidden := why_hidden(file, policy):
-        yield Cause(
-            hidden.rule, say(hidden.message), origin(policy.model.hidden_paths, "model", "hidden_paths")
-        )
+        place = origin(policy.model.hidden_paths, [file.path], "model", "hidden_paths")
+        yield Cause(hidden.rule, say(hidden.message), place)
     for touch in touched(policy.protected, file, change):
         area, _, match = touch
         who = f"; only {', '.join(area.reviewers)} may clear it" if area.reviewers else ""
         place = draft.origin(("protected", area.name, match.key), match.item)
         yield Cause("protected-path", say(objection(touch).message) + who, place, area.name)
-    for reason in special_modes(change, policy) + unreadable_files(change, policy):
-        yield Cause(reason.rule, say(reason.message))
+    for gate in (referenced_files, special_modes, unreadable_files):
+        yield from (Cause(reason.rule, say(reason.message)) for reason in gate(change, policy))
     if (found := format_of(file.path)) and not found.reader:
         yield Cause("dependency-unreadable", "it lists dependencies in a format that prjudge cannot read")
 
@@ -102,5 +104,5 @@ def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
         yield Cause("note", "a new dependency, a major bump or a new source needs a person")
     elif file.path.lower().endswith((".graphql", ".graphqls", ".gql", ".gqls", ".proto")):
         yield Cause("note", "a change that breaks clients needs a person")
-    elif not critical and is_prose_doc(file.path, change):
+    elif not critical and file.path not in change.references and is_prose_doc(file.path, change):
         yield Cause("note", "an edit to prose alone is inert")
