@@ -10,6 +10,7 @@ from prjudge.git.reader import read_change
 from prjudge.git.repository import Repository
 from prjudge.policy import Policy
 from prjudge.policy.load import load_policy
+from prjudge.references import with_references
 
 
 class Subject(NamedTuple):
@@ -25,6 +26,7 @@ class Subject(NamedTuple):
 def subject_between(repository: Repository, base: str, head: str, tip: str, policy: Policy) -> Subject:
     """The change from the merge base `base` to `head`, proposed for a branch that stands at `tip`."""
     change = read_change(repository, base, head, tip, policy.limits, companion_paths)
+    change = with_references(repository, change, tip, policy)
     return Subject(repository, change, policy, owners_commit=tip)
 
 

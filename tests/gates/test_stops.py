@@ -134,9 +134,8 @@ def test_no_policy_unprotects_the_gate_itself(change, path, before, after):
         ("commands/go.md", {}, False),
         ("docs/style.md", {"CLAUDE.md": "Follow @docs/style.md.\n"}, True),
         ("web/style.md", {"web/GEMINI.md": "@./style.md\n"}, True),
-        ("docs/style.md", {"AGENTS.md": "docs/style.md"}, True),
         ("docs/style.md", {"CLAUDE.md": "Follow @style.md.\n"}, False),
-        ("README.md", {"CLAUDE.md": "See @README.md\n"}, False),
+        ("README.md", {"CLAUDE.md": "See @README.md\n"}, True),
     ],
 )
 def test_what_an_agent_loads_with_its_instructions_steers_too(change, path, beside, stops):

@@ -13,7 +13,7 @@ from prjudge.gates.opaque import special_modes, unreadable_files
 from prjudge.gates.people import people
 from prjudge.gates.protected import protected_areas
 from prjudge.gates.protobuf import protobuf_breaks
-from prjudge.gates.steering import hidden_paths, instruction_paths, steering_files
+from prjudge.gates.steering import hidden_paths, referenced_files, steering_files
 from prjudge.policy import Policy
 from prjudge.verdict import Reason
 
@@ -37,6 +37,7 @@ CONTENT_GATES = (
     graphql_breaks,
     protobuf_breaks,
     dependency_changes,
+    referenced_files,
     generated_only,
 )
 # A reason of the first rule adds nothing when one of the others stands for the same file.
@@ -50,7 +51,7 @@ _SAID_BY = {
 
 def companion_paths(changed: Sequence[str], folders: Mapping[str, frozenset[str]]) -> list[str]:
     """The unchanged files that the gates need to see."""
-    return [*manifest_paths(changed, folders), *instruction_paths(changed, folders)]
+    return list(manifest_paths(changed, folders))
 
 
 def stops(change: Change, policy: Policy) -> list[Reason]:
