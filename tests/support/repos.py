@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prjudge.git.local import LocalRepository
-from prjudge.judge import judge
+from prjudge.judge import conclude, plan
 from prjudge.policy.load import parse_policy
 from prjudge.subject import subject_between
 
@@ -79,7 +79,8 @@ class Repo:
         return subject_between(repository, repository.merge_base(tip, head), head, tip, parsed)
 
     def verdict(self, policy="", examiner=None):
-        return judge(self.subject(policy), lambda _: examiner)
+        planned = plan(self.subject(policy))
+        return conclude(planned, examiner.examine(planned) if examiner and planned.asks_model else None)
 
 
 def two_commits(path, base, head):

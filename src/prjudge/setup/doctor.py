@@ -8,7 +8,8 @@ from prjudge.forges.connect import connect_repo
 from prjudge.git.local import LocalRepository
 from prjudge.model.provider import Question
 from prjudge.model.settings import ModelSettings
-from prjudge.policy import POLICY_PATHS, Policy, plain_name
+from prjudge.policy import Policy, plain_name
+from prjudge.policy.places import is_policy_path
 from prjudge.policy_tools.check import warnings
 from prjudge.policy_tools.draft import Draft
 from prjudge.setup.check_forge import ForgeChecks
@@ -36,7 +37,7 @@ def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[
     try:
         draft = Draft(folder, None, environ)
         valid = (
-            f"{draft.name} is valid" if draft.name in POLICY_PATHS else "there is none, so the defaults apply"
+            f"{draft.name} is valid" if is_policy_path(draft.name) else "there is none, so the defaults apply"
         )
         yield Finding("ok", "policy", valid)
         yield from (Finding("note", "policy", warning) for warning in warnings(draft))

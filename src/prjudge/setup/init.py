@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from prjudge.errors import GitError, PrjudgeError
 from prjudge.git.local import LocalRepository
-from prjudge.policy import POLICY_PATHS
+from prjudge.policy.places import POLICY_PATHS, is_policy_path
 from prjudge.policy_tools.draft import Draft
 from prjudge.setup.first_policy import first_policy
 from prjudge.setup.workflows import new_workflows
@@ -32,7 +32,7 @@ def init(folder: str, action: str, mode: str, environ: Mapping[str, str]) -> Ite
         branch = _default_branch(repository)
     draft = Draft(folder, None, environ)
     files = new_workflows(action, list(dict.fromkeys((branch, *draft.policy.guarded_branches))), mode)
-    policy = draft.name if draft.name in POLICY_PATHS else POLICY_PATHS[0]
+    policy = draft.name if is_policy_path(draft.name) else POLICY_PATHS[0]
     files[policy] = first_policy(draft, draft.files() or [], action)
     for path, text in files.items():
         target = draft.root / path

@@ -11,8 +11,6 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from prjudge.errors import PrjudgeError
-from prjudge.policy import POLICY_PATHS
-from prjudge.policy.owners import CODEOWNERS_PATHS
 
 FOLDER = ".github/workflows"
 PINNED = r"[\w.-]+/[\w./-]+@[0-9a-f]{40}"
@@ -28,8 +26,7 @@ def new_workflows(action: str, branches: Sequence[str], mode: str) -> dict[str, 
             f"--action is {action!r}: give OWNER/REPO@SHA with the whole 40-digit commit id of your copy of "
             "prjudge, since a tag or a branch can be moved"
         )
-    rule_files = f"[{', '.join((*POLICY_PATHS, *CODEOWNERS_PATHS))}]"
-    values = {"action": action, "branches": json.dumps(branches), "rule_files": rule_files, "mode": mode}
+    values = {"action": action, "branches": json.dumps(branches), "mode": mode}
     templates = sorted((Path(__file__).parent / "templates").glob("*.yml"), reverse=True)
     return {
         f"{FOLDER}/{path.name}": _Template(path.read_text("utf-8")).substitute(values) for path in templates

@@ -14,7 +14,7 @@ on: # zizmor: ignore[dangerous-triggers] Nothing from a pull request is checked 
   push:
     # Add any other branch that the policy guards, and copy both workflows to it.
     branches: %{branches}
-    paths: %{rule_files}
+    paths: ["**prjudge.y*ml", "**CODEOWNERS"]
 
 permissions: {}
 
