@@ -110,13 +110,11 @@ class Tools:
 
                 return current_verdict(*connect_pull(pr_url, settings.environ), settings, self._policy)
             from prjudge.git.local import LocalRepository
-            from prjudge.judge import judge
+            from prjudge.pipeline import judge
             from prjudge.subject import local_subject
 
             with LocalRepository(project_root or "", settings.environ) as repository:
-                return judge(
-                    local_subject(repository, base_ref, head_ref, self._policy, author), settings.examiner
-                )
+                return judge(local_subject(repository, base_ref, head_ref, self._policy, author), settings)
 
         def work(settings: ModelSettings) -> Json:
             from prjudge.record import to_record

@@ -16,7 +16,7 @@ from prjudge.git.repository import Entry
 from prjudge.policy import Policy
 from prjudge.references import instructions, manifests, scripts
 from prjudge.references.link import Link, is_often_referred_to, joined
-from prjudge.references.roots import is_agents_folder, roots
+from prjudge.references.roots import is_agents_folder, may_be_root, roots
 
 # In a repository with more files, ordinary code is looked for only from the folders that lead to it.
 SMALL_REPOSITORY = 5_000
@@ -133,7 +133,8 @@ class _Search:
         look_everywhere = any(map(is_often_referred_to, change.paths))
         listing = self._objects.listing(change.head, None if look_everywhere else SMALL_REPOSITORY)
         for path, entry in (listing or {}).items():
-            self._entries[path].add(entry)
+            if entry.mode == SYMLINK or may_be_root(path):
+                self._entries[path].add(entry)
         # The base differs from the head only in the folders that lead to a changed file.
         folders = {folder for path in change.paths for folder in _folders_above(path)}
         while folders:

@@ -1,11 +1,11 @@
 """Where chains of references start: at agents' instructions and at manifests."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from prjudge.change import SYMLINK
-from prjudge.filekinds import is_doc
+from prjudge.filekinds import is_doc, suffix_of
 from prjudge.gates.dependencies.formats import format_of
 from prjudge.git.repository import Entry
 from prjudge.policy import Policy
@@ -22,18 +22,17 @@ _BY_NAME = {
     "setup.cfg": "setup.cfg",
     "setup.py": "setup.py",
     "tox.ini": "requirements",
+    "pom.xml": "build-commands",
     "cargo.toml": "cargo",
     **dict.fromkeys(("gemfile", "gems.rb"), "gemfile"),
     **dict.fromkeys(("podfile", "extconf.rb"), "ruby"),
     **dict.fromkeys(("workspace", "workspace.bazel", "module.bazel"), "bazel"),
 }
-_BY_PATTERN = {
-    "requirements": r"(?:(?:requirements|constraints|reqs).*\.(?:txt|in|pip)|/environment[^/]*\.ya?ml)$",
-    "gemfile": r"\.gemfile$",
-    "gradle": r"\.gradle(?:\.kts)?$",
-    "build-commands": r"(?:\.(?:[cfv][sb]proj|props|targets|pbxproj)|/pom\.xml)$",
+_BY_SUFFIX = {
+    "gemfile": "gemfile",
+    **dict.fromkeys(("gradle", "kts"), "gradle"),
+    **dict.fromkeys(("csproj", "fsproj", "vbproj", "props", "targets", "pbxproj"), "build-commands"),
 }
-_ANY_PATTERN = re.compile("|".join(_BY_PATTERN.values()))
 _PROGRAMS = ("javascript", "setup.py", "ruby", "bazel", "gradle")
 
 
@@ -43,22 +42,40 @@ def is_agents_folder(path: str, policy: Policy) -> bool:
     return is_hidden and (name in (".github", ".vscode") or bool(matching_glob(policy.steering, f"{path}/_")))
 
 
+@lru_cache(maxsize=2**16)
+def may_be_root(path: str) -> bool:
+    """Cached, since a backtest asks it of every file for every change."""
+    return _may_steer(path) or bool(_manifest_reader(path))
+
+
+def _may_steer(path: str) -> bool:
+    return (
+        "/." in f"/{path}" or is_doc(path) or path.endswith((".mdc", "code.json", "code.jsonc", "mcp.json"))
+    )
+
+
+def _manifest_reader(path: str) -> str:
+    name, suffix = path.rpartition("/")[2].lower(), suffix_of(path)
+    is_list = suffix in ("txt", "in", "pip") and format_of(path)
+    if is_list or (suffix in ("yml", "yaml") and name.startswith("environment")):
+        return "requirements"
+    return _BY_NAME.get(name) or _BY_SUFFIX.get(suffix, "")
+
+
 def roots(files: Mapping[str, set[Entry]], policy: Policy, scripts_changed: bool) -> Iterator[Link]:
     """Build files are many and large, and call only scripts, so they wait until a script changes."""
     skills = tuple(path.removesuffix("SKILL.md") for path in files if path.endswith("/SKILL.md"))
     for path, entries in files.items():
-        lowered = f"/{path.lower()}"
         folder, _, name = path.rpartition("/")
         is_link = any(entry.mode == SYMLINK for entry in entries)
-        may_steer = is_link or "/." in lowered or is_doc(path) or lowered.endswith((".mdc", "code.json"))
-        if may_steer and matching_glob(policy.steering, path):
+        if not is_link and not may_be_root(path):
+            continue
+        if matching_glob(policy.steering, path):
             yield Link("loads", path, path, folder, reader_for(path), whole=is_link)
         elif is_link and (is_agents_folder(path, policy) or path.startswith(skills)):
             yield Link("loads", path, path, folder, reader_for(path), whole=True)
 
-        reader = _BY_NAME.get(name.lower(), "")
-        if not reader and _ANY_PATTERN.search(lowered):
-            reader = next(key for key, pattern in _BY_PATTERN.items() if re.search(pattern, lowered))
+        reader = _manifest_reader(path)
         if is_link and reader in _PROGRAMS:
             yield Link("runs", path, path, folder, reader)
         elif is_link and format_of(path):
