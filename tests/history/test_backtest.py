@@ -10,8 +10,9 @@ from support.repos import Repo
 def test_a_record_is_the_one_that_judge_gives(backtest, repo, tmp_path):
     model = ModelCommand(tmp_path / "model", answer(risks=[risk()]))
     done = backtest("--model-command", model.command, "--last", 5, "--workers", 2)
-    assert [record["layer"] for record in done.records] == ["machine", "inert", "model", "model", "model"]
-    assert done.stderr.index("estimated cost") < done.stderr.index("model: 3 of 3")
+    assert [record["layer"] for record in done.records] == ["machine", "model", "model", "model", "model"]
+    assert (done.records[1]["route"], done.records[1]["verdict"]) == ("inert", "needs_human")
+    assert done.stderr.index("estimated cost") < done.stderr.index("model: 4 of 4")
     for record in done.records[:3]:
         change = ("--repo", repo.path, "--base", record["base"], "--head", record["head"])
         judged = prjudge("judge", *change, "--model-command", model.command, "--format", "json")
@@ -56,7 +57,7 @@ def test_listed_changes_keep_their_labels_and_an_unreadable_one_is_a_record(back
     repo.commit("side", {"shop/a.py": "a = 1\n"}, parent="main~2")
     repo.commit("apart", {"a.py": "a = 1\n"})
     lines = [
-        {"base": "main", "head": "side", "defect": True, "kind": "source"},
+        {"Base": "main", "HEAD": "side", "Defect ": True, "kind": "source"},
         {"base": "main", "head": "f" * 40},
         {"base": "main", "head": "apart"},
         {"base": "main~1", "head": "main", "defect": False},
@@ -138,6 +139,8 @@ def test_a_moved_branch_adds_to_the_file_and_a_cut_line_is_made_again(backtest, 
     [
         ('\n{"base": "main"}', (), 'changes.jsonl:2: a change needs "head"'),
         ('{"base": "a", "head": "b", "defect": "no"}', (), "defect must be true or false"),
+        ('{"base": "a", "head": "b", "settled": "no"}', (), "settled must be true or false"),
+        ('{"base": "a", "head": "b", "defect": true, "Defect": false}', (), "'Defect' is given twice"),
         ("base,head", (), "changes.jsonl:1: not JSON"),
         ("", (), "names no change"),
         ('{"base": "a", "head": "b"}', (), "none of these changes can be read"),

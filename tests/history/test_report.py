@@ -101,6 +101,16 @@ def test_a_person_s_approval_is_not_ours(report):
     assert "stopped by a machine gate 2 1 50.0%" in report([cleared, record(answer())])
 
 
+def test_keys_are_read_in_any_letter_case(report):
+    def shout(value):
+        if isinstance(value, dict):
+            return {key.upper(): shout(item) for key, item in value.items()}
+        return list(map(shout, value)) if isinstance(value, list) else value
+
+    records = labelled()
+    assert report(shout(records)) == report(records)
+
+
 def test_a_change_counts_once(report):
     text = report([record(number=1, schema=1.0), record(number=1, rule="symlink")])
     assert "stopped by a machine gate 1 1 100.0%" in text

@@ -41,7 +41,10 @@ def start(repo, tmp_path):
         command = [*PRJUDGE, "backtest", "--repo", repo.path, "--out", tmp_path / "out.jsonl", *arguments]
         environment = {"PATH": f"{os.environ['PATH']}:{tmp_path}/mark", "TMPDIR": str(tmp_path)}
         options = {"env": environment, "start_new_session": True, "stderr": subprocess.DEVNULL}
+        # A background job ignores SIGINT and hands that on. A handler is not handed on.
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
         started.append(subprocess.Popen(list(map(str, command)), **options))
+        signal.signal(signal.SIGINT, inherited)
         return started[-1]
 
     yield start
@@ -87,7 +90,7 @@ def test_a_second_backtest_on_one_file_is_refused(tmp_path, monkeypatch):
 def test_a_worker_that_dies_costs_one_change(backtest):
     done = backtest("--model-command", "sh -c 'kill -9 $PPID'", "--last", 5, "--workers", 1, "--max-runs", 2)
     rules = sorted(reason["rule"] for record in done.records for reason in record["reasons"])
-    assert rules == ["crash", "crash", "missing-runs", "protected-path"]
+    assert rules == ["crash", "crash", "missing-runs", "missing-runs", "protected-path"]
 
 
 def test_the_cap_on_dollars_holds_across_workers_and_resumes(backtest, tmp_path):
@@ -114,7 +117,7 @@ def test_the_cap_on_dollars_holds_across_workers_and_resumes(backtest, tmp_path)
         assert spent(0) == (0, True)
         assert spent(0.26) == (2, True)
         assert spent(0.26) == (2, True)
-        assert spent(5) == (4, False)
+        assert spent(5) == (5, False)
 
 
 def test_a_request_that_timed_out_counts_towards_the_cap(backtest, tmp_path):
@@ -153,9 +156,9 @@ def test_a_model_that_keeps_failing_is_not_paid_for_every_change(backtest, repo,
     arguments = ("--model-command", model.command, "--depth", "quick", "--workers", 1)
     done = backtest(*arguments, code=2)
     assert (model.calls, len(done.records)) == (10, 14)
-    assert "10 failures in a row, with 2 changes not judged (the model's answer does not fit" in done.stderr
+    assert "10 failures in a row, with 3 changes not judged (the model's answer does not fit" in done.stderr
     mended = backtest(*arguments, "--retry-failed")
-    assert (model.calls, sum(record["verdict"] == "approve" for record in mended.records)) == (22, 13)
+    assert (model.calls, sum(record["verdict"] == "approve" for record in mended.records)) == (23, 13)
 
 
 def test_a_failure_counts_whatever_its_words_say_of_a_cap(backtest, tmp_path):

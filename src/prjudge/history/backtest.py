@@ -21,7 +21,7 @@ from prjudge.history.progress import Progress
 from prjudge.history.selection import Selected
 from prjudge.history.spending import Cap, ask, paid_so_far
 from prjudge.history.store import Store
-from prjudge.history.worker import NO_RUNS, Job, Task, failure, open_worker
+from prjudge.history.worker import Job, Task, failure, open_worker
 from prjudge.render.stderr import tell
 from prjudge.verdict import Examination
 
@@ -63,9 +63,9 @@ def backtest(repository: LocalRepository, plan: Plan) -> list[Json]:
             if model:
                 gave_up = _with_model(crew, plan, *model)
             elif findings:
-                _free_pass(crew, plan, lambda change: Task(change, "stored", findings.of(change) or NO_RUNS))
+                _free_pass(crew, plan, lambda change: Task(change, findings.of(change)))
             else:
-                _free_pass(crew, plan, lambda change: Task(change, "no-model"))
+                _free_pass(crew, plan, Task)
         _label(repository, plan, store)
         store.rewrite(change.key for change in plan.changes)
         # What a crash or the cap left open may have runs that only the journal holds.
@@ -100,7 +100,7 @@ def _with_model(crew: Crew, plan: Plan, blank: Examination, cap: Cap) -> str | N
     paid = paid_so_far(crew.store, [change.key for change in plan.changes if plan.retry_failed])
 
     def stored(change: Selected) -> Task:
-        return Task(change, "stored", blank._replace(runs=paid.get(change.key, Paid()).runs))
+        return Task(change, blank._replace(runs=paid.get(change.key, Paid()).runs))
 
     _free_pass(crew, plan, stored)
     if unasked := [change for change in plan.changes if stage(crew.store.records[change.key]) == "unjudged"]:

@@ -160,7 +160,7 @@ def _stage(record: Json, rules: set[str]) -> Stage:
     layer, route = record.get("layer"), record.get("route")
     # A person's approval is not ours: such a change counts where it was stopped.
     if record["verdict"] == "approve" and layer != "reviewer":
-        return "inert" if route == "inert" else "pass"
+        return "inert" if route == "inert" and not record.get("runs") else "pass"
     if layer == "error" or "model-failed" in rules:
         return "error"
     if route == "human" or layer == "machine":

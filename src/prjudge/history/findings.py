@@ -16,8 +16,9 @@ class StoredFindings(NamedTuple):
     changes: list[Named]
     examinations: dict[Key, Examination]
 
-    def of(self, change: Selected) -> Examination | None:
-        return self.examinations.get(change.key) or self.examinations.get((change.tip, change.head))
+    def of(self, change: Selected) -> Examination:
+        found = self.examinations.get(change.key) or self.examinations.get((change.tip, change.head))
+        return found or Examination("", "", "quick", reused=True)
 
     @property
     def digest(self) -> str:

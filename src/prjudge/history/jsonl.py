@@ -19,6 +19,22 @@ _WORDS = {
 }
 
 
+def _object(pairs: list[tuple[str, Any]]) -> Json:
+    """Keys are read in any letter case and with any padding, since an unknown key is ignored."""
+    found = dict(pairs)
+    keys = "".join(found)
+    if len(found) == len(pairs) and keys.islower() and keys.isidentifier():
+        return found
+    found = {}
+    for key, value in pairs:
+        if found.setdefault(key.strip().lower(), value) != value:
+            raise ValueError(f"{key[:60]!r} is given twice, with different values: keep one")
+    return found
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
+
+
 def read(path: str, convert: Callable[[Json], T]) -> Iterator[T]:
     """Each line, converted. `convert` raises ValueError with what is wrong, and this adds where."""
     try:
@@ -35,7 +51,7 @@ def parse(lines: Iterable[str], path: str, convert: Callable[[Json], T]) -> Iter
         if not line.strip():
             continue
         try:
-            value = json.loads(line)
+            value = _DECODER.decode(line)
             if not isinstance(value, dict):
                 raise ValueError("write one JSON object a line")
             yield convert(value)

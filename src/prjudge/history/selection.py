@@ -51,7 +51,9 @@ def listed_changes(path: str) -> list[Named]:
         if not base or not head:
             raise ValueError(f'a change needs "{"head" if base else "base"}", a commit id or a ref')
         defect = field(line, "defect", bool)
-        given = Outcome(line.get("settled") is not False, (Evidence("given", "", ""),) * bool(defect))
+        given = Outcome(
+            field(line, "settled", bool) is not False, (Evidence("given", "", ""),) if defect else ()
+        )
         return Named(base, head, None if defect is None else given)
 
     if not (changes := list(jsonl.read(path, named))):

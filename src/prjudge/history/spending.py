@@ -77,7 +77,7 @@ def ask(
         if not (allowance := cap.allowance(held, wanted, alone=not crew.pool.busy)):
             return None
         change = queue.popleft()
-        return Task(change, "ask", blank._replace(runs=stored_runs(records[change.key])), allowance)
+        return Task(change, blank._replace(runs=stored_runs(records[change.key])), allowance)
 
     progress, left, failures, cause = Progress("model"), len(changes), 0, None
     for result in crew.work(workers, next_task):

@@ -4,25 +4,22 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from prjudge import gates
-from prjudge.decision import set_bar
 from prjudge.errors import explain
 from prjudge.git.local import LocalRepository
 from prjudge.history.journal import Journal, Spending
 from prjudge.history.jsonl import Json
 from prjudge.history.selection import Selected
-from prjudge.judge import Examiner, judge, unjudged
+from prjudge.judge import Look, Plan, conclude, plan, unjudged
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy
 from prjudge.record import to_record
-from prjudge.subject import Subject, subject_between
-from prjudge.verdict import UNJUDGED, Examination, Note, Reason, Run, Usage, Verdict
+from prjudge.subject import subject_between
+from prjudge.verdict import UNJUDGED, Examination, Message, Note, Reason, Run, Usage, Verdict
 
 # Time for an answer that has already arrived to be checked and noted.
 _GRACE_SECONDS = 1
-NO_RUNS = Examination("", "", "quick")
 
 
 class Job(NamedTuple):
@@ -42,16 +39,17 @@ class Job(NamedTuple):
 
 class Task(NamedTuple):
     change: Selected
-    # "stored" decides on `stored` alone, and "ask" pays for the runs that it lacks.
-    mode: Literal["no-model", "stored", "ask"]
-    stored: Examination = NO_RUNS
-    # The most that it may spend.
+    # The runs that are paid for already. None judges with no model.
+    stored: Examination | None = None
+    # The most that it may spend on the runs that it lacks. By default it asks for none.
     allowance: Spending = Spending()
 
 
 class Result(NamedTuple):
     record: Json
     spending: Spending = Spending()
+    # The runs that are still to be paid for.
+    lacking: int = 0
 
 
 def failure(change: Selected, policy: Policy, rule: str, message: str) -> Json:
@@ -62,66 +60,6 @@ def failure(change: Selected, policy: Policy, rule: str, message: str) -> Json:
 
 def _record(verdict: Verdict) -> Json:
     return to_record(verdict._replace(notes=(*verdict.notes, Note("ownership-assumed"))))
-
-
-class StoredExaminer(NamedTuple):
-    """Answers with runs that are already paid for. It discards none, even where fewer would do."""
-
-    stored: Examination
-
-    @property
-    def blank(self) -> Examination:
-        return self.stored._replace(runs=())
-
-    def examine(self, subject: Subject, runs: int) -> Examination:
-        if len(self.stored.runs) >= runs:
-            return self.stored
-        message = f"not judged: it needs {runs} of the model's runs, and has {len(self.stored.runs)}"
-        return self.stored._replace(refusal=Reason("missing-runs", None, message))
-
-
-class PayingExaminer:
-    """Asks for the runs that are not stored yet, and notes each in the journal the moment that it ends."""
-
-    def __init__(self, job: Job, task: Task, journal: Journal, not_asking: threading.Event):
-        self._job, self._task, self._journal, self._not_asking = job, task, journal, not_asking
-        self.blank = task.stored._replace(runs=())
-        self.paid: list[Spending] = []
-
-    def examine(self, subject: Subject, runs: int) -> Examination:
-        job, (change, _, stored, allowance) = self._job, self._task
-        lacking = runs - len(stored.runs)
-        usd_each = job.settings.estimate(subject.change, job.policy, 1).cost_usd or 0
-        cap_lowered, usable = allowance.usd < job.policy.model.max_cost_usd, list(stored.runs)
-
-        def begin(_: str) -> None:
-            # The first word of progress comes once the context is read, as the requests go out.
-            if self._not_asking.is_set():
-                self._not_asking.clear()
-                self._journal.started(change.key, lacking, usd_each)
-
-        def end(run: Run, capped: bool) -> None:
-            # A request that timed out, or whose tokens were not reported, was probably billed all the same.
-            uncounted = run.usage.cost_usd is None or run.seconds >= job.policy.model.deadline_seconds
-            usd = (run.usage.cost_usd or 0) + usd_each * uncounted
-            self.paid.append(Spending(usd, 1))
-            # A run that only the backtest's own cap cut short says nothing about the change.
-            counts = not (capped and cap_lowered)
-            self._journal.ended(change.key, run, usd, counts)
-            if counts:
-                usable.append(run)
-
-        examiner = job.settings._replace(max_cost_usd=allowance.usd, progress=begin, on_run=end).examiner(
-            job.policy
-        )
-        assert examiner
-        try:
-            fresh = examiner.examine(subject, lacking)
-        finally:
-            self._not_asking.set()
-        if fresh.refusal:
-            return fresh
-        return StoredExaminer(fresh._replace(runs=tuple(usable))).examine(subject, runs)
 
 
 class ChangeWorker:
@@ -137,25 +75,68 @@ class ChangeWorker:
 
     def work(self, task: Task) -> Result:
         start, change, policy = time.perf_counter(), task.change, self._job.policy
-        paying = PayingExaminer(self._job, task, self._journal, self._not_asking)
-        examiners: dict[str, Examiner] = {"stored": StoredExaminer(task.stored), "ask": paying}
-        subject = None
+        spent: list[Spending] = []
+        subject, examination, look = None, task.stored, None
         try:
             subject = subject_between(self._repository, change.base, change.head, change.tip, policy)
-            record = _record(judge(subject._replace(owners_commit=None), lambda _: examiners.get(task.mode)))
+            planned = plan(subject._replace(owners_commit=None))
+            if (
+                examination
+                and examination.reused
+                and not examination.runs
+                and planned.verdict.route == "inert"
+            ):
+                # No model will be asked, and an inert change can do without one.
+                examination = None
+            if examination and task.allowance.runs:
+                examination = self._ask(planned, task, examination, spent)
+            if examination and (look := planned.next_look(examination.depth, examination.runs)):
+                message = Message("not-judged", runs=look.runs, depth=look.depth)
+                examination = examination._replace(refusal=Reason("missing-runs", None, message))
+            record = _record(conclude(planned, examination))
             record["seconds"] = round(time.perf_counter() - start, 3)
-            if record["route"] == "model":
-                record["estimate"] = self._estimate(subject)._asdict()
+            if first := planned.next_look(self._job.settings.depth or policy.model.depth, ()):
+                record["estimate"] = self._estimate(planned, first)._asdict()
         except Exception as error:
-            rule, message = explain(error)
-            known = subject and _record(unjudged(subject).failed(rule, message))
-            record = known or failure(change, policy, rule, message)
-        return Result(record, Spending.total(paying.paid))
+            rule, text = explain(error)
+            known = subject and _record(unjudged(subject).failed(rule, text))
+            record, look = known or failure(change, policy, rule, text), None
+        return Result(record, Spending.total(spent), look.runs if look else 0)
 
-    def _estimate(self, subject: Subject) -> Usage:
-        change, policy = subject.change, subject.policy
-        bar = set_bar(change.paths, gates.lines_to_read(change), True, policy)
-        return self._job.settings.estimate(change, policy, bar.runs)
+    def _ask(self, planned: Plan, task: Task, stored: Examination, spent: list[Spending]) -> Examination:
+        """Pay for the runs that are lacking. Each goes into the journal and `spent` the moment it ends."""
+        key, rules = task.change.key, self._job.policy.model
+        usable, usd_each = list(stored.runs), 0.0
+
+        def begin(look: Look) -> None:
+            nonlocal usd_each
+            usd_each = self._estimate(planned, look._replace(runs=1)).cost_usd or 0
+            self._not_asking.clear()
+            self._journal.started(key, look.runs, usd_each)
+
+        def end(run: Run, capped: bool) -> None:
+            usd = run.usage.cost_usd or 0
+            # A request that timed out, or whose tokens were not reported, was probably billed all the same.
+            if run.usage.cost_usd is None or run.seconds >= rules.deadline_seconds:
+                usd += usd_each
+            spent.append(Spending(usd, 1))
+            # A run that only the backtest's own cap cut short says nothing about the change.
+            counts = not (capped and task.allowance.usd < rules.max_cost_usd)
+            self._journal.ended(key, run, usd, counts)
+            if counts:
+                usable.append(run)
+
+        settings = self._job.settings._replace(max_cost_usd=task.allowance.usd, on_ask=begin, on_run=end)
+        examiner = settings.examiner(self._job.policy)
+        assert examiner
+        try:
+            return examiner.examine(planned, stored.runs)._replace(runs=tuple(usable))
+        finally:
+            self._not_asking.set()
+
+    def _estimate(self, planned: Plan, look: Look) -> Usage:
+        settings = self._job.settings._replace(depth=look.depth)
+        return settings.estimate(planned.subject.change, self._job.policy, look.runs)
 
 
 @contextlib.contextmanager

@@ -21,7 +21,7 @@ def _usages(sample: Sample) -> list[Usage]:
 def _monthly_questions(sample: Sample) -> float | None:
     if sample.days < _MIN_DAYS:
         return None
-    return sum(entry.route == "model" for entry in sample.entries) * _MONTH_DAYS / sample.days
+    return sum(entry.route in ("model", "inert") for entry in sample.entries) * _MONTH_DAYS / sample.days
 
 
 def monthly_bill(sample: Sample) -> float | None:

@@ -17,7 +17,7 @@ _PATH_RULES = ("protected-path", "steering-file", "hidden-path")
 
 def funnel(sample: Sample) -> Section:
     total = len(sample.entries)
-    always = ("gates", "inert", *(("model", "decision", "pass") if sample.with_model else ("unasked",)))
+    always = ("gates", "model", "decision", "pass") if sample.with_model else ("gates", "inert", "unasked")
     rows, marks, left = [], [], total
     for stage in ("error", "gates", "inert", "unasked", "unjudged", "model", "decision", "pass"):
         if (count := sample.stages[stage]) or stage in always:
