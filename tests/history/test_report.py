@@ -120,7 +120,7 @@ def test_a_change_counts_once(report):
 def test_the_month_s_bill(report):
     usage = {"input_tokens": 1000, "output_tokens": 10, "cost_usd": 0.5}
     records = [record(answer(), usage=usage, date=day) for day in ("2026-01-01", "2026-01-05", "2026-01-11")]
-    text = report([*records, record(date="2026-01-02")])
+    text = report([*records, record(rule="symlink", date="2026-01-01T01:00:00+00:30")])
     assert "Model cost in all $1.50" in text
     assert f"A month's projected bill ${1.5 / 10 * 365.25 / 12:.2f}" in text
     records[0]["usage"] = usage | {"cost_usd": None}
@@ -151,6 +151,7 @@ def test_with_no_model_nothing_says_approved(report, tmp_path):
         (record(runs=[answer(defect_probability=None)]), "defect_probability must be a number from 0 to 1"),
         (record(runs=[answer(confidence=[1])]), "confidence must be a number"),
         (record(reasons=["symlink"]), "each of reasons must be an object"),
+        (record(route="Model"), "route must be one of human, model, inert, not 'Model'"),
         (record(date="yesterday"), "date must be"),
     ],
 )

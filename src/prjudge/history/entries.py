@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Iterable
-from datetime import date
-from typing import Literal, NamedTuple
+from datetime import UTC, date, datetime
+from typing import Literal, NamedTuple, get_args
 
 from prjudge.errors import PrjudgeError
 from prjudge.history import jsonl
 from prjudge.history.jsonl import Json, field, items
 from prjudge.history.outcomes import Evidence
 from prjudge.record import SCHEMA, run_from_json
-from prjudge.verdict import Bar, Reason, Run, Usage
+from prjudge.verdict import Bar, Layer, Reason, Route, Run, Usage
 
 # Where a change ended. "unasked" would have reached a model, had there been one.
 Stage = Literal["gates", "inert", "unasked", "model", "decision", "pass", "unjudged", "error"]
+_ROUTES, _LAYERS = get_args(Route), get_args(Layer)
 
 
 class Entry(NamedTuple):
@@ -103,8 +104,8 @@ def to_entry(record: Json) -> Entry:
         base=_text(record, "base"),
         head=_text(record, "head"),
         verdict=record["verdict"],
-        route=_text(record, "route"),
-        layer=_text(record, "layer"),
+        route=_one_of(record, "route", _ROUTES),
+        layer=_one_of(record, "layer", _LAYERS),
         stage=_stage(record, rules),
         reasons=reasons,
         runs=runs,
@@ -176,10 +177,21 @@ def _text(record: Json, name: str) -> str:
     return field(record, name, str) or ""
 
 
+def _one_of(record: Json, name: str, known: tuple[str, ...]) -> str:
+    value = _text(record, name)
+    if value and value not in known:
+        raise ValueError(f"{name} must be one of {', '.join(known)}, not {value[:60]!r}")
+    return value
+
+
 def _day(text: str) -> date | None:
+    """In UTC, if it names a zone."""
+    if not text:
+        return None
     try:
-        return date.fromisoformat(text[:10]) if text else None
-    except ValueError:
+        moment = datetime.fromisoformat(text)
+        return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
+    except (ValueError, OverflowError):
         raise ValueError(f"date must be written as 2026-01-31, not {text[:60]!r}") from None
 
 
