@@ -1,7 +1,7 @@
 """Files that steer tools, and files that the model may not see. No edit to one is too small for a person."""
 
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.credentials import may_hold_secrets
@@ -86,10 +86,6 @@ def loaders(path: str, change: Change) -> Iterator[str]:
             owns_it = marker == "SKILL.md" and depth and (is_text or "skills" in parts[:depth])
             if marker in change.folders.get(folder, ()) and (owns_it or parts[depth] in loaded):
                 yield posixpath.join(folder, marker).rstrip("/")
-
-
-def instruction_paths(changed: Sequence[str], folders: Mapping[str, frozenset[str]]) -> list[str]:
-    return []
 
 
 def referenced_files(change: Change, policy: Policy) -> list[Reason]:

@@ -15,13 +15,18 @@ _COMPOSER_EVENTS = r"(?:pre|post)-(?!archive|status).+|init|command"
 _REQUIREMENTS = "requirements.txt"
 
 
-def _document(link: Link, text: str) -> Any:
+def _json(text: str) -> Any:
     """Empty if it is malformed, since the tool then runs nothing either."""
     try:
-        if text.lstrip().startswith("{"):
-            return json.loads(text)
-        import tomllib
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
 
+
+def _toml(text: str) -> Any:
+    import tomllib
+
+    try:
         return tomllib.loads(text)
     except (ValueError, RecursionError):
         return {}
@@ -55,9 +60,10 @@ def read_patches(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_package(link: Link, text: str) -> Iterator[Link]:
-    yield from read_patches(link, text) if ".patch" in text or ".diff" in text else ()
+    if ".patch" in text or ".diff" in text:
+        yield from read_patches(link, text)
     if "patchedDependencies" in text:
-        package = _document(link, text)
+        package = _json(text)
         for holder in (package, *_at(package, "pnpm")):
             for path in _texts(holder, "patchedDependencies", "*"):
                 yield link.to("runs", joined(link.folder, path))
@@ -67,7 +73,7 @@ def read_package(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_package_script(link: Link, text: str) -> Iterator[Link]:
-    for scripts in _at(_document(link, text), "scripts"):
+    for scripts in _at(_json(text), "scripts"):
         for name in scripts if isinstance(scripts, dict) else ():
             if any(fnmatchcase(name, stage + link.detail) for stage in ("", "pre", "post")):
                 for command in _texts(scripts, name):
@@ -84,7 +90,7 @@ def read_npm_settings(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_composer(link: Link, text: str) -> Iterator[Link]:
-    manifest = _document(link, text)
+    manifest = _json(text)
     yield from read_patches(link, text)
     for path in _texts(manifest, "extra", "patches-file"):
         yield link.to("runs", joined(link.folder, path), "patches")
@@ -140,7 +146,7 @@ def read_setup_py(link: Link, text: str) -> Iterator[Link]:
 def read_pyproject(link: Link, text: str) -> Iterator[Link]:
     if not re.search(r"dynamic|hooks?\b|backend-path|cmdclass|pdm|poetry\.build|\bbuild *=", text):
         return
-    project = _document(link, text)
+    project = _toml(text)
     setuptools: Any = next(_at(project, "tool", "setuptools"), {})
     hatch: Any = next(_at(project, "tool", "hatch"), {})
     listed: Any = next(_at(hatch, "metadata", "hooks", "requirements_txt"), {})
@@ -174,7 +180,7 @@ def read_pyproject(link: Link, text: str) -> Iterator[Link]:
 
 def read_cargo(link: Link, text: str) -> Iterator[Link]:
     yield from run(link, joined(link.folder, "build.rs"))
-    manifest = _document(link, text) if "build" in text else {}
+    manifest = _toml(text) if "build" in text else {}
     for path in _texts(manifest, "package", "build"):
         yield from run(link, joined(link.folder, path), "rust")
     for place in ((), ("target", "*")):
@@ -195,7 +201,7 @@ def read_gemfile(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_gradle(link: Link, text: str) -> Iterator[Link]:
-    plugins = re.search(r"(?ms)^pluginManagement\s*\{(?:[^\n]*\}\s*?$|.*?^\})", text)
+    plugins = re.search(r"(?ms)^pluginManagement\s*\{(?:[^\n]*\}\s*?$|.*?^\}|.*)", text)
     for call in re.finditer(r"""\bincludeBuild\s*\(?\s*(?:file\()?["']([^"']+)""", text):
         folder = joined(link.folder, re.sub(r"^\$\{?[\w.]+\}?/", "", call[1]))
         # A sample includes the library above or beside it, which is no build logic for that.
@@ -224,7 +230,7 @@ def read_build_commands(link: Link, text: str) -> Iterator[Link]:
     """The scripts that MSBuild's tasks, Xcode's phases and Maven's plugins call."""
     import html
 
-    commands = re.findall(r'<Exec\s[^>]*?Command="([^"]*)"', text)
+    commands = re.findall(r'<Exec\s[^<>]*?Command="([^"]*)"', text)
     commands += re.findall(r"<(?:P(?:re|ost)BuildEvent|executable|argument|commandlineArgs)>([^<]*)<", text)
     for script in re.findall(r'shellScript = "((?:[^"\\]|\\.)*)"', text):
         commands.append(script.replace("\\n", "\n").replace('\\"', '"'))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from prjudge.change import SYMLINK
-from prjudge.filekinds import is_doc, suffix_of
+from prjudge.filekinds import is_doc, is_test_data, is_vendored, suffix_of
 from prjudge.gates.dependencies.formats import format_of
 from prjudge.git.repository import Entry
 from prjudge.policy import Policy
@@ -44,8 +44,10 @@ def is_agents_folder(path: str, policy: Policy) -> bool:
 
 @lru_cache(maxsize=2**16)
 def may_be_root(path: str) -> bool:
-    """Cached, since a backtest asks it of every file for every change."""
-    return _may_steer(path) or bool(_manifest_reader(path))
+    """For a file far from the change. Cached, since a backtest asks it of every file for every change."""
+    return _may_steer(path) or bool(
+        _manifest_reader(path) and not is_vendored(path) and not is_test_data(path)
+    )
 
 
 def _may_steer(path: str) -> bool:
@@ -68,9 +70,7 @@ def roots(files: Mapping[str, set[Entry]], policy: Policy, scripts_changed: bool
     for path, entries in files.items():
         folder, _, name = path.rpartition("/")
         is_link = any(entry.mode == SYMLINK for entry in entries)
-        if not is_link and not may_be_root(path):
-            continue
-        if matching_glob(policy.steering, path):
+        if (is_link or _may_steer(path)) and matching_glob(policy.steering, path):
             yield Link("loads", path, path, folder, reader_for(path), whole=is_link)
         elif is_link and (is_agents_folder(path, policy) or path.startswith(skills)):
             yield Link("loads", path, path, folder, reader_for(path), whole=True)

@@ -29,6 +29,8 @@ _INTERPRETERS = {
     "php": "php",
 }
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo", "lerna", "nx"}
+_TOOLS = _PACKAGE_MANAGERS | {"patch-package", "patch", "apply", "make"}
+_MOST_ARGUMENTS, _MOST_NESTED, _LONGEST_PATH = 40, 5, 1000
 _IN_OTHER_PACKAGES = r"turbo|lerna|nx|workspaces?|-(?:r|w|ws|F|-recursive|-filter|-workspaces?)(?:=.*)?"
 # These only look at the files that they are given.
 _HARMLESS = {"echo", "printf", "cp", "mv", "rm", "rimraf", "test", "[", "[[", "chmod", "eslint", "prettier"}
@@ -79,9 +81,10 @@ def read_script(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_shell(link: Link, text: str) -> Iterator[Link]:
-    text = re.sub(r"(?m)^\s*#.*|\\\n", " ", text)
+    text = re.sub(r"(?m)^[ \t]*#.*|\\\n", " ", text)
     # What `$(...)` prints is unknown, like a variable, and it is a command of its own.
-    while inner := re.findall(r"\$\(([^()]*)\)", text):
+    for _ in range(_MOST_NESTED):
+        inner = re.findall(r"\$\(([^()]*)\)", text)
         text = "\n".join([re.sub(r"\$\([^()]*\)", "$_", text), *inner])
     folders, words = [link.cwd], list[str]()
     for word in [*re.findall(_WORD, text), "\n"]:
@@ -92,7 +95,10 @@ def read_shell(link: Link, text: str) -> Iterator[Link]:
         while words and words[0] in _KEYWORDS:
             del words[0]
         for flag, folder in pairwise(words):
-            if flag in ("cd", "pushd", "--prefix", "--cwd", "--dir", "-C"):
+            if (
+                flag in ("cd", "pushd", "--prefix", "--cwd", "--dir", "-C")
+                and len(folders[-1]) < _LONGEST_PATH
+            ):
                 folders = list(dict.fromkeys([link.cwd, *folders[-3:], *_places(link, folders[-2:], folder)]))
         if words and words[0] not in _HARMLESS:
             yield from _command(link, folders, words)
@@ -133,7 +139,8 @@ def _command(link: Link, folders: Sequence[str], words: Sequence[str]) -> Iterat
                     yield from run(link._replace(cwd=folders[-1]), path, language or "script")
             # What follows a flag may be only its value, and the script may be still to come.
             language = language if before.startswith("-") or word != written else ""
-        yield from _tool(link, folders, name, words[at + 1 :])
+        if name in _TOOLS:
+            yield from _tool(link, folders, name, words[at + 1 : at + _MOST_ARGUMENTS])
         is_program, before = is_program and "=" in written, written
 
 
@@ -148,7 +155,7 @@ def _tool(link: Link, folders: Sequence[str], name: str, arguments: Sequence[str
             yield from (link.to("runs", path) for word in patches for path in _places(link, [folder], word))
         elif name == "make":
             yield from (link.to("runs", joined(folder, file), "shell") for file in ("Makefile", "makefile"))
-        elif name in _PACKAGE_MANAGERS:
+        else:
             anywhere = any(re.fullmatch(_IN_OTHER_PACKAGES, word) for word in (name, *arguments))
             manifest = "**/package.json" if anywhere else joined(folder, "package.json")
             tasks = (word for word in arguments if re.fullmatch(r"\w[\w:.*-]*", word) and word != "run")
@@ -180,7 +187,7 @@ def _programs(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_javascript(link: Link, text: str) -> Iterator[Link]:
-    text = re.sub(r"(?m)^\s*(?://|\*|import type ).*", "", text)
+    text = re.sub(r"(?m)^[ \t]*(?://|\*|import type ).*", "", text)
     for target in re.findall(r"""\b(?:from|import|require)\s*\(?\s*["'`](\.[^"'`\n$]*)["'`]""", text):
         # Data such as package.json is read, and does not run.
         if suffix_of(target) != "json":
@@ -208,7 +215,7 @@ def read_python(link: Link, text: str) -> Iterator[Link]:
                 yield from _python_module(link, folders, name, names if module else [])
     if re.search(r"\b(?:import_module|__import__|spec_from_file_location)\(", text):
         yield from _unknown_file(link)
-    yield from _programs(link, re.sub(r"(?i).*(?:version|__about__).*", "", text))
+    yield from _programs(link, re.sub(r"(?im)^.*(?:version|__about__).*", "", text))
 
 
 def _python_module(link: Link, folders: Sequence[str], module: str, names: Sequence[str]) -> Iterator[Link]:
