@@ -57,10 +57,10 @@ def test_lines_are_numbered_as_of_the_head(material):
 
 def test_every_kind_of_file_is_named(material):
     same = lines(*range(50))
-    base = {"old.py": same, "gone.py": "x\n", "run.sh": "ls\n", "big.txt": "a\n"}
+    base = {"lib/old.py": same, "gone.py": "x\n", "run.sh": "ls\n", "big.txt": "a\n"}
     head = {
-        "old.py": None,
-        "new.py": same,
+        "lib/old.py": None,
+        "new/old.py": same,
         "gone.py": None,
         "run.sh": Special("100755", "ls\n"),
         "big.txt": "b\n" * 2000,
@@ -77,7 +77,7 @@ def test_every_kind_of_file_is_named(material):
         "gone.py (deleted)",
         "link (added, symbolic link)",
         "logo.png (added, not text: 5 bytes as BLOB)",
-        "new.py (renamed from old.py, same content)",
+        "new/old.py (renamed from lib/old.py, same content)",
         "odd\\udcff\\nname.py (added)",
         "run.sh (modified, mode 100644 to 100755, same content)",
         "vendor (added, submodule, content not read)",
@@ -127,13 +127,13 @@ def test_hidden_files_are_only_counted(material):
     base = {"private/plan.py": lines(*range(50)), ".env": "PASSWORD=old\n"}
     head = {
         "private/plan.py": None,
-        "moved.py": lines(*range(51)),
+        "public/plan.py": lines(*range(51)),
         ".env": "PASSWORD=hunter\n",
         "a.py": "x\n",
     }
     shown = material(base, head, "model: {hidden_paths: ['private/**']}")
-    assert shown.hidden == (".env", "moved.py")
-    assert not re.search("plan|moved|hunter|49", re.sub(r"\w{10}", "", shown.text))
+    assert shown.hidden == (".env", "public/plan.py")
+    assert not re.search("plan|hunter|49", re.sub(r"\w{10}", "", shown.text))
     assert "not shown: 2" in shown.text
 
 

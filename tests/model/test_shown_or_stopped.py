@@ -77,7 +77,7 @@ def test_every_token_is_shown_or_stops(tmp_path, kind):
         outcomes |= {"stopped" if each is None else "shown" for each in prompts}
         assert None in prompts or prompts[0] != prompts[1], pair
         assert not re.search(rf"(?m)^\d+ \+.*{re.escape(MASK)}", "\n".join(filter(None, prompts)))
-    expected = {"generated past the limit": set(), "masked": {"stopped", "shown"}}.get(kind, {"shown"})
+    expected = {"generated past the limit": {"stopped"}, "masked": {"stopped", "shown"}}.get(kind, {"shown"})
     assert outcomes >= expected
 
 

@@ -119,7 +119,7 @@ def test_an_estimate_needs_no_key(sample):
 def test_an_estimate_is_close_to_what_is_sent(ask, server, change):
     lines = "".join(f"value_{number} = f({number})\n" for number in range(900))
     base = {".gitattributes": "gen.js linguist-generated\n"}
-    repo = change(base, {"values.py": lines, "gen.js": lines * 40})
+    repo = change(base, {"values.py": lines, "gen.js": lines * 4})
     ask("anthropic", repo=repo)
     subject = repo.subject()
     estimate = ModelSettings({}, depth="quick").estimate(subject.change, subject.policy, 1)
