@@ -1,7 +1,7 @@
 import pytest
 
+from prjudge.areas.guards import weakened_guards
 from prjudge.change import REGULAR, Change, ChangedFile, Side
-from prjudge.gates.guards import weakened_guards
 from prjudge.policy.load import named_policy
 from prjudge.render.catalogue import say
 

@@ -1,9 +1,9 @@
 import pytest
 
 from prjudge import gates
+from prjudge.areas import Touch
+from prjudge.areas.contents import KINDS
 from prjudge.change import REGULAR, Change, ChangedFile, Side
-from prjudge.gates.contents import KINDS
-from prjudge.gates.protected import why
 from prjudge.policy import Match
 from prjudge.policy.load import named_policy
 from prjudge.render.catalogue import say
@@ -96,7 +96,7 @@ def test_a_build_plugin_is_known_by_what_it_imports():
 
 def test_every_shipped_reason_and_kind_reads_in_japanese():
     reasons = [area.reason_message for area in named_policy("default").protected]
-    kinds = [why(Match("contents", kind)) for kind in KINDS]
+    kinds = [Touch(None, "", Match("contents", kind)).why for kind in KINDS]
     assert not any(say(message, "ja").isascii() for message in reasons + kinds)
 
 

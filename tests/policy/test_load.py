@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft7Validator
 
+from prjudge.areas.contents import KINDS
 from prjudge.errors import PolicyError
-from prjudge.gates.contents import KINDS
 from prjudge.git.local import LocalRepository
 from prjudge.policy.bundled import bundled, bundled_path
 from prjudge.policy.document import Document

@@ -7,7 +7,10 @@ from prjudge.cli.options import add_policy_option
 from prjudge.errors import PrjudgeError
 from prjudge.policy.bundled import BUNDLED
 from prjudge.policy.document import InvalidPolicy
+from prjudge.policy_tools.check import warnings
 from prjudge.policy_tools.draft import Draft
+from prjudge.policy_tools.examples import run_examples
+from prjudge.policy_tools.explain import explain
 from prjudge.render import escape
 from prjudge.render.stderr import tell
 
@@ -50,8 +53,6 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
 
 
 def _check(draft: Draft) -> int:
-    from prjudge.policy_tools.check import warnings
-
     policy = draft.policy
     _say(f"the bundled {draft.name} policy applies" if draft.name in BUNDLED else f"{draft.name} is valid")
     for label, areas in (("protected", policy.protected), ("critical", policy.critical)):
@@ -63,8 +64,6 @@ def _check(draft: Draft) -> int:
 
 
 def _explain(draft: Draft, typed: list[str], form: str) -> int:
-    from prjudge.policy_tools.explain import explain
-
     explanations = explain(draft, [path for name in typed for path in draft.files_at(name)])
     if form == "json":
         rows = [
@@ -81,14 +80,12 @@ def _explain(draft: Draft, typed: list[str], form: str) -> int:
 
 
 def _test(draft: Draft, environ: Mapping[str, str]) -> int:
-    from prjudge.policy_tools.examples import run_examples
-
-    outcomes = list(run_examples(draft, environ))
-    failed = [outcome for outcome in outcomes if outcome.failure]
+    results = list(run_examples(draft, environ))
+    failed = [result for result in results if result.failure]
     for origin, name, failure in failed:
         _say(f"{origin}: {name}: {failure}")
-    if outcomes:
-        _say(f"{len(outcomes) - len(failed)} of {len(outcomes)} examples hold")
+    if results:
+        _say(f"{len(results) - len(failed)} of {len(results)} examples hold")
     else:
         _say("the policy has no examples: add some under `examples`")
     return 1 if failed else 0

@@ -2,14 +2,14 @@
 
 from prjudge.change import Change
 from prjudge.policy import Policy, plain_name
-from prjudge.verdict import Reason
+from prjudge.verdict import Message, Reason
 
 
 def people(change: Change, policy: Policy) -> list[Reason]:
-    listed = set(map(plain_name, policy.human_authors))
+    is_listed = (change.author or "").lower() in map(plain_name, policy.human_authors)
     checks = (
-        (change.draft, "draft", "the pull request is a draft"),
-        (change.outsider, "outside-fork", "it comes from a fork, and its author has no write permission"),
-        ((change.author or "").lower() in listed, "listed-author", f"the policy lists {change.author}"),
+        (change.draft, "draft", Message("is-draft")),
+        (change.outsider, "outside-fork", Message("is-from-outsider")),
+        (is_listed, "listed-author", Message("is-by-listed-author", login=change.author or "")),
     )
     return [Reason(rule, None, message) for stopped, rule, message in checks if stopped]

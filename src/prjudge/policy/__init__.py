@@ -28,9 +28,9 @@ class Area(NamedTuple):
     exclude: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
-    # Kinds of file that are known by what they hold: see gates/contents.py.
+    # Kinds of file that are known by what they hold: see areas/contents.py.
     contents: tuple[str, ...] = ()
-    # Texts of guards and of exemptions from them: see gates/guards.py.
+    # Texts of guards and of exemptions from them: see areas/guards.py.
     removed_lines: tuple[str, ...] = ()
     added_lines: tuple[str, ...] = ()
     # The catalogue's id for a reason that we wrote. A team's own is shown as it stands.

@@ -1,9 +1,12 @@
 """Match paths by glob and by whole word, in any letter case."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
+
+from prjudge.filekinds import name_words
 
 MAX_ALTERNATIVES = 256
 # The longest run of tokens that can spell one word, as K, 8 and s do.
@@ -69,10 +72,6 @@ def glob_fault(glob: str) -> str | None:
 
 
 def _folded(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    import unicodedata
-
     # macOS stores accents and Japanese voicing marks apart from their letters.
     return unicodedata.normalize("NFC", text).lower()
 
@@ -119,10 +118,6 @@ def _compiled(glob: str) -> Any:
     return wc.compile(patterns, flags=wc.GLOBSTAR | wc.DOTGLOB | wc.FORCEUNIX)
 
 
-def _tokens(name: str) -> list[str]:
-    return [token.lower() for token in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+", name)]
-
-
 @lru_cache(maxsize=256)
 def _spellings(words: tuple[str, ...]) -> tuple[dict[str, str], list[tuple[str, str]]]:
     """Each word's forms: those to look up among a path's terms, and those to find in its spaced text."""
@@ -132,7 +127,7 @@ def _spellings(words: tuple[str, ...]) -> tuple[dict[str, str], list[tuple[str, 
             # Japanese and Chinese put nothing between words.
             inside.append((_unspaced(word), word))
             continue
-        spaced = " ".join(_tokens(word))
+        spaced = " ".join(name_words(word))
         for form in (spaced, _plural(spaced)):
             joined[form.replace(" ", "")] = word
             if not word.isalnum() or not (word.islower() or word.isupper()):
@@ -165,6 +160,6 @@ def _terms(path: str) -> tuple[frozenset[str], str]:
 def _name_terms(name: str) -> tuple[list[str], str]:
     """Tokens with nothing between them also count together: OAuth, PayPal, k8s."""
     is_hash = len(name) > 6 and not name.strip("0123456789abcdef")
-    tokens = [name] if is_hash else _tokens(name)
+    tokens = [name] if is_hash else name_words(name)
     runs = (tokens[at : at + size] for at in range(len(tokens)) for size in range(1, _MAX_JOINED + 1))
     return ["".join(run) for run in runs], " ".join(tokens)

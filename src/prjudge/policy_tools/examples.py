@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from prjudge import gates
-from prjudge.gates.protected import touched
+from prjudge.areas import touched
 from prjudge.git.reader import read_change
 from prjudge.git.repository import Repository
 from prjudge.policy import Policy
@@ -13,7 +13,7 @@ from prjudge.policy_tools.explain import Cause, explain
 from prjudge.render.catalogue import say
 
 
-class Outcome(NamedTuple):
+class ExampleResult(NamedTuple):
     # FILE:LINE of the example.
     origin: str
     name: str
@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
     failure: str | None
 
 
-def run_examples(draft: Draft, environ: Mapping[str, str]) -> Iterator[Outcome]:
+def run_examples(draft: Draft, environ: Mapping[str, str]) -> Iterator[ExampleResult]:
     for at, example in enumerate(draft.policy.examples):
         origin = f"{draft.name}:{draft.document.lines['examples', at]}"
         for path in example.get("paths") or [example["path"]]:
@@ -30,7 +30,7 @@ def run_examples(draft: Draft, environ: Mapping[str, str]) -> Iterator[Outcome]:
             else:
                 _, route, causes = next(explain(draft, [path]))
             name = f"{example['name']} ({path})" if "name" in example else path
-            yield Outcome(origin, name, _failure(example, route, causes))
+            yield ExampleResult(origin, name, _failure(example, route, causes))
 
 
 def _failure(example: Mapping[str, Any], route: str, causes: list[Cause]) -> str | None:

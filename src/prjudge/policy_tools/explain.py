@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from prjudge.areas import touched
+from prjudge.areas.guards import may_hold_guards
 from prjudge.change import Change
 from prjudge.credentials import is_credential_file
+from prjudge.filekinds import is_prose_doc
 from prjudge.gates.dependencies.formats import format_of
-from prjudge.gates.guards import may_hold_guards
-from prjudge.gates.inert import is_prose_doc
 from prjudge.gates.opaque import special_modes, unreadable_files
-from prjudge.gates.protected import objection, touched, why
+from prjudge.gates.protected import objection
 from prjudge.gates.steering import fixed_role, loaders, referenced_files, steering_files, why_hidden
 from prjudge.policy.codeowners import CodeOwners
 from prjudge.policy.paths import matching_glob
@@ -79,8 +80,9 @@ def _stops(draft: Draft, change: Change) -> Iterator[Cause]:
 def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
     policy, file = draft.policy, change.files[0]
     critical = list(touched(policy.critical, file, change))
-    for area, _, match in critical:
-        message = f"{area.name}: three runs and a higher bar, and nothing is inert ({say(why(match))})"
+    for touch in critical:
+        area, _, match = touch
+        message = f"{area.name}: three runs and a higher bar, and nothing is inert ({say(touch.why)})"
         yield Cause(
             "critical", message, draft.origin(("critical", area.name, match.key), match.item), area.name
         )
@@ -104,5 +106,9 @@ def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
         yield Cause("note", "a new dependency, a major bump or a new source needs a person")
     elif file.path.lower().endswith((".graphql", ".graphqls", ".gql", ".gqls", ".proto")):
         yield Cause("note", "a change that breaks clients needs a person")
-    elif not critical and file.path not in change.references and is_prose_doc(file.path, change):
+    elif not critical and file.path not in change.references and _is_prose(file.path, change):
         yield Cause("note", "an edit to prose alone is inert")
+
+
+def _is_prose(path: str, change: Change) -> bool:
+    return path.lower().endswith((".md", ".markdown")) and is_prose_doc(path, change.folders)

@@ -58,7 +58,8 @@ def _protected(policy: Policy, files: Sequence[str]) -> Iterator[str]:
         yield "# The defaults send changes to these to a person (see `prjudge policy explain PATH`):"
     for name, paths in found.items():
         if paths:
-            yield f"#   {name}: {len(paths)} file{'s' * (len(paths) > 1)}, such as {min(paths, key=len)}"
+            noun = "files" if len(paths) > 1 else "file"
+            yield f"#   {name}: {len(paths)} {noun}, such as {min(paths, key=len)}"
 
 
 def _critical(policy: Policy, files: Sequence[str]) -> Iterator[str]:

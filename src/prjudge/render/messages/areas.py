@@ -1,6 +1,9 @@
 """Protected areas, and stops that come from who opened a pull request."""
 
 MESSAGES = {
+    "is-draft": ("the pull request is a draft", "プルリクエストが下書きです"),
+    "is-from-outsider": ("it comes from a fork, and its author has no write permission", "フォークからの変更で、作成者に書き込み権限がありません"),
+    "is-by-listed-author": ("the policy lists {login}", "{login} はポリシーで指定された作成者です"),
     "in-area": ("{area}: {reason} ({why})", "{area}: {reason}（{why}）"),
     "by-words": ('the path has the word "{item}"', "パスに「{item}」という語があります"),
     "by-folders": ("it lies in {item}", "{item} の中にあります"),
