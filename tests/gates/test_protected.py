@@ -137,11 +137,9 @@ def test_a_path_protects_prose_too(change):
 
 
 def test_each_area_objects_once_to_a_renamed_file(change):
-    verdict = change({"auth/billing.py": CODE}, {"auth/billing.py": None, "auth/payment.py": CODE}).verdict()
-    assert [(reason.path, reason.area) for reason in verdict.reasons] == [
-        ("auth/payment.py", "auth"),
-        ("auth/payment.py", "payments"),
-    ]
+    old, new = "auth/billing_rules.py", "auth/payment_rules.py"
+    verdict = change({old: CODE}, {old: None, new: CODE}).verdict()
+    assert [(reason.path, reason.area) for reason in verdict.reasons] == [(new, "auth"), (new, "payments")]
 
 
 def test_exclude_lifts_words_and_contents(change):
