@@ -1,4 +1,16 @@
-"""What prjudge adds to a model's own time, and how large its prompts are on real changes."""
+"""What prjudge adds to a model's own time, and how large its prompts are on real changes.
+
+The manual's costs come from the 50 newest first-parent changes that reach the model under the default policy
+in each of saleor/saleor (from 723cd4eba8), woodpecker-ci/woodpecker (a4cb541b8), outline/outline (d77dcdf853)
+and tootsuite/mastodon (e9659ae031). Each real request goes to a stand-in and is priced at $2 and $10 per
+million tokens, with three runs where the policy asks for them. Three things are assumed:
+
+- 2.5 bytes a token. Claude's own count needs its API. SmolLM2's tokenizer gave 2.8 to 3.3 on twelve of
+  outline's prompts, and the lower figure leaves a margin.
+- 1,000 output tokens a run, thinking included. Each further 1,000 adds $0.01.
+- No tool call, though all `thorough` input is priced as a cache write. A round of tools adds about $0.004 to
+  read the median prompt again, plus its results and output.
+"""
 
 import json
 import statistics

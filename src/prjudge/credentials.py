@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 MASK = "[masked credential]"
-PRIVATE_KEY = "a private key"
+PRIVATE_KEY, URL_PASSWORD = "a private key", "a password in a URL"
 
 # What it is, the prefixes that its issuer gives it, and the rest.
 _TOKENS = (
@@ -119,19 +119,7 @@ _SECRET_SUFFIXES = {
 }
 _SECRET_STEMS = r"\.?(?:secrets?|credentials)\..*|(?:client_secret.*|service[_-]?account(?:[_-]?key)?)\.json"
 _TEMPLATE_WORDS = {"example", "sample", "template", "tmpl", "dist", "defaults", "test", "pub"}
-_SECRET_WORDS = (
-    "secret",
-    "pass",
-    "pwd",
-    "token",
-    "key",
-    "auth",
-    "credential",
-    "private",
-    "salt",
-    "dsn",
-    "hook",
-)
+_SECRET_WORDS = "secret|pass|pwd|token|key|auth|credential|private|salt|dsn|hook"
 _PUBLIC_BLOCK = r"-----BEGIN ([A-Z ]*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*)-----[\w+/=\s]*+-----END \1-----"
 _DATA_SUFFIXES = {"json", "yml", "yaml", "toml", "ini", "xml", "properties", "txt", "csv", "enc"}
 
@@ -190,7 +178,7 @@ def may_hold_secrets(path: str, text: str) -> bool:
 
 def _is_plain_setting(line: str) -> bool:
     name, equals, value = (part.strip(" \t\"'") for part in line.partition("="))
-    if equals and any(word in name.lower() for word in _SECRET_WORDS):
+    if equals and re.search(_SECRET_WORDS, name.lower()):
         return bool(re.fullmatch(r"|\$\{?\w+\}?|true|false", value))
     # Base64 ends in equals signs too.
     return name[:1] in ("", "#", ";") or bool(equals and not _looks_random(name))
@@ -263,7 +251,7 @@ def _in_urls(text: str) -> Iterator[_Span]:
         user, password, host = found.groups()
         if password.startswith(("$", "%s", "%(", "#")) or re.search(_PLACEHOLDER, password):
             continue
-        yield _Span(*found.span(2), "a password in a URL", not _is_sample_password(user, password, host))
+        yield _Span(*found.span(2), URL_PASSWORD, not _is_sample_password(user, password, host))
 
 
 def _is_sample_password(user: str, password: str, host: str) -> bool:

@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from prjudge.policy import Policy
-from prjudge.verdict import Bar, Findings, Reason, Run
+from prjudge.verdict import Bar, Findings, Message, Reason, Risk, Run
+
+_RISK_WORDS = (
+    *("warning", "critical", "correctness", "design", "performance", "error_handling", "concurrency"),
+    *("compatibility", "security", "data", "tests"),
+)
 
 
 def set_bar(paths: Sequence[str], lines: int, author_owns_all: bool, policy: Policy) -> Bar:
@@ -27,9 +32,9 @@ def out_of_reach(bar: Bar) -> list[Reason]:
     """Object to a bar that no answer can meet, before anyone pays for one."""
     if bar.confidence <= 1:
         return []
-    where = f" in the critical area {', '.join(bar.critical_areas)}" if bar.critical_areas else ""
-    who = "" if bar.author_owns_all else " from an author who does not own every file"
-    message = f"a change{where}{who} needs a confidence of {bar.confidence:g}, which no answer can reach"
+    where = Message("in-critical-area", areas=bar.critical_areas) if bar.critical_areas else ""
+    who = "" if bar.author_owns_all else Message("from-non-owner")
+    message = Message("confidence-out-of-reach", where=where, who=who, needed=bar.confidence)
     return [Reason("unreachable-threshold", None, message)]
 
 
@@ -37,15 +42,15 @@ def decide(runs: Sequence[Run], bar: Bar) -> list[Reason]:
     """Every reason not to approve. Runs aggregate by OR: any one's concern counts."""
     valid = [run.findings for run in runs if run.findings and _in_range(run.findings)]
     reasons = [
-        Reason("model-failed", None, run.error or "a number in the answer is not between 0 and 1")
+        Reason("model-failed", None, run.error or Message("number-out-of-range"))
         for run in runs
         if not (run.findings and _in_range(run.findings))
     ]
     if len(runs) < bar.runs:
-        message = f"this change needs {bar.runs} runs, and has {len(runs)}"
+        message = Message("too-few-runs", needed=bar.runs, runs=len(runs))
         reasons.append(Reason("missing-runs", None, message))
     reasons += [
-        Reason("model-risk", risk.path, f"{risk.severity}, {risk.category}: {risk.message}", risk.line)
+        Reason("model-risk", risk.path, _describe(risk), risk.line)
         for findings in valid
         for risk in findings.risks
         if risk.severity != "suggestion"
@@ -55,21 +60,29 @@ def decide(runs: Sequence[Run], bar: Bar) -> list[Reason]:
     return list(dict.fromkeys(reasons))
 
 
+def _describe(risk: Risk) -> Message:
+    # A stored answer may hold a word that today's schema lacks.
+    severity, category = (
+        Message(f"risk-{word}") if word in _RISK_WORDS else word for word in (risk.severity, risk.category)
+    )
+    return Message("risk-found", severity=severity, category=category, text=risk.message)
+
+
 def _unmet_thresholds(valid: Sequence[Findings], bar: Bar) -> list[Reason]:
     reasons = []
     confidence = min(findings.confidence for findings in valid)
     if _exact(confidence) < _exact(bar.confidence):
-        who = "" if bar.author_owns_all else " when the author does not own every file"
-        message = f"confidence is {confidence}; approval needs at least {bar.confidence}{who}"
+        who = "" if bar.author_owns_all else Message("when-non-owner")
+        message = Message("confidence-too-low", found=confidence, needed=bar.confidence, who=who)
         reasons.append(Reason("low-confidence", None, message))
     probability = max(findings.defect_probability for findings in valid)
     if bar.defect_probability is not None and _exact(probability) > _exact(bar.defect_probability):
-        message = f"defect probability is {probability}; approval needs at most {bar.defect_probability}"
+        message = Message("probability-too-high", found=probability, needed=bar.defect_probability)
         reasons.append(Reason("defect-probability", None, message))
     changed = next((findings for findings in valid if findings.business_logic_changed), None)
     if changed and bar.business_logic_must_stay:
-        evidence = changed.business_logic_evidence or "the model gave no evidence"
-        reasons.append(Reason("business-logic", None, f"business logic changed: {evidence}"))
+        evidence = changed.business_logic_evidence or Message("no-evidence-given")
+        reasons.append(Reason("business-logic", None, Message("logic-changed", evidence=evidence)))
     return reasons
 
 

@@ -5,16 +5,15 @@ examination = examiner.examine(planned) if planned.asks_model and examiner else 
 verdict = conclude(planned, examination)
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from prjudge import gates
 from prjudge.decision import decide, out_of_reach, set_bar
 from prjudge.errors import PrjudgeError
-from prjudge.policy import Policy
 from prjudge.policy.owners import ownership
 from prjudge.subject import Subject
-from prjudge.verdict import UNJUDGED, Bar, Depth, Examination, Layer, Reason, Run, Verdict
+from prjudge.verdict import UNJUDGED, Bar, Depth, Examination, Layer, Message, Reason, Run, Verdict
 
 
 class Look(NamedTuple):
@@ -78,37 +77,13 @@ def conclude(planned: Plan, examination: Examination | None) -> Verdict:
     if examination is None:
         if verdict.route == "inert":
             return verdict._replace(approved=True, layer="inert")
-        return verdict._replace(layer="model", reasons=(Reason("no-model", None, _NO_MODEL),))
+        return verdict._replace(layer="model", reasons=(Reason("no-model", None, Message("no-model-asked")),))
     verdict = verdict._replace(bar=bar, examination=examination)
     verdict = verdict.noting("unresolved-teams", planned.unresolved_teams)
-    verdict = verdict.noting("left-out", examination.left_out)
     if examination.refusal:
         return verdict._replace(layer="model", reasons=(examination.refusal,))
     reasons = decide(examination.runs, bar)
     return verdict._replace(approved=not reasons, layer=_layer(reasons), reasons=tuple(reasons))
-
-
-_NO_MODEL = "the machine gates found nothing, but only a model can approve this change and none was asked"
-
-
-class Examiner(Protocol):
-    @property
-    def blank(self) -> Examination:
-        """Who would answer (model, prompt and depth), with no runs yet."""
-
-    def examine(self, subject: Subject, runs: int) -> Examination:
-        """Gather context and ask. A run that fails is a Run with its error, not an exception."""
-
-
-def judge(subject: Subject, choose_examiner: Callable[[Policy], Examiner | None]) -> Verdict:
-    planned = plan(subject)
-    try:
-        asks = planned.asks_model and planned.verdict.route == "model"
-        examiner = choose_examiner(subject.policy) if asks else None
-        examination = examiner.examine(subject, planned.bar.runs) if examiner and planned.bar else None
-        return conclude(planned, examination)
-    except PrjudgeError as error:
-        return planned.verdict.failed(error.rule, str(error))
 
 
 def _layer(reasons: list[Reason]) -> Layer:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -13,6 +14,7 @@ from prjudge.model.settings import ModelSettings
 from prjudge.policy.load import parse_policy
 from support.cli import prjudge
 from support.models import KEY, ModelServer, Reply, answer
+from support.tools import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore:The load_credentials_from_file method")
 
@@ -54,6 +56,15 @@ def test_choice(settings, chosen):
 def test_an_unknown_provider_is_an_error():
     with pytest.raises(PrjudgeError, match="choose one of anthropic"):
         ModelSettings({}, provider="claude").model(policy())
+
+
+def test_the_schema_and_the_extras_name_the_providers_of_the_table():
+    schema = json.loads((ROOT / "policies/policy.schema.json").read_text())
+    assert schema["properties"]["model"]["properties"]["provider"]["enum"] == list(providers.PROVIDERS)
+    extras = {row.extra for row in providers.PROVIDERS.values() if row.extra}
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    assert extras <= set(declared)
+    assert [extra for extra in extras if not (ROOT / f"requirements/{extra}.txt").exists()] == []
 
 
 def test_the_prompt_hash_covers_what_shapes_an_answer():
@@ -231,7 +242,6 @@ def test_half_a_set_up_names_the_rest(ask, server, provider, env, advice):
     ],
 )
 def test_a_missing_extra_is_named(ask, monkeypatch, provider, module, package):
-    providers.load.cache_clear()
     monkeypatch.delitem(sys.modules, f"prjudge.model.providers.{module}", raising=False)
     monkeypatch.setitem(sys.modules, package, None)
     verdict = ask(provider)

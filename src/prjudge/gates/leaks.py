@@ -1,5 +1,6 @@
 """Credentials in added lines. The prompt would mask them, and nothing is approved unseen."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from prjudge import credentials
@@ -17,11 +18,20 @@ def added_credentials(change: Change, policy: Policy) -> list[Reason]:
             lines.setdefault(kind, set()).add(number)
         for kind, numbers in lines.items():
             many = len(numbers) > 1 and kind != credentials.PRIVATE_KEY
-            subject = f"{len(numbers):,} added lines hold" if many else "an added line holds"
-            reasons.append(Reason("credential", file.path, f"{subject} what looks like {kind}", min(numbers)))
+            key = "credential-in-lines" if many else "credential-in-line"
+            message = Message(key, what=_name(kind), count=len(numbers))
+            reasons.append(Reason("credential", file.path, message, min(numbers)))
         if file.status in ("added", "renamed") and any(credentials.find(file.path)):
             reasons.append(Reason("credential", file.path, Message("credential-in-path")))
     return reasons
+
+
+def _name(kind: str) -> Message:
+    if issuer := re.search(r"\b(?:npm|\w*[A-Z]\w*(?: [A-Z]\w*)?)(?= )", kind):
+        before, _, after = kind.partition(issuer[0])
+        return Message("issued-credential", before=before, issuer=issuer[0], after=after)
+    named = {credentials.PRIVATE_KEY: "private-key-credential", credentials.URL_PASSWORD: "url-credential"}
+    return Message(named.get(kind, "other-credential"), kind=kind)
 
 
 def _found(file: ChangedFile) -> Iterator[tuple[str, int]]:

@@ -4,11 +4,9 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Generator
-from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from prjudge.model import providers
 from prjudge.model.material import sendable
 from prjudge.model.meter import Cap, Meter
 from prjudge.model.prices import Price, price_of
@@ -42,16 +40,7 @@ class Model(NamedTuple):
 
     @property
     def price(self) -> Price | None:
-        # A command reports no tokens to put a price on.
-        return None if self.choice.provider == "command" else price_of(self.name, self.rules.prices)
-
-    def warm_up(self) -> None:
-        def load() -> None:
-            # `ask` meets the same error, and reports it.
-            with contextlib.suppress(ModelError):
-                self._load()
-
-        threading.Thread(target=load, daemon=True).start()
+        return price_of(self.name, self.rules.prices) if self.choice.row.counts_tokens else None
 
     def ask(self, question: Question, deadline_seconds: float | None = None) -> Answer:
         """One valid answer, or a ModelError. The deadline is the policy's unless one is given."""
@@ -79,7 +68,12 @@ class Model(NamedTuple):
 
     def _run_all(self, question: Question, runs: int, seconds: float) -> Generator[Answer, None, None]:
         try:
-            attempt = self._load()
+            # The SDKs have import cycles, which two threads must not enter at once.
+            with _IMPORTING:
+                # jsonschema alone takes longer to import than a verdict with no model takes.
+                from prjudge.model.attempt import attempt, load
+
+                provider = load(self.choice)
         except ModelError as error:
             yield from [Answer(None, Usage(), 0, error)] * runs
             return
@@ -93,12 +87,13 @@ class Model(NamedTuple):
         finished: SimpleQueue[tuple[Meter, Answer]] = SimpleQueue()
 
         def run(meter: Meter) -> None:
-            data, error = attempt(self.choice, question, meter)
+            data, error = attempt(provider, self.choice, question, meter)
             finished.put((meter, Answer(data, meter.usage, round(time.monotonic() - start, 2), error)))
 
         # Daemons, since a thread that is stuck in a system call must not keep the process alive.
         threads = [threading.Thread(target=run, args=(meter,), daemon=True) for meter in meters]
-        self.progress(f"asking {self._title}" + (f", {runs} runs at once" if runs > 1 else ""))
+        title = self.choice.row.title or self.name
+        self.progress(f"asking {title}" + (f", {runs} runs at once" if runs > 1 else ""))
         waiting = list(meters)
         try:
             for thread in threads:
@@ -109,7 +104,7 @@ class Model(NamedTuple):
                 except Empty:
                     if left > PROGRESS_SECONDS:
                         elapsed = time.monotonic() - start
-                        self.progress(f"waiting for {self._title}: {elapsed:.0f} s of at most {seconds:g}")
+                        self.progress(f"waiting for {title}: {elapsed:.0f} s of at most {seconds:g}")
                 else:
                     waiting.remove(meter)
                     yield answer
@@ -120,16 +115,3 @@ class Model(NamedTuple):
             for thread in filter(threading.Thread.is_alive, threads):
                 thread.join(max(0, until - time.monotonic()))
         yield from (Answer(None, meter.usage, seconds, meter.late()) for meter in waiting)
-
-    @property
-    def _title(self) -> str:
-        titles = {"command": "the model command", "gemini-cli": "Gemini CLI"}
-        return titles.get(self.choice.provider, self.name)
-
-    def _load(self) -> Callable[[Choice, Question, Meter], tuple[Any, ModelError | None]]:
-        # The SDKs have import cycles, which two threads must not enter at once.
-        with _IMPORTING:
-            answer = providers.load(self.choice.provider)
-            from prjudge.model.attempt import attempt
-
-        return partial(attempt, answer)

@@ -1,5 +1,7 @@
 """One run, from the provider's text to a valid answer or to an error that is safe to publish."""
 
+import importlib
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -8,11 +10,26 @@ from prjudge.errors import explain
 from prjudge.model.answers import parse_answer
 from prjudge.model.meter import Meter
 from prjudge.model.provider import Choice, ModelError, Question
-from prjudge.model.providers import PROVIDERS, Answerer
+from prjudge.model.providers import PROVIDERS
+
+Answerer = Callable[[Choice, Question, Meter], str]
 
 LONGEST_ERROR = 500
 # Anything shorter is a placeholder, and replacing it would garble the message.
 SHORTEST_SECRET = 6
+
+
+def load(choice: Choice) -> Answerer:
+    """Import a provider with its SDK."""
+    try:
+        answer: Answerer = importlib.import_module(f"prjudge.model.providers.{choice.row.module}").answer
+    except ModuleNotFoundError as error:
+        package = f"prjudge[{choice.row.extra}]" if choice.row.extra else "prjudge"
+        raise ModelError(
+            f"the {choice.provider} provider needs the Python package {error.name}: "
+            f"install prjudge as `{package}`"
+        ) from None
+    return answer
 
 
 def attempt(

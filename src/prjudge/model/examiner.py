@@ -10,6 +10,7 @@ from prjudge.model.asking import Answer, Model
 from prjudge.model.material import question_about
 from prjudge.model.prompts import judge_instructions, read_data
 from prjudge.model.provider import CutShort, OverBudget, TimedOut
+from prjudge.policy import Policy
 from prjudge.record import findings_from_json
 from prjudge.subject import Subject
 from prjudge.verdict import Examination, Run
@@ -18,31 +19,31 @@ from prjudge.verdict import Examination, Run
 _OUTPUT_TOKENS = {"high": 32_000, "xhigh": 64_000, "max": 64_000}
 
 
-class ModelExaminer:
+class Examiner:
     def __init__(
-        self, model: Model, language: str, on_ask: Callable[[Look], None], on_run: Callable[[Run, bool], None]
+        self,
+        model: Model,
+        policy: Policy,
+        on_ask: Callable[[Look], None],
+        on_run: Callable[[Run, bool], None],
     ):
         self.model = model
         self._on_ask, self._on_run = on_ask, on_run
-        self._instructions = judge_instructions(language, model.rules.house_rules)
+        self._instructions = judge_instructions(policy.language, model.rules.house_rules)
         self._schema: dict[str, Any] = json.loads(read_data("findings.schema.json"))
 
     @property
     def blank(self) -> Examination:
+        """Who would answer (model, prompt and depth), with no runs yet."""
         choice, rules = self.model.choice, self.model.rules
-        # Any server can call its model by any name.
-        server = choice.variable("OPENAI_BASE_URL") if choice.provider == "openai" else None
+        server = None if choice.row.fixed_names else choice.variable(choice.row.address or "")
         asked = (self._instructions, self._schema, rules.context_characters, rules.hidden_paths)
         of_whom = (choice.provider, choice.effort, choice.command, server)
         digest = hashlib.sha256(json.dumps((asked, of_whom)).encode()).hexdigest()
         return Examination(self.model.name, digest, rules.depth)
 
-    def examine(self, plan: Plan | Subject, paid: Sequence[Run] | int = ()) -> Examination:
+    def examine(self, plan: Plan, paid: Sequence[Run] = ()) -> Examination:
         """Ask for the runs that `paid` lacks. A run that fails is a Run with its error, not an exception."""
-        if isinstance(plan, Subject) or isinstance(paid, int):
-            assert isinstance(plan, Subject)
-            assert isinstance(paid, int)
-            return self._ask(plan, Look(self.model.rules.depth, paid), self.blank)
         examination = self.blank._replace(runs=tuple(paid))
         while look := plan.next_look(examination.depth, examination.runs):
             examination = self._ask(plan.subject, look, examination)

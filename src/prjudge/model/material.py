@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from prjudge.change import SUBMODULE, SYMLINK, Change, ChangedFile, Side
 from prjudge.credentials import mask
 from prjudge.gates.dependencies import lock_summary
-from prjudge.gates.facts import facts
 from prjudge.gates.steering import why_hidden
+from prjudge.model.facts import facts
 from prjudge.model.provider import Question
 from prjudge.policy import Policy
 from prjudge.render import escape
+from prjudge.subject import Subject
 from prjudge.verdict import Depth
 
 if TYPE_CHECKING:
     from prjudge.context.retrieve import Snippet
-    from prjudge.subject import Subject
 
 # Enough of a line to recognise it, and less than git keeps of it in a hunk's heading.
 _HEADING_START = 16
@@ -26,7 +26,6 @@ _HEADING_START = 16
 
 class Material(NamedTuple):
     text: str
-    left_out: tuple[str, ...] = ()
     # Changed files that hold credentials or that the policy hides. The model is told only their number.
     hidden: tuple[str, ...] = ()
     # Changed files that are named without their content: binaries, submodules and what was not read.
@@ -35,13 +34,14 @@ class Material(NamedTuple):
 
 
 def question_about(
-    subject: "Subject", depth: Depth, instructions: str, schema: Mapping[str, Any]
+    subject: Subject, depth: Depth, instructions: str, schema: Mapping[str, Any]
 ) -> tuple[Question, Material]:
     """`thorough` adds context and tools, and raises if they cannot be had."""
     if depth == "quick":
         material = build_material(subject.change, subject.policy)
         return Question(instructions, material.text, schema), material
 
+    # These bring the parsers, which a quick run does without.
     from prjudge.context.retrieve import gather
     from prjudge.context.tools import GitToolbox
 
@@ -75,7 +75,6 @@ def build_material(change: Change, policy: Policy, snippets: "Sequence[Snippet]"
     }
     return Material(
         "\n".join(_enclose(name, "".join(parts)) for name, parts in blocks.items() if parts),
-        (),
         tuple(sorted(hidden)),
         tuple(file.path for file in shown if not _readable(file)),
         tuple(snippets),

@@ -72,10 +72,38 @@ class Question(NamedTuple):
     max_output_tokens: int = 16_000
 
 
+class Provider(NamedTuple):
+    """A row of the table in providers/. Each default is the safe value."""
+
+    # Its module in providers/, which has `answer(choice, question, meter) -> str`.
+    module: str
+    # Any one of these environment variables sets the provider up. With none listed, choosing it does.
+    set_up_by: tuple[str, ...] = ()
+    # Variables that hold a secret, the main one first.
+    secrets: tuple[str, ...] = ()
+    address: str | None = None
+    # The package that it imports, which the Action compiles ahead.
+    sdk: str | None = None
+    # The extra of our package that installs its SDK.
+    extra: str | None = None
+    # Its name in progress messages, if not the model's.
+    title: str | None = None
+    # What it calls the model when the policy names a Claude model.
+    claude_as: str = "{}"
+    counts_tokens: bool = False
+    # A user's own program may know only the judge's answer, and only that of an earlier release.
+    may_omit_keys: bool = False
+    # Whether a model's name means the same at any address, so that stored findings outlive a new address.
+    fixed_names: bool = False
+    # The least length at which its main secret may sign. Leave it out if another program is given the secret.
+    signs_from: int | None = None
+
+
 class Choice(NamedTuple):
-    """Who answers. Each module of providers/ has `answer(choice, question, meter) -> str`."""
+    """Who answers."""
 
     provider: str
+    row: Provider
     name: str
     effort: str | None
     environ: Mapping[str, str]

@@ -1,81 +1,61 @@
-"""The table of providers. Reading it imports no SDK."""
+"""The table of providers, which is all that the rest of prjudge knows of them. Reading it imports no SDK."""
 
-import contextlib
-import gc
-import importlib
-from collections.abc import Callable, Iterator
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
-
-from prjudge.model.provider import Choice, ModelError, Question
-
-if TYPE_CHECKING:
-    from prjudge.model.meter import Meter
-
-Answerer = Callable[[Choice, Question, "Meter"], str]
-
-
-class Provider(NamedTuple):
-    module: str
-    # Any one of these environment variables sets the provider up. With none listed, choosing it does.
-    set_up_by: tuple[str, ...] = ()
-    # Variables that hold a secret, the main one first.
-    secrets: tuple[str, ...] = ()
-    address: str | None = None
-    extra: str | None = None
-
+from prjudge.model.provider import Provider
 
 PROVIDERS = {
-    "anthropic": Provider("claude", ("ANTHROPIC_API_KEY",), ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL"),
+    "anthropic": Provider(
+        "claude",
+        ("ANTHROPIC_API_KEY",),
+        ("ANTHROPIC_API_KEY",),
+        "ANTHROPIC_BASE_URL",
+        sdk="anthropic",
+        counts_tokens=True,
+        fixed_names=True,
+        signs_from=8,
+    ),
     "bedrock": Provider(
         "bedrock",
         ("AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_PROFILE"),
         ("AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_ACCESS_KEY_ID"),
         "ANTHROPIC_BEDROCK_BASE_URL",
+        sdk="anthropic",
         extra="bedrock",
+        claude_as="global.anthropic.{}",
+        counts_tokens=True,
+        fixed_names=True,
+        signs_from=8,
     ),
+    # Its token lasts an hour, so no later run could check what that signed.
     "vertex": Provider(
         "vertex",
         ("CLOUDSDK_AUTH_ACCESS_TOKEN", "GOOGLE_APPLICATION_CREDENTIALS"),
         ("CLOUDSDK_AUTH_ACCESS_TOKEN",),
         "ANTHROPIC_VERTEX_BASE_URL",
+        sdk="anthropic",
         extra="vertex",
+        counts_tokens=True,
+        fixed_names=True,
     ),
     "openai": Provider(
         "openai_compatible",
         ("OPENAI_API_KEY", "OPENAI_BASE_URL"),
         ("OPENAI_API_KEY",),
         "OPENAI_BASE_URL",
+        sdk="openai",
         extra="openai",
+        counts_tokens=True,
+        # Local servers take any word as their key, and their guides suggest one that anyone could sign with.
+        signs_from=24,
     ),
-    "gemini-cli": Provider("gemini_cli", (), ("GEMINI_API_KEY", "GOOGLE_API_KEY"), "GOOGLE_GEMINI_BASE_URL"),
-    "command": Provider("command"),
+    "gemini-cli": Provider(
+        "gemini_cli",
+        secrets=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        address="GOOGLE_GEMINI_BASE_URL",
+        title="Gemini CLI",
+        claude_as="pro",
+        counts_tokens=True,
+        fixed_names=True,
+    ),
 }
-
-
-@cache
-def load(name: str) -> Answerer:
-    """Import a provider with its SDK."""
-    provider = PROVIDERS[name]
-    try:
-        with _collector_at_rest():
-            answer: Answerer = importlib.import_module(f"{__name__}.{provider.module}").answer
-    except ModuleNotFoundError as error:
-        package = f"prjudge[{provider.extra}]" if provider.extra else "prjudge"
-        raise ModelError(
-            f"the {name} provider needs the Python package {error.name}: install prjudge as `{package}`"
-        ) from None
-    return answer
-
-
-@contextlib.contextmanager
-def _collector_at_rest() -> Iterator[None]:
-    """An SDK's thousands of classes live for good. Searching them for garbage adds a third to its cost."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        if was_enabled:
-            gc.enable()
+# It is chosen by giving a command line, not by name.
+COMMAND = Provider("command", title="the model command", may_omit_keys=True)

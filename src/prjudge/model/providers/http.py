@@ -8,7 +8,6 @@ from typing import Any
 import httpx2
 
 from prjudge.model.provider import BrokenStream, Choice, ModelError, NeedsSignIn
-from prjudge.model.providers import PROVIDERS
 
 CONNECT_SECONDS = 10
 _ADVICE = {
@@ -41,7 +40,7 @@ def key(choice: Choice, variable: str) -> str | None:
 
 
 def address(choice: Choice) -> str | None:
-    variable = PROVIDERS[choice.provider].address or ""
+    variable = choice.row.address or ""
     value = choice.variable(variable)
     try:
         if not value or ((url := httpx2.URL(value)).scheme in ("http", "https") and url.host):
@@ -65,7 +64,7 @@ def request(sdk: ModuleType, choice: Choice, create: Callable[..., Any], timeout
         raise _refusal(choice, error.response, error.body) from None
     except sdk.APIConnectionError as error:
         if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            advice = f"check the network and {PROVIDERS[name].address}"
+            advice = f"check the network and {choice.row.address}"
             final = ModelError(f"cannot connect to the {name} provider ({error.__cause__}): {advice}")
             raise RequestFailed(final, may_pass=True) from None
         final = BrokenStream(f"the connection to the {name} provider broke off: run it again")
@@ -73,13 +72,11 @@ def request(sdk: ModuleType, choice: Choice, create: Callable[..., Any], timeout
     try:
         return json.loads(reply.http_response.content)
     except (ValueError, RecursionError):
-        raise BrokenStream(
-            f"the {name} provider's reply is not JSON: check {PROVIDERS[name].address}"
-        ) from None
+        raise BrokenStream(f"the {name} provider's reply is not JSON: check {choice.row.address}") from None
 
 
 def _refusal(choice: Choice, response: httpx2.Response, body: Any) -> RequestFailed:
-    status, provider = response.status_code, PROVIDERS[choice.provider]
+    status, provider = response.status_code, choice.row
     said = f"the {choice.provider} provider answered {status}"
     if detail := _detail(body):
         said += f" ({detail})"

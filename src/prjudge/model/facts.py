@@ -5,13 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from prjudge.change import Change, ChangedFile, Line
+from prjudge.filekinds import is_doc, is_near_tests
 
 _MAX_LISTED = 10
 _MAX_LINE = 400
-_PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc")
-_TEST_PATH = (
-    r"(?:^|[/_.-])(?:tests?|specs?|e2e|cy)(?:[/_.-]|$)|[a-z0-9](?:Tests?|Spec|IT)[/.]|(?:^|/)Tests?[A-Z/]"
-)
 # The last group that matches is the test's name. A mark on a line of its own has none.
 _TEST = r"""^\s*+(?:
     (?:async\s+)?def\s+(test\w*)
@@ -53,18 +50,14 @@ _SILENCED = r"""
 
 def facts(change: Change) -> list[str]:
     """One plain sentence each. They are read off the diff's lines, so they are hints and decide nothing."""
-    files = [file for file in change.files if not file.generated and not file.path.lower().endswith(_PROSE)]
+    files = [file for file in change.files if not file.generated and not is_doc(file.path)]
     # Rust keeps its tests beside the code.
-    tests = [file for file in files if file.path.endswith(".rs") or any(map(_is_test_path, file.paths))]
+    tests = [file for file in files if file.path.endswith(".rs") or any(map(is_near_tests, file.paths))]
     arrived = Counter(name for file in tests for name in _test_names(file.added()))
     found = [fact for file in tests for fact in _weakened(file, arrived)]
     for file in files:
         found += _marks(file, _SILENCED, "a check is silenced")
     return found
-
-
-def _is_test_path(path: str) -> bool:
-    return bool(re.search(_TEST_PATH, path))
 
 
 def _weakened(file: ChangedFile, arrived: Counter[str]) -> Iterator[str]:
@@ -74,9 +67,9 @@ def _weakened(file: ChangedFile, arrived: Counter[str]) -> Iterator[str]:
         arrived[name] -= 1
         if arrived[name] < 0:
             gone.append(name or "(unnamed)")
-    if not file.new and _is_test_path(file.path):
+    if not file.new and is_near_tests(file.path):
         yield f"{file.path}: this test file is deleted"
-    elif file.old and _is_test_path(file.old.path) and not _is_test_path(file.path):
+    elif file.old and is_near_tests(file.old.path) and not is_near_tests(file.path):
         yield f"{file.path}: it was {file.old.path}, and its name is no longer that of a test"
     if gone:
         yield f"{file.path}: tests deleted, renamed or commented out: {_listed(gone)}"

@@ -1,6 +1,6 @@
 import pytest
 
-from prjudge.gates.facts import facts
+from prjudge.model.facts import facts
 from support.edits import change_of, edited, marked_edit, with_patch
 
 
