@@ -57,12 +57,11 @@ def _missing(area: Area, texts: Sequence[str], sides: list[Side], others: list[S
     there = {side.path: _Source(side, texts, area) for side in others}
     marks = {path: Counter(source.marks()) for path, source in here.items()}
     other_marks = {path: Counter(source.marks()) for path, source in there.items()}
-    left = {path: marks[path] - other_marks.get(path, Counter()) for path in marks}
     arrived = [mark for path in there for mark in (other_marks[path] - marks.get(path, Counter())).elements()]
     spare = Counter(mark.code for mark in arrived)
     found: dict[str, str] = {}
-    for path, gone in left.items():
-        for mark in gone.elements():
+    for path, held in marks.items():
+        for mark in (held - other_marks.get(path, Counter())).elements():
             spare[mark.code] -= 1
             # An annotation that goes to another declaration leaves this one without.
             stayed = path in there and 0 < here[path].lines[mark.target] <= there[path].lines[mark.target]
@@ -75,10 +74,9 @@ class _Source:
     """One version of a file."""
 
     def __init__(self, side: Side, texts: Sequence[str], area: Area):
-        whole = side.text or ""
-        held = [text for text in texts if text in whole]
+        held = [text for text in texts if text in (side.text or "")]
         self.texts = held if held and may_hold_guards(area, side.path) else []
-        self._path, self._bytes = side.path, whole.removeprefix("\ufeff").encode()
+        self._path, self._bytes = side.path, (side.text or "").removeprefix("\ufeff").encode()
         self._root: Node | None = None
 
     @cached_property

@@ -69,10 +69,8 @@ class CodeOwners:
 
 
 def _fault(rule: Rule) -> str | None:
-    if rule.pattern.startswith("!"):
-        return "a pattern cannot start with !"
-    if rule.pattern.startswith("\\#"):
-        return "a pattern cannot start with \\#"
+    if start := re.match(r"!|\\#", rule.pattern):
+        return f"a pattern cannot start with {start[0]}"
     if re.match(r"(?:\\.|[^][\\])*+[][]", rule.pattern):
         return "a pattern cannot have [ or ]"
     if "***" in rule.pattern:

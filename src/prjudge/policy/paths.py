@@ -9,8 +9,6 @@ from typing import Any
 from prjudge.filekinds import name_words
 
 MAX_ALTERNATIVES = 256
-# The longest run of tokens that can spell one word, as K, 8 and s do.
-_MAX_JOINED = 4
 
 
 def matching_glob(globs: Sequence[str], path: str) -> str | None:
@@ -150,16 +148,11 @@ def _plural(word: str) -> str:
 @lru_cache(maxsize=1024)
 def _terms(path: str) -> tuple[frozenset[str], str]:
     """The words of a path, and its text with spaces between them."""
-    names = [_name_terms(name) for name in re.findall("[A-Za-z0-9]+", path)]
-    spaced = f" {' '.join(text for _, text in names)} "
-    terms = frozenset(term for found, _ in names for term in found)
-    return terms, spaced if path.isascii() else f"{spaced}/{_unspaced(path)}"
-
-
-@lru_cache(maxsize=4096)
-def _name_terms(name: str) -> tuple[list[str], str]:
-    """Tokens with nothing between them also count together: OAuth, PayPal, k8s."""
-    is_hash = len(name) > 6 and not name.strip("0123456789abcdef")
-    tokens = [name] if is_hash else name_words(name)
-    runs = (tokens[at : at + size] for at in range(len(tokens)) for size in range(1, _MAX_JOINED + 1))
-    return ["".join(run) for run in runs], " ".join(tokens)
+    names = [
+        [name] if re.fullmatch("[0-9a-f]{7,}", name) else name_words(name)
+        for name in re.findall("[A-Za-z0-9]+", path)
+    ]
+    # Words with nothing between them also count together: OAuth, PayPal, k8s.
+    runs = (name[at : at + size] for name in names for at in range(len(name)) for size in (1, 2, 3, 4))
+    spaced = f" {' '.join(word for name in names for word in name)} "
+    return frozenset(map("".join, runs)), spaced if path.isascii() else f"{spaced}/{_unspaced(path)}"

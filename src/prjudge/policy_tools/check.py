@@ -4,14 +4,11 @@ from collections.abc import Iterator
 
 from prjudge.decision import out_of_reach, set_bar
 from prjudge.policy.paths import matching_glob
-from prjudge.policy.places import POLICY_PATHS, is_policy_path
 from prjudge.policy.validate import dotted, globs_in
 from prjudge.policy_tools.draft import Draft
 
 
 def warnings(draft: Draft) -> Iterator[str]:
-    if is_policy_path(draft.name) and draft.name not in POLICY_PATHS:
-        yield f"{draft.name}: the workflow does not watch this name: move it to {POLICY_PATHS[0]}"
     yield from _idle_globs(draft)
     if draft.owners:
         path, owners = draft.owners
