@@ -25,6 +25,7 @@ def read_change(
     limits: Limits,
     companions: Companions,
     only: Callable[[str], bool] | None = None,
+    is_hidden: Callable[[ChangedFile], object] = lambda file: False,
 ) -> Change:
     """`base` is the merge base, and `tip` is where the base branch stands now. `only` picks paths."""
     every = listed_files(repository, base, head)
@@ -62,7 +63,8 @@ def read_change(
     trees = repository.tree(base), repository.tree(head)
     files = _diff(repository, trees, listed, contents, "--find-renames", everything=listed == every)
     recast = set()
-    for new, old in (file.paths for file in files if file.status == "renamed"):
+    # A hidden file needs a person anyway, and as an addition it would come out of hiding.
+    for new, old in (file.paths for file in files if file.status == "renamed" and not is_hidden(file)):
         if (old in generated) != (new in generated) or not stays_a_move(old, new, folders):
             recast |= {old, new}
     if recast:
