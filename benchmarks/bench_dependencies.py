@@ -2,14 +2,16 @@
 
 import gc
 import json
+import tempfile
 import time
 import tomllib
+from pathlib import Path
 
 import yaml
 
 from harness import PRJUDGE, Row, measure
-from prjudge.gates.dependencies import assess, dependency_changes, lock_summary
-from support.dependencies import between
+from prjudge.dependencies import lock_summary, reading
+from prjudge.gates.dependencies import dependency_changes
 from support.lock_files import WRITERS, Pin
 from support.repos import two_commits
 
@@ -56,7 +58,7 @@ def _lock(files):
 def _cpu(work, repeat):
     times = []
     for _ in range(repeat):
-        assess.forget()
+        reading._parsed.cache_clear()
         gc.collect()
         start = time.process_time()
         work()
@@ -65,10 +67,12 @@ def _cpu(work, repeat):
 
 
 def _gate(base, head, repeat=5):
-    change = between(base, head)
+    with tempfile.TemporaryDirectory() as folder:
+        subject = two_commits(Path(folder) / "repo", base, head).subject()
+    change = subject.change
 
     def work():
-        if reasons := dependency_changes(change, None):
+        if reasons := dependency_changes(change, subject.policy):
             raise RuntimeError(reasons)
         lock_summary(change.files[0], change)
 

@@ -6,8 +6,10 @@ import sys
 import pytest
 
 from prjudge.change import Reference
-from prjudge.gates.dependencies import dependency_changes, is_lock_file, is_summarised, manifest_paths
-from prjudge.gates.dependencies.formats import format_of
+from prjudge.dependencies import is_lock_file, is_summarised, manifest_paths
+from prjudge.dependencies.formats import format_of
+from prjudge.gates.dependencies import dependency_changes
+from prjudge.render.catalogue import say
 from support.dependencies import between, reasons, rules, summary
 from support.lock_files import WRITERS, Pin
 
@@ -64,9 +66,9 @@ def test_a_format_that_we_cannot_read_stops_and_has_no_summary(path):
         ("pom.xml", "<a>" * 50_000 + "</a>" * 50_000, "nested too deeply"),
         ("Gemfile", "[" * 5000 + "]" * 5000, "nested too deeply"),
         ("package.json", " " * 2**21, "too large"),
-        ("package.json", '{"overrides": {"' + "a" * 5000 + '": {"b": "1"}}}', "too long"),
-        ("package.json", "[]", "table"),
-        ("package-lock.json", '{"packages": {"node_modules/a": 7}}', "shape"),
+        ("package.json", '{"overrides": {"' + "a" * 5000 + '": {"b": "1"}}}', "too large"),
+        ("package.json", "[]", "laid out"),
+        ("package-lock.json", '{"packages": {"node_modules/a": 7}}', "laid out"),
         ("yarn.lock", None, "could not be read"),
     ],
     ids=lambda value: str(value)[:20],
@@ -74,7 +76,7 @@ def test_a_format_that_we_cannot_read_stops_and_has_no_summary(path):
 def test_what_cannot_be_read_stops(path, text, message):
     (reason,) = reasons({"other": ""}, {path: text}) if text else reasons({path: ""}, {path: None})
     assert reason.rule == "dependency-unreadable"
-    assert message in reason.message
+    assert message in say(reason.message)
 
 
 def test_only_a_manifest_that_is_needed_and_there_is_asked_for():
@@ -139,7 +141,8 @@ def test_a_go_module_that_the_change_imports_is_direct_whatever_its_comment_says
 
 def test_other_changes_import_no_reader():
     code = (
-        "import sys; from prjudge.change import *; from prjudge.gates.dependencies import *\n"
+        "import sys; from prjudge.change import *; from prjudge.dependencies import *\n"
+        "from prjudge.gates.dependencies import dependency_changes\n"
         "file = ChangedFile(None, Side('a.py', REGULAR, '', '')); change = Change('', '', (file,))\n"
         "dependency_changes(change, None), lock_summary(file, change)\n"
         "print(*sorted(name.split('.')[-1] for name in sys.modules if '.dependencies.' in name))"

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prjudge.gates.dependencies import lock_summary
+from prjudge.dependencies import lock_summary
+from prjudge.render.catalogue import say
 from support.dependencies import edited, reasons, rules, summary
 from support.lock_files import REGISTRY, WRITERS, Pin
 
@@ -65,12 +66,12 @@ def test_a_private_package_cannot_move_to_another_registry_of_the_base(write):
 def test_a_new_direct_dependency_is_reported_once(write):
     found = reasons(write(*BASE), write(*BASE, LEAP, direct=(*DIRECT, "leap")))
     assert [reason.rule for reason in found] == ["dependency-new"]
-    assert "leap" in found[0].message
+    assert "leap" in say(found[0].message)
 
 
 def test_a_message_names_the_package_and_both_versions(write):
     (reason,) = reasons(write(*BASE), write(DATES._replace(version="3.0.0"), TEXT, ZONES))
-    assert reason.message.endswith("dates goes from 2.3.0 to 3.0.0")
+    assert say(reason.message).endswith("dates goes from 2.3.0 to 3.0.0")
 
 
 def test_with_no_manifest_every_package_may_be_direct():
@@ -255,7 +256,7 @@ def test_a_summary_that_would_not_fit_stops():
 def test_many_reasons_of_one_kind_are_counted():
     many = [Pin(f"part{n}", "1.0.0") for n in range(25)]
     found = reasons(WRITERS["cargo"](many, ()), WRITERS["cargo"]([p._replace(salt="x") for p in many], ()))
-    assert (len(found), found[-1].message) == (11, "and 15 more of this kind")
+    assert (len(found), say(found[-1].message)) == (11, "and 15 more of this kind")
 
 
 @pytest.mark.parametrize("name", [name for name in WRITERS if not name.startswith("pnpm")])

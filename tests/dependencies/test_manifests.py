@@ -2,6 +2,7 @@
 
 import pytest
 
+from prjudge.render.catalogue import say
 from support.dependencies import edited, reasons, rules, summary
 
 PACKAGE_JSON = """{
@@ -422,6 +423,6 @@ def test_only_requirements_with_hashes_are_summarised():
 )
 def test_no_credential_is_echoed(path, template, address):
     head = {path: template.format(address)}
-    said = " ".join(reason.message for reason in reasons({}, head)) + summary({}, head)
+    said = " ".join(say(reason.message) for reason in reasons({}, head)) + summary({}, head)
     assert "private.example.com" in said
     assert "CRET" not in said.upper()

@@ -1,6 +1,6 @@
 import pytest
 
-from prjudge.gates.dependencies.versions import objection
+from prjudge.dependencies.versions import objection
 
 MOVES = """
 npm      | 1.9.4          | 1.10.0           |

@@ -3,7 +3,8 @@
 import difflib
 
 from prjudge.change import REGULAR, Change, ChangedFile, Side
-from prjudge.gates.dependencies import dependency_changes, lock_summary
+from prjudge.dependencies import lock_summary
+from prjudge.gates.dependencies import dependency_changes
 
 
 def between(base, head):

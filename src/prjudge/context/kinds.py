@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
 
-from prjudge.gates.dependencies import is_lock_file
-from prjudge.gates.dependencies.formats import format_of
+from prjudge.dependencies import is_lock_file
+from prjudge.dependencies.formats import format_of
 
 
 class Kind(Enum):

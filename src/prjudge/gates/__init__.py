@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from prjudge.change import Change
-from prjudge.gates.dependencies import dependency_changes, manifest_paths
+from prjudge.dependencies import manifest_paths
+from prjudge.gates.dependencies import dependency_changes
 from prjudge.gates.extent import empty_change, lines_to_read, moved_on_base, too_large
 from prjudge.gates.generated import generated_only, needs_no_model
 from prjudge.gates.graphql import graphql_breaks

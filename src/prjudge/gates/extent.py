@@ -1,7 +1,7 @@
 """Stops that concern how much a change holds, and where it would land."""
 
 from prjudge.change import Change
-from prjudge.gates.dependencies import is_summarised
+from prjudge.dependencies import is_summarised
 from prjudge.policy import Policy
 from prjudge.verdict import Message, Reason
 

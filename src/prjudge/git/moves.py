@@ -5,8 +5,8 @@ A move shows none of the file's text, so any that is not listed here is read as 
 
 from collections.abc import Mapping
 
+from prjudge.dependencies.formats import format_of
 from prjudge.filekinds import MARKUP_SUFFIXES, kind_of, name_words, suffix_of
-from prjudge.gates.dependencies.formats import format_of
 
 
 def _names(text: str) -> frozenset[str]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from prjudge.change import SUBMODULE, ChangedFile, Side
+from prjudge.dependencies.formats import format_of
 from prjudge.filekinds import suffix_of
-from prjudge.gates.dependencies.formats import format_of
 from prjudge.git.moves import MEDIA_SUFFIXES
 from prjudge.git.repository import MAX_TOTAL_BYTES, Repository
 from prjudge.policy import Limits

@@ -1,7 +1,7 @@
 """What a judgement will probably cost, for a forecast. The spending cap does not rest on this."""
 
 from prjudge.change import Change
-from prjudge.gates.dependencies import lock_summary
+from prjudge.dependencies import lock_summary
 from prjudge.model.prices import Tokens, price_of
 from prjudge.model.prompts import judge_instructions, read_data
 from prjudge.policy import Policy

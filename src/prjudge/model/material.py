@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prjudge.change import SUBMODULE, SYMLINK, Change, ChangedFile, Side
 from prjudge.credentials import mask
-from prjudge.gates.dependencies import lock_summary
+from prjudge.dependencies import lock_summary
 from prjudge.gates.steering import why_hidden
 from prjudge.model.facts import facts
 from prjudge.model.provider import Question

@@ -7,8 +7,8 @@ from prjudge.areas import touched
 from prjudge.areas.guards import may_hold_guards
 from prjudge.change import Change
 from prjudge.credentials import is_credential_file
+from prjudge.dependencies.formats import format_of
 from prjudge.filekinds import is_prose_doc
-from prjudge.gates.dependencies.formats import format_of
 from prjudge.gates.opaque import special_modes, unreadable_files
 from prjudge.gates.protected import objection
 from prjudge.gates.steering import fixed_role, loaders, referenced_files, steering_files, why_hidden

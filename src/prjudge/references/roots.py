@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from prjudge.change import SYMLINK
+from prjudge.dependencies.formats import format_of
 from prjudge.filekinds import is_doc, is_test_data, is_vendored, suffix_of
-from prjudge.gates.dependencies.formats import format_of
 from prjudge.git.repository import Entry
 from prjudge.policy import Policy
 from prjudge.policy.paths import matching_glob

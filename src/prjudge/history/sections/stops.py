@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from prjudge.context.kinds import Kind, kind_of
-from prjudge.gates.dependencies.formats import format_of
+from prjudge.dependencies.formats import format_of
 from prjudge.history.document import Mark, Section, Table, counted, percent
 from prjudge.history.entries import Entry
 from prjudge.history.sample import Sample

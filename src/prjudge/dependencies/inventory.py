@@ -1,0 +1,175 @@
+"""The one shape that every format is read into."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from prjudge.verdict import Message
+
+LAYOUT = Message("dependency-layout")
+TOO_LARGE = Message("dependency-too-large")
+UNKNOWN_FORMAT = Message("dependency-unknown-format")
+_MAX_NAME = 1024
+
+
+class Unreadable(Exception):
+    """The text is not what its format allows. The message quotes none of it."""
+
+    def __init__(self, message: Message = LAYOUT) -> None:
+        self.message = message
+
+
+class Requirement(NamedTuple):
+    """What the project itself asks for."""
+
+    name: str
+    # The constraint. Empty allows any version.
+    versions: str = ""
+    # A URL, path, alias or named registry. Empty for the default registry.
+    source: str = ""
+    # The group, platform or workspace that asks, which pairs an old entry with its new one.
+    scope: str = ""
+    direct: bool = True
+    # The version or range by which a lock file finds the package that meets it.
+    pinned: str = ""
+
+
+class Package(NamedTuple):
+    """What a lock file pins, under the name by which it is installed."""
+
+    name: str
+    version: str
+    # Where it comes from, with its own name and version taken out, so that an honest bump leaves it equal.
+    sources: frozenset[str] = frozenset()
+    # None where the format keeps no hash for this kind of package.
+    hashes: frozenset[str] | None = None
+    runs_script: bool = False
+    # Its own dependencies, with the range or version of each.
+    needs: Mapping[str, str] = MappingProxyType({})
+    # Every field that the above do not account for.
+    fields: Mapping[str, Any] = MappingProxyType({})
+    # Tells apart the separately hashed builds of one version.
+    build: str = ""
+    # The ranges that it meets, where the lock file looks packages up by range.
+    ranges: frozenset[str] = frozenset()
+    # What a newcomer must share with some package of the base, if less than `sources`.
+    hosts: frozenset[str] | None = None
+
+    @property
+    def origins(self) -> frozenset[str]:
+        return self.sources if self.hosts is None else self.hosts
+
+
+class Setting(NamedTuple):
+    """Anything else that bears on what is installed. Any change to it falls under `rule`.
+
+    It is filed under its name in the file's own notation. The empty name stands for all the rest of the file.
+    """
+
+    rule: str
+    value: object = True
+    # Taking it away only installs or runs less.
+    removable: bool = False
+
+
+class Inventory:
+    """A manifest has requirements and settings. A lock file also has entries.
+
+    Entries stay raw, and are compared raw: only those that differ, and their namesakes, become packages.
+    """
+
+    # A change to any other field of a package stops.
+    known_fields: Collection[str] = ()
+    # Whether `Package.needs` is filled in.
+    has_graph = True
+    # The name and version under which the project's other manifests can depend on this one.
+    provides: tuple[str, str] | None = None
+
+    def __init__(
+        self,
+        requirements: Iterable[Requirement] = (),
+        settings: Mapping[str, Setting] = MappingProxyType({}),
+        entries: Mapping[str, Any] = MappingProxyType({}),
+    ) -> None:
+        self.requirements = list(dict.fromkeys(requirements))
+        self.settings = settings
+        self.entries = entries
+        self._read: dict[str, tuple[Package, ...]] = {}
+        if not all(isinstance(text, str) for wanted in self.requirements for text in wanted[:4]):
+            raise Unreadable
+
+    def read_entry(self, key: str) -> Iterable[Package]:
+        """By default the entries are packages already."""
+        return (self.entries[key],)
+
+    def name_of(self, key: str) -> str:
+        """The name of an entry's package, told without reading the entry."""
+        return key.partition(" ")[0]
+
+    def keys_named(self, names: Collection[str]) -> Iterable[str]:
+        return [key for key in self.entries if self.name_of(key) in names]
+
+    def is_direct(self, package: Package, manifest: "Inventory | None") -> bool:
+        """`manifest` is the one beside a lock file that needs it."""
+        return self.asks_for(package) or (manifest is not None and package.name in manifest.pins)
+
+    def admits_indirect(self) -> bool:
+        """Whether, with this as the base, a new requirement that calls itself indirect is believed."""
+        return bool(self.requirements)
+
+    def packages(self, key: str) -> tuple[Package, ...]:
+        if key not in self._read:
+            self._read[key] = tuple(self.read_entry(key))
+            for package in self._read[key]:
+                bounded(package.name + package.version)
+        return self._read[key]
+
+    def all_packages(self) -> Iterator[Package]:
+        return (package for key in self.entries for package in self.packages(key))
+
+    def asks_for(self, package: Package) -> bool:
+        pins = self.pins.get(package.name)
+        return pins is not None and not pins.isdisjoint(("", package.version, *package.ranges))
+
+    @cached_property
+    def pins(self) -> Mapping[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for wanted in self.requirements:
+            if wanted.direct:
+                found.setdefault(wanted.name, set()).add(wanted.pinned)
+        return found
+
+
+class ManifestLock(Inventory):
+    """A lock file that does not say what the project asks for. With no manifest, everything may be direct."""
+
+    def is_direct(self, package: Package, manifest: Inventory | None) -> bool:
+        return manifest is None or package.name in manifest.pins
+
+
+def bounded(name: str) -> str:
+    """For a name that is copied once for each item under it, which would let a small file fill the memory."""
+    if len(name) > _MAX_NAME:
+        raise Unreadable(TOO_LARGE)
+    return name
+
+
+def without(fields: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def settings_of(
+    table: Mapping[str, Any], rules: Mapping[str, str], otherwise: str | None = None, prefix: str = ""
+) -> dict[str, Setting]:
+    """A setting for each key that has a rule; other keys fall under `otherwise`, or are left out."""
+    return {
+        prefix + key: Setting(rule, value)
+        for key, value in table.items()
+        if (rule := rules.get(key, otherwise)) is not None
+    }
+
+
+def described(fields: Mapping[str, Any]) -> str:
+    """Fields that together make a source, as one comparable text."""
+    return " ".join(f"{name}={fields[name]}" for name in sorted(fields))

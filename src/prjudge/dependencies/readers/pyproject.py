@@ -1,0 +1,112 @@
+"""pyproject.toml: the standard tables, and those of Poetry, uv, PDM and Hatch."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from prjudge.dependencies.documents import dig, load_toml
+from prjudge.dependencies.ids import SCRIPT, SOURCE, UNREADABLE
+from prjudge.dependencies.inventory import Inventory, Requirement, Setting, bounded, described, without
+from prjudge.dependencies.readers.pip import normalised, requirement
+
+_POETRY_PLAIN = ("version", "extras", "markers", "python", "platform", "optional", "develop")
+_UV_LISTS = {
+    "dev-dependencies": "",
+    "override-dependencies": "overrides: ",
+    "constraint-dependencies": "constraints: ",
+    "build-constraint-dependencies": "constraints: ",
+}
+_UV_HARMLESS = (
+    *("package", "managed", "default-groups", "dependency-groups", "environments", "required-environments"),
+    *("required-version", "conflicts", "workspace", "build-backend", "cache-keys", "compile-bytecode"),
+    *("link-mode", "python-preference", "add-bounds", "publish-url", "check-url", "trusted-publishing"),
+)
+_SETTINGS = {
+    "build-system.build-backend": SCRIPT,
+    "build-system.backend-path": SCRIPT,
+    "tool.poetry.build": SCRIPT,
+    "tool.setuptools.cmdclass": SCRIPT,
+    "tool.hatch.build.hooks": SCRIPT,
+    "tool.hatch.metadata.hooks": SCRIPT,
+    "tool.pdm.build.custom-hook": SCRIPT,
+    "tool.pdm.scripts.pre_install": SCRIPT,
+    "tool.pdm.scripts.post_install": SCRIPT,
+    "tool.pdm.plugins": SCRIPT,
+    "tool.poetry.source": SOURCE,
+    "tool.pdm.source": SOURCE,
+    "tool.pdm.resolution": SOURCE,
+    "tool.rye.sources": SOURCE,
+    "tool.setuptools.dynamic.dependencies": SOURCE,
+    "tool.setuptools.dynamic.optional-dependencies": SOURCE,
+    "tool.pixi": UNREADABLE,
+    "tool.flit.metadata": UNREADABLE,
+}
+
+
+def read(text: str) -> Inventory:
+    document = load_toml(text)
+    tools = dig(document, "tool")
+    uv = _uv(dig(tools, "uv"))
+    settings = dict(uv.settings)
+    for key, rule in _SETTINGS.items():
+        if value := dig(document, *key.split(".")):
+            settings[key] = Setting(rule, value, removable=rule == SCRIPT)
+    for target, table in dig(tools, "hatch", "build", "targets").items():
+        if "hooks" in table:
+            settings[f"tool.hatch.build.targets.{target}.hooks"] = Setting(SCRIPT, table["hooks"], True)
+    lists = {
+        "": dig(document, "project", "dependencies"),
+        "build": dig(document, "build-system", "requires"),
+        "rye": dig(tools, "rye", "dev-dependencies"),
+        **{f"extra {name}": v for name, v in dig(document, "project", "optional-dependencies").items()},
+        **{f"group {name}": v for name, v in dig(document, "dependency-groups").items()},
+        **{f"pdm {name}": v for name, v in dig(tools, "pdm", "dev-dependencies").items()},
+        **{
+            f"hatch {name} {key}": dig(environment, key)
+            for name, environment in dig(tools, "hatch", "envs").items()
+            for key in ("dependencies", "extra-dependencies")
+        },
+    }
+    own = normalised(dig(document, "project").get("name", ""))
+    listed = (wanted for scope, items in lists.items() for wanted in _listed(items, scope))
+    # An extra may ask for the project's other extras.
+    others = (wanted for wanted in listed if wanted.name != own or wanted.source)
+    return Inventory((*others, *uv.requirements, *_poetry(dig(tools, "poetry"))), settings)
+
+
+def read_uv_settings(text: str) -> Inventory:
+    return _uv(load_toml(text))
+
+
+def _listed(items: Iterable[Any], scope: str) -> Iterator[Requirement]:
+    for item in items:
+        if not isinstance(item, dict) or list(item) != ["include-group"]:
+            yield requirement(item.strip(), scope)
+
+
+def _uv(table: Mapping[str, Any]) -> Inventory:
+    requirements = [
+        wanted._replace(name=prefix + wanted.name)
+        for key, prefix in _UV_LISTS.items()
+        for wanted in _listed(dig(table, key), key)
+    ]
+    rest = without(table, (*_UV_LISTS, *_UV_HARMLESS, "sources"))
+    settings = {f"uv: {key}": Setting(SOURCE, value) for key, value in rest.items()}
+    for name, source in dig(table, "sources").items():
+        settings[f"sources: {normalised(name)}"] = Setting(SOURCE, source)
+    return Inventory(requirements, settings)
+
+
+def _poetry(table: Mapping[str, Any]) -> Iterator[Requirement]:
+    groups = {key: dig(table, key) for key in ("dependencies", "dev-dependencies", "requires-plugins")}
+    groups |= {
+        f"group {bounded(name)}": dig(group, "dependencies") for name, group in dig(table, "group").items()
+    }
+    for scope, group in groups.items():
+        for name, value in without(group, ["python"]).items():
+            for choice in value if isinstance(value, list) else [value]:
+                spec = {"version": choice} if isinstance(choice, str) else choice
+                where = " ".join(
+                    (scope, *(spec[key] for key in ("python", "platform", "markers") if key in spec))
+                )
+                source = described(without(spec, _POETRY_PLAIN))
+                yield Requirement(normalised(name), spec.get("version", ""), source, where)
