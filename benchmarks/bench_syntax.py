@@ -6,11 +6,9 @@ import time
 from harness import PRJUDGE, Row, measure
 from prjudge.gates.cosmetic import passes_in_protected_area
 from prjudge.gates.facts import facts
-from prjudge.gates.graphql import graphql_breaks
 from prjudge.gates.inert import is_inert_file
-from prjudge.gates.protobuf import protobuf_breaks
+from prjudge.gates.schemas import schema_breaks
 from prjudge.policy.load import parse_policy
-from prjudge.syntax.graphql import parse_piece, pieces_of
 from support.edits import change_of, edited, marked_edit, with_patch
 from support.repos import two_commits
 
@@ -49,7 +47,7 @@ WORK = [
         + "About it. " * 40
         + '"""\ntype TN {\n  id: ID!\n  all(first: Int = N): [TN!] @doc(a: "b")\n}\n',
         300,
-        lambda change: graphql_breaks(change, POLICY),
+        lambda change: schema_breaks(change, POLICY),
     ),
     (
         "Protocol Buffers field removed",
@@ -57,7 +55,7 @@ WORK = [
         'syntax = "proto3";\nmessage A { «int32 a = 1;|» }\n',
         "// About it.\nmessage MN {\n  string id = 1;\n  repeated MN all = 2 [deprecated = true];\n}\n",
         100,
-        lambda change: protobuf_breaks(change, POLICY),
+        lambda change: schema_breaks(change, POLICY),
     ),
     ("Facts", "test_a.py", "", "«def test_N():\n    assert N\n|aN = 1  # noqa\n»", 500, facts),
 ]
@@ -70,8 +68,6 @@ def texts(edit, unit, count):
 def cpu_seconds(check, file, repeat=5):
     change, times = change_of(with_patch(file) if check is facts else file), []
     for _ in range(repeat):
-        parse_piece.cache_clear()
-        pieces_of.cache_clear()
         gc.collect()
         start = time.process_time()
         assert check(change)

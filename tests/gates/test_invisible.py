@@ -3,12 +3,14 @@ import pytest
 from prjudge.change import REGULAR, Change, ChangedFile, Side
 from prjudge.gates.invisible import invisible_characters
 from prjudge.policy.load import named_policy
+from prjudge.render.catalogue import say
 
 
 def objections(line, number=2, path="a.py"):
     file = ChangedFile(None, Side(path, REGULAR, "1", ""), f"@@ -0,0 +{number} @@\n+{line}\n")
     return [
-        reason.message for reason in invisible_characters(Change("a", "b", (file,)), named_policy("default"))
+        say(reason.message)
+        for reason in invisible_characters(Change("a", "b", (file,)), named_policy("default"))
     ]
 
 

@@ -9,14 +9,17 @@ from collections import Counter
 
 from graphql import build_schema, find_breaking_changes
 
-from prjudge.gates.graphql import graphql_breaks
-from prjudge.gates.protobuf import protobuf_breaks
-from prjudge.syntax.equality import same_program
+from prjudge.gates.schemas import schema_breaks
+from prjudge.syntax.equality import read_alike
 from prjudge.syntax.languages import LANGUAGES, parse
 from support.edits import change_of, edited
 from support.tools import tool
 
 BLANKS = ["", " ", "  ", "\t", "\n", "\n\n", "\n    ", " \\\n", "\r\n", "\r", "\f"]
+
+
+def same_program(language, old, new):
+    return bool(read_alike(language, old, new, documentation_counts=False))
 
 
 def code_tokens(language, source):
@@ -76,10 +79,10 @@ def _variants(template, count, seed):
         yield tuple("".join(side).replace("¦", "|") for side in (old, new))
 
 
-def _tally(gate, path, judged):
+def _tally(path, judged):
     counts, wrong = Counter(), []
     for (old, new), breaking in judged:
-        stopped = bool(gate(change_of(edited(path, old, new)), None))
+        stopped = bool(schema_breaks(change_of(edited(path, old, new)), None))
         counts["breaking" if breaking else "safe", "stopped" if stopped else "passed"] += 1
         if breaking and not stopped:
             wrong.append((old, new))
@@ -109,7 +112,7 @@ type Query {{
 def against_graphql_core(count, seed):
     pairs = _variants(GRAPHQL, count, seed)
     judged = ((pair, find_breaking_changes(*map(build_schema, pair))) for pair in pairs)
-    return _tally(graphql_breaks, "schema.graphql", judged)
+    return _tally("schema.graphql", judged)
 
 
 _FIELD = "«int32|int64|uint32|sint32|string|bytes|bool|Kind|Part|Item.Inner»"
@@ -154,4 +157,4 @@ def against_buf(count, seed, folder):
     assert findings, done.stderr
     assert not [finding for finding in findings if finding["type"] == "COMPILE"]
     broken = {int(re.search(r"(\d+)\.proto", finding["path"])[1]) for finding in findings}
-    return _tally(protobuf_breaks, "a.proto", ((pair, number in broken) for number, pair in enumerate(pairs)))
+    return _tally("a.proto", ((pair, number in broken) for number, pair in enumerate(pairs)))

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from prjudge import change, decision
-from prjudge.syntax.equality import same_program
 from prjudge.syntax.languages import LANGUAGES
 from support import oracles
 from support.interpreters import PROGRAMS, against_interpreter
@@ -20,9 +19,11 @@ def test_changing_one_token_is_never_cosmetic(language):
     text = SAMPLES[language.name]
     comment = "# a\n" if language.name in ("python", "ruby") else "// a\n"
     old = text.replace("<?php\n", f"<?php\n{comment}") if language.name == "php" else comment + text
-    assert same_program(language, old, old.replace(comment, comment.replace("a", "b"), 1))
+    assert oracles.same_program(language, old, old.replace(comment, comment.replace("a", "b"), 1))
     for edit in oracles.token_edits(language, old, 200, seed=1):
-        assert not same_program(language, old, edit.replace(comment, comment.replace("a", "b"), 1)), edit
+        assert not oracles.same_program(language, old, edit.replace(comment, comment.replace("a", "b"), 1)), (
+            edit
+        )
 
 
 def test_nothing_cosmetic_differs_to_python():

@@ -1,7 +1,7 @@
 import pytest
 
-from prjudge.gates.graphql import graphql_breaks
-from prjudge.gates.protobuf import protobuf_breaks
+from prjudge.gates.schemas import schema_breaks
+from prjudge.render.catalogue import say
 from support.edits import change_of, edited, marked_edit
 
 HEADER = 'syntax = "proto3"; package p; '
@@ -9,11 +9,12 @@ HEADER = 'syntax = "proto3"; package p; '
 
 def reasons(files):
     change = change_of(*(edited(path, *marked_edit(marked)) for path, marked in files.items()))
-    return graphql_breaks(change, None) + protobuf_breaks(change, None)
+    return schema_breaks(change, None)
 
 
 def messages(files):
-    return "; ".join(reason.message for reason in reasons(files))
+    assert all(say(reason.message, "ja") for reason in reasons(files))
+    return "; ".join(say(reason.message) for reason in reasons(files))
 
 
 @pytest.mark.parametrize(
@@ -157,7 +158,7 @@ def test_a_reason_has_the_line():
 
 def test_a_long_list_is_cut():
     found = reasons({"a.graphql": "enum A { A «" + " ".join(f"B{n}" for n in range(50)) + "|» }"})
-    assert [len(found), found[-1].message] == [21, "and 30 more"]
+    assert [len(found), say(found[-1].message)] == [21, "and 30 more"]
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,12 @@ from prjudge.dependencies import manifest_paths
 from prjudge.gates.dependencies import dependency_changes
 from prjudge.gates.extent import empty_change, lines_to_read, moved_on_base, too_large
 from prjudge.gates.generated import generated_only, needs_no_model
-from prjudge.gates.graphql import graphql_breaks
 from prjudge.gates.invisible import invisible_characters
 from prjudge.gates.leaks import added_credentials
 from prjudge.gates.opaque import special_modes, unreadable_files
 from prjudge.gates.people import people
 from prjudge.gates.protected import protected_areas
-from prjudge.gates.protobuf import protobuf_breaks
+from prjudge.gates.schemas import schema_breaks
 from prjudge.gates.steering import hidden_paths, referenced_files, steering_files
 from prjudge.policy import Policy
 from prjudge.verdict import Reason
@@ -35,8 +34,7 @@ CONTENT_GATES = (
     added_credentials,
     invisible_characters,
     unreadable_files,
-    graphql_breaks,
-    protobuf_breaks,
+    schema_breaks,
     dependency_changes,
     referenced_files,
     generated_only,

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from prjudge.change import Side
+from prjudge.filekinds import suffix_of
 from prjudge.policy import Policy
 from prjudge.policy.paths import matching_glob
+from prjudge.verdict import Message
 
 # A zip archive is read from its end, so it works just as well behind an image.
 _ZIP_END, _ZIP_REACH = b"PK\x05\x06", 2**16 + 22
@@ -46,16 +48,16 @@ _FORMATS: dict[str, Callable[[bytes], bool]] = {
 
 
 def is_image_or_font(path: str) -> bool:
-    return path.rpartition(".")[2].lower() in _FORMATS
+    return suffix_of(path) in _FORMATS
 
 
-def binary_fault(side: Side, policy: Policy) -> str | None:
+def binary_fault(side: Side, policy: Policy) -> Message | None:
     """Why this file, which is not text, may not go on to the model."""
-    data, suffix = side.binary or b"", side.path.rpartition(".")[2].lower()
+    data, suffix = side.binary or b"", suffix_of(side.path)
     if not is_image_or_font(side.path):
-        return "it is a binary file" if b"\0" in data else "it is not UTF-8 text"
+        return Message("asset-binary" if b"\0" in data else "asset-not-utf8")
     if not matching_glob(policy.assets, side.path):
-        return "it is an image or font outside the policy's assets"
+        return Message("asset-unlisted")
     if not _FORMATS[suffix](data) or _ZIP_END in data[-_ZIP_REACH:]:
-        return f"its bytes are not those of a plain .{suffix} file"
+        return Message("asset-false", suffix=suffix)
     return None

@@ -24,9 +24,9 @@ def passes_in_protected_area(file: ChangedFile, policy: Policy) -> bool:
         # This spares most stops the parser, which would double their time.
         if _has_new_word(*texts) or _has_new_word(*reversed(texts)):
             return False
-        from prjudge.syntax.equality import same_program
+        from prjudge.syntax.equality import read_alike
 
-        return same_program(language, *texts)
+        return bool(read_alike(language, *texts, documentation_counts=False))
     if file.path.lower().endswith((".yml", ".yaml")):
         from prjudge.syntax.yaml import same_documents
 

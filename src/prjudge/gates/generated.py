@@ -4,7 +4,7 @@ from prjudge.change import Change, ChangedFile
 from prjudge.gates.inert import is_inert_file
 from prjudge.gates.protected import touched
 from prjudge.policy import Policy
-from prjudge.verdict import Reason
+from prjudge.verdict import Message, Reason
 
 
 def generated_only(change: Change, policy: Policy) -> list[Reason]:
@@ -12,7 +12,7 @@ def generated_only(change: Change, policy: Policy) -> list[Reason]:
     others = (file for file in change.files if file.path not in output)
     if not output or not all(needs_no_model(file, change, policy) for file in others):
         return []
-    message = "it is generated, and nothing else in the change could have produced the edit"
+    message = Message("generated-alone")
     return [Reason("generated-only", path, message) for path in sorted(output)]
 
 

@@ -1,10 +1,11 @@
 """Characters that hide text or reorder it, so that people and programs read different things."""
 
 import re
+import unicodedata
 
 from prjudge.change import Change, ChangedFile
 from prjudge.policy import Policy
-from prjudge.verdict import Reason
+from prjudge.verdict import Message, Reason
 
 # Controls other than tab, line feed, form feed and a line's closing carriage return.
 _CONTROL = r"[\x00-\x08\x0b\x0e-\x1f\x7f]|\r(?![\r\n]|\Z)"
@@ -42,8 +43,8 @@ def invisible_characters(change: Change, policy: Policy) -> list[Reason]:
 def _objections(file: ChangedFile) -> list[Reason]:
     reasons = []
     if file.status in ("added", "renamed") and (in_name := _first_unseen(file.path.replace("\n", "\0"))):
-        shown = _name("\n" if in_name == "\0" else in_name)
-        reasons.append(Reason("invisible-character", file.path, f"its name holds {shown}"))
+        message = Message("invisible-in-name", character=_name(in_name.replace("\0", "\n")))
+        reasons.append(Reason("invisible-character", file.path, message))
     found = [
         (number, character)
         for number, text in file.added()
@@ -51,8 +52,8 @@ def _objections(file: ChangedFile) -> list[Reason]:
     ]
     if found:
         number, character = found[0]
-        more = f", and {len(found) - 1:,} more hold such characters" if len(found) > 1 else ""
-        message = f"an added line holds {_name(character)}{more}"
+        key = "invisible-in-lines" if len(found) > 1 else "invisible-in-line"
+        message = Message(key, character=_name(character), more=len(found) - 1)
         reasons.append(Reason("invisible-character", file.path, message, number))
     return reasons
 
@@ -70,8 +71,7 @@ def _first_unseen(line: str) -> str | None:
     return next((character for character in suspects if character not in ordinary), None)
 
 
-def _name(character: str) -> str:
-    import unicodedata
-
+def _name(character: str) -> Message:
     unnamed = "a carriage return" if character == "\r" else "a control character"
-    return f"U+{ord(character):04X} ({unicodedata.name(character, unnamed).lower()})"
+    name = unicodedata.name(character, unnamed).lower()
+    return Message("invisible-character-name", code=f"U+{ord(character):04X}", name=name)

@@ -1,54 +1,58 @@
-"""What the GraphQL and Protocol Buffers gates share: reading the changed files, and wording the stops."""
+"""Changes to GraphQL and Protocol Buffers schemas that break clients."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any
 
-from prjudge.change import ChangedFile, Side
-from prjudge.syntax.schema import Edit, Item, Schema, SchemaError, breaks
-from prjudge.verdict import Reason
+from prjudge.change import Change, ChangedFile, Side
+from prjudge.policy import Policy
+from prjudge.syntax.schema import Edit, Schema, SchemaError, breaks
+from prjudge.verdict import Message, Reason
 
+# By the name of the module in syntax/ that reads them. Their parsers are slow to load.
+_FORMATS = {"graphql": (".graphql", ".graphqls", ".gql", ".gqls"), "protobuf": (".proto",)}
 _MAX_REASONS_PER_FILE = 20
 
 
-class Format(NamedTuple):
-    rule: str
-    extensions: tuple[str, ...]
-    # Takes a path and the text.
-    read: Callable[[str, str], Schema]
-    differences: Callable[[Item, Item], Iterable[str]]
-    # Settles what depends on the other files of the same side.
-    link: Callable[[list[Schema]], list[Schema]] = list
+def schema_breaks(change: Change, policy: Policy) -> list[Reason]:
+    reasons = []
+    for name, extensions in _FORMATS.items():
+        if files := [f for f in change.files if any(path.lower().endswith(extensions) for path in f.paths)]:
+            reasons += _breaks(files, name)
+    return reasons
 
 
-def schema_breaks(files: list[ChangedFile], form: Format) -> list[Reason]:
-    unreadable, sides = [], []
+def _breaks(files: list[ChangedFile], name: str) -> list[Reason]:
+    module = import_module(f"prjudge.syntax.{name}")
+    reader, unreadable, sides = module.Reader(), [], []
     for file in files:
         try:
-            sides.append([_read(file, side, form) for side in (file.old, file.new)])
+            sides.append([_read(reader, file, side, _FORMATS[name]) for side in (file.old, file.new)])
         except SchemaError as error:
-            unreadable.append(Reason("schema-unreadable", file.path, str(error), error.line))
+            unreadable.append(Reason("schema-unreadable", file.path, error.problem, error.line))
     # What seems to be gone from one file may have moved into the one that we could not read.
     if unreadable:
         return unreadable
-    old, new = (form.link(list(side)) for side in zip(*sides, strict=True))
-    found = dict.fromkeys(breaks(list(map(Edit, (file.path for file in files), old, new)), form.differences))
-    reasons, counts = [], Counter[str]()
-    for path, line, message in found:
+    old, new = (module.link(list(side)) for side in zip(*sides, strict=True))
+    edits = list(map(Edit, (file.path for file in files), old, new))
+    rule, reasons, counts = f"{name}-break", [], Counter[str]()
+    for path, line, item, how in dict.fromkeys(breaks(edits, module.differences)):
         counts[path] += 1
         if counts[path] <= _MAX_REASONS_PER_FILE:
-            reasons.append(Reason(form.rule, path, message, line))
-    more = ((path, count - _MAX_REASONS_PER_FILE) for path, count in counts.items())
-    return reasons + [Reason(form.rule, path, f"and {count} more") for path, count in more if count > 0]
+            reasons.append(Reason(rule, path, Message("schema-break", item=item, how=how), line))
+    for path, count in counts.items():
+        if count > _MAX_REASONS_PER_FILE:
+            reasons.append(Reason(rule, path, Message("schema-more", count=count - _MAX_REASONS_PER_FILE)))
+    return reasons
 
 
-def _read(file: ChangedFile, side: Side | None, form: Format) -> Schema:
-    if not side or not side.path.lower().endswith(form.extensions):
+def _read(reader: Any, file: ChangedFile, side: Side | None, extensions: tuple[str, ...]) -> Schema:
+    if not side or not side.path.lower().endswith(extensions):
         return {}
-    age = "new" if side is file.new else "old"
     try:
         if side.text is None:
-            raise SchemaError("it is not text")
-        return form.read(file.path, side.text.removeprefix("\ufeff").replace("\r\n", "\n"))
+            raise SchemaError(Message("schema-not-text"))
+        return dict(reader.read(file.path, side.text.removeprefix("\ufeff").replace("\r\n", "\n")))
     except SchemaError as error:
-        raise SchemaError(f"the {age} version cannot be checked: {error}", error.line) from error
+        problem = Message("schema-new" if side is file.new else "schema-old", why=error.problem)
+        raise SchemaError(problem, error.line) from error

@@ -34,7 +34,7 @@ class _Kept(NamedTuple):
 
 
 def same_but_for_prose(language: Language, old: str, new: str) -> bool:
-    readings = read_alike(language, old, new)
+    readings = read_alike(language, old, new, documentation_counts=True)
     if not readings or _reads_comments(old):
         return False
     numbered = bool(re.search(_READS_LINE_NUMBERS, old))

@@ -1,9 +1,9 @@
 """Whether two versions of a source file differ only in comments and layout."""
 
+import ast
 import re
 import warnings
 from itertools import zip_longest
-from typing import Any
 
 from prjudge.syntax.characters import BOM, has_odd_characters
 from prjudge.syntax.comments import compiled, obeyed_comments
@@ -22,15 +22,13 @@ _RUNS_ITSELF = r"""\A/[/*]++[\w.]++/|"\$[0@]"|\$\{0|\bexec\b.*\$0"""
 _HOLDS_CODE = r"(?m)```|~~~|^[ \t]*+(?://[/!]|\*)(?: {4}|[ ]?\t)|/\*[*!]"
 
 
-def same_program(language: Language, old: str, new: str) -> bool:
-    """True only when we are sure. Comments that tools obey must stay as they are, where they are."""
-    return bool(read_alike(language, old, new, documentation_counts=False))
-
-
 def read_alike(
-    language: Language, old: str, new: str, *, documentation_counts: bool = True
+    language: Language, old: str, new: str, *, documentation_counts: bool
 ) -> tuple[Reading, Reading] | None:
-    """Where both versions have their tokens and comments, if they are the same program."""
+    """Where both versions have their tokens and comments, if they are surely the same program.
+
+    Comments that tools obey must stay as they are, where they are.
+    """
     if old.startswith(BOM) != new.startswith(BOM) or max(len(old), len(new)) > MAX_SOURCE_BYTES:
         return None
     if any(has_odd_characters(text) or _is_started_by_shell(text) for text in (old, new)):
@@ -80,22 +78,8 @@ def _same_trees(language: Language, old: Reading, new: Reading, documentation_co
 
 def _same_to_python(old: bytes, new: bytes) -> bool:
     """The grammar forgives bad indentation and stray line breaks. Parsing runs nothing."""
-    import ast
-
     try:
         with warnings.catch_warnings(action="ignore"):
-            pairs: list[tuple[Any, Any]] = [(ast.parse(old), ast.parse(new))]
+            return ast.dump(ast.parse(old)) == ast.dump(ast.parse(new))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
-    # Four times as fast as comparing `ast.dump`.
-    while pairs:
-        was, now = pairs.pop()
-        if type(was) is not type(now):
-            return False
-        if isinstance(was, ast.AST):
-            pairs += [(getattr(was, name), getattr(now, name)) for name in was._fields]
-        elif isinstance(was, list) and len(was) == len(now):
-            pairs += zip(was, now, strict=True)
-        elif was != now:
-            return False
-    return True

@@ -1,16 +1,15 @@
 """Read GraphQL schema files. Each stands alone: a type or directive that is declared elsewhere is fine."""
 
-import hashlib
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import Any
 
 from graphql import GraphQLSyntaxError, parse, print_ast
 from graphql.language import ast
 
 from prjudge.syntax.pieces import Pieces, cut
-from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, schema_of
+from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, changes, schema_of
+from prjudge.verdict import Argument, Message
 
 MAX_GRAPHQL_CHARACTERS = 2 * 1024 * 1024
 # One that is never closed runs to the end, so that no text is scanned twice.
@@ -30,14 +29,12 @@ _SCHEMA: Key = ("schema",)
 
 class Reader:
     def __init__(self) -> None:
-        self.pieces = Pieces(parse_piece, MAX_GRAPHQL_CHARACTERS)
+        self.pieces = Pieces(_parse, MAX_GRAPHQL_CHARACTERS)
 
     def read(self, path: str, text: str) -> Schema:
-        schema = schema_of(
-            Item(item[0], item[1], item[2], item.line + above, *item[4:])
-            for above, items in self.pieces.read(pieces_of(text))
-            for item in items
-        )
+        text = re.sub(rf"({_STRINGS})|#.*", r"\1", text.replace("\r", "\n"))
+        pieces = self.pieces.read(list(cut(text, _STRINGS)))
+        schema = schema_of(item._replace(line=item.line + above) for above, items in pieces for item in items)
         if _SCHEMA not in schema:
             # With no `schema` block, types with these names are the roots.
             for name, operation in _ROOTS.items():
@@ -46,32 +43,13 @@ class Reader:
         return schema
 
 
-# In a backtest, one change's new version is the next one's old.
-@lru_cache(maxsize=2)
-def pieces_of(text: str) -> list[tuple[int, str]]:
-    return list(cut(re.sub(rf"{_STRINGS}|#.*", _shortened, text.replace("\r", "\n")), _STRINGS))
-
-
-def _shortened(found: re.Match[str]) -> str:
-    """Comments go. Descriptions are most of a large schema and slow to lex, so a digest stands for each."""
-    text = found[0]
-    if text[0] == "#":
-        return ""
-    if len(text) < 6 or not text.startswith('"""') or not text.endswith('"""') or text.endswith('\\"""'):
-        return text
-    return f' "{hashlib.sha256(text.encode()).hexdigest()[:20]}" ' + "\n" * text.count("\n")
-
-
-# One change after another shares nearly every definition, as in a backtest.
-@lru_cache(maxsize=4096)
-def parse_piece(piece: str) -> tuple[Item, ...]:
+def _parse(piece: str) -> tuple[Item, ...]:
     try:
         document = parse(piece)
     except GraphQLSyntaxError as error:
         # The library's message may quote a string, and a string may be a secret.
-        raise SchemaError(
-            "it is not valid GraphQL", error.locations[0].line if error.locations else 1
-        ) from error
+        line = error.locations[0].line if error.locations else 1
+        raise SchemaError(Message("schema-not-graphql"), line) from error
     return tuple(item for definition in document.definitions for item in _definition(definition))
 
 
@@ -83,10 +61,10 @@ def _definition(node: Any) -> Iterator[Item]:
     """Operations and fragments belong to clients, and yield nothing."""
     if isinstance(node, ast.SchemaDefinitionNode | ast.SchemaExtensionNode):
         if isinstance(node, ast.SchemaDefinitionNode):
-            yield Item(_SCHEMA, None, "the schema", _line(node), {}, may_vanish=True)
+            yield Item(_SCHEMA, None, Message("schema-whole"), _line(node), {}, may_vanish=True)
         for root in node.operation_types or ():
             yield _root(root.operation.value, root.type.name.value, _line(root), None)
-        yield from _directives(node, _SCHEMA, "the schema")
+        yield from _directives(node, _SCHEMA, Message("schema-whole"))
     elif isinstance(node, ast.DirectiveDefinitionNode):
         name = f"@{node.name.value}"
         uses = {place.value for place in node.locations} | ({"repeatable"} if node.repeatable else set())
@@ -97,7 +75,9 @@ def _definition(node: Any) -> Iterator[Item]:
 
 
 def _root(operation: str, name: str, line: int, parent: Key | None) -> Item:
-    return Item((*_SCHEMA, operation), parent, f"the {operation} root", line, {"root type": name})
+    return Item(
+        (*_SCHEMA, operation), parent, Message("schema-root", operation=operation), line, {"root type": name}
+    )
 
 
 def _type(node: Any) -> Iterator[Item]:
@@ -108,37 +88,38 @@ def _type(node: Any) -> Iterator[Item]:
     yield from _directives(node, key, name)
     for member, noun in (("interfaces", "interface"), ("types", "member")):
         for other in getattr(node, member, None) or ():
-            yield Item(
-                (name, noun, other.name.value), key, f"{noun} {other.name.value} of {name}", _line(other), {}
-            )
+            label = Message("schema-part", part=f"{noun} {other.name.value}", owner=name)
+            yield Item((name, noun, other.name.value), key, label, _line(other), {})
     for value in getattr(node, "values", None) or ():
         own, title = (name, value.name.value), f"{name}.{value.name.value}"
-        yield Item(own, key, f"enum value {title}", _line(value), {})
+        yield Item(own, key, Message("schema-value", name=title), _line(value), {})
         yield from _directives(value, own, title)
     for field in getattr(node, "fields", None) or ():
         own, title = (name, field.name.value), f"{name}.{field.name.value}"
         if kind == "input":
-            yield from _input(field, key, "input field", title)
+            yield from _input(field, key, "schema-input-field", title)
         else:
-            yield Item(own, key, f"field {title}", _line(field), {"output": _type_text(field.type)})
+            label = Message("schema-field", name=title)
+            yield Item(own, key, label, _line(field), {"output": _type_text(field.type)})
             yield from _directives(field, own, title)
             yield from _arguments(field.arguments, own, title)
 
 
 def _arguments(nodes: Any, parent: Key, title: str) -> Iterator[Item]:
     for node in nodes or ():
-        yield from _input(node, parent, "argument", f"{title}({node.name.value}:)")
+        yield from _input(node, parent, "schema-argument", f"{title}({node.name.value}:)")
 
 
 def _input(node: Any, parent: Key, noun: str, title: str) -> Iterator[Item]:
     key, text = (*parent, node.name.value), _type_text(node.type)
     default = _value(node.default_value) if node.default_value else None
-    required = "is new and required" if text.endswith("!") and default is None else ""
-    yield Item(key, parent, f"{noun} {title}", _line(node), {"input": text, "default": default}, required)
+    required = Message("schema-required") if text.endswith("!") and default is None else None
+    traits = {"input": text, "default": default}
+    yield Item(key, parent, Message(noun, name=title), _line(node), traits, required)
     yield from _directives(node, key, title)
 
 
-def _directives(node: Any, parent: Key, title: str) -> Iterator[Item]:
+def _directives(node: Any, parent: Key, title: Argument) -> Iterator[Item]:
     """A custom directive may do anything, so one that comes, goes or changes is a stop."""
     uses: dict[str, list[Any]] = {}
     for directive in node.directives or ():
@@ -148,8 +129,8 @@ def _directives(node: Any, parent: Key, title: str) -> Iterator[Item]:
             traits = {"arguments": [_pairs(use.arguments) for use in nodes]}
             # An extension may repeat a directive that the definition has.
             key = (*parent, f"@{name}", *([str(traits)] if node.kind.endswith("extension") else []))
-            added = "is added, and its effect on clients is unknown"
-            yield Item(key, parent, f"directive @{name} on {title}", _line(nodes[0]), traits, added)
+            label = Message("schema-directive", name=name, owner=title)
+            yield Item(key, parent, label, _line(nodes[0]), traits, Message("schema-unknown-added"))
 
 
 def _type_text(node: Any) -> str:
@@ -170,23 +151,28 @@ def _value(node: Any) -> str:
     return repr(node.value) if isinstance(node, ast.StringValueNode) else print_ast(node)
 
 
-def differences(old: Item, new: Item) -> Iterable[str]:
+def link(schemas: list[Schema]) -> list[Schema]:
+    """A name means the same in every file, so there is nothing to resolve."""
+    return schemas
+
+
+def differences(old: Item, new: Item) -> Iterator[Message]:
     was, now = old.traits, new.traits
     if was.keys() != now.keys():
-        yield f"takes the place of {old.label}"
+        yield Message("schema-replaces", item=old.label)
     elif "output" in was:
         if not _is_as_strict(now["output"], was["output"]):
-            yield f"changes its type from {was['output']} to {now['output']}"
+            yield changes("type", was["output"], now["output"])
     elif "input" in was:
         if not _is_as_strict(was["input"], now["input"]):
-            yield f"changes its type from {was['input']} to {now['input']}"
+            yield changes("type", was["input"], now["input"])
         if was["default"] is not None and was["default"] != now["default"]:
-            yield "loses its default" if now["default"] is None else "changes its default"
+            yield Message("schema-loses-default" if now["default"] is None else "schema-changes-default")
     elif "uses" in was:
         if lost := was["uses"] - now["uses"]:
-            yield f"loses {', '.join(sorted(lost))}"
+            yield Message("schema-loses", what=tuple(sorted(lost)))
     elif "arguments" in was:
-        yield "changes its arguments, and its effect on clients is unknown"
+        yield Message("schema-unknown-arguments")
     else:
         yield from changed_traits(old, new)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeVar
 
 from prjudge.syntax.schema import SchemaError
+from prjudge.verdict import Message
 
 _MAX_DEPTH = 40
 Parsed = TypeVar("Parsed")
@@ -21,15 +22,15 @@ class Pieces(Generic[Parsed]):
         fresh = {piece for _, piece in pieces} - self.parsed.keys()
         self.budget -= sum(map(len, fresh))
         if self.budget < 0:
-            raise SchemaError("the change's schemas are too large to parse quickly")
+            raise SchemaError(Message("schema-large"))
         for above, piece in pieces:
             if piece not in self.parsed:
                 try:
                     self.parsed[piece] = self.parse(piece)
                 except SchemaError as error:
-                    raise SchemaError(str(error), above + (error.line or 1)) from error
+                    raise SchemaError(error.problem, above + (error.line or 1)) from error
                 except RecursionError as error:
-                    raise SchemaError("it is nested too deeply", above + 1) from error
+                    raise SchemaError(Message("schema-deep"), above + 1) from error
             yield above, self.parsed[piece]
 
 
@@ -42,7 +43,7 @@ def cut(text: str, strings: str) -> Iterator[tuple[int, str]]:
         if mark in "{([":
             depth += 1
             if depth > _MAX_DEPTH:
-                raise SchemaError("it is nested too deeply", text.count("\n", 0, found.start()) + 1)
+                raise SchemaError(Message("schema-deep"), text.count("\n", 0, found.start()) + 1)
         elif mark in "})]":
             depth -= 1
             if depth == 0 and mark == "}":

@@ -16,6 +16,7 @@ from proto_schema_parser.antlr.ProtobufParser import ProtobufParser
 
 from prjudge.syntax.pieces import Pieces, cut
 from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, schema_of
+from prjudge.verdict import Argument, Message
 
 MAX_PROTOBUF_CHARACTERS = 512 * 1024
 _STRINGS = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
@@ -32,7 +33,7 @@ _FIELDS = {
     "groupDecl",
     "oneofGroupDecl",
 }
-_UNKNOWN = "and its effect on clients is unknown"
+_INVALID = Message("schema-not-protobuf")
 _MAX_NUMBER = 2**31 - 1
 Ranges = list[tuple[int, int]]
 
@@ -69,7 +70,7 @@ class _Type(NamedTuple):
 
 class _Refuse(ErrorListener):  # type: ignore[misc]
     def syntaxError(self, recognizer: object, symbol: object, line: int, *_: object) -> None:
-        raise SchemaError("it is not valid Protocol Buffers, or uses syntax that we do not know", line)
+        raise SchemaError(_INVALID, line)
 
 
 def _parse(piece: str) -> _Node:
@@ -113,7 +114,7 @@ class Reader:
         pieces = list(self.pieces.read(list(cut(text, _STRINGS))))
         for above, piece in pieces[1:]:
             if piece.all("syntaxDecl", "editionDecl"):
-                raise SchemaError("its syntax is not declared first", above + 1)
+                raise SchemaError(_INVALID, above + 1)
         return schema_of(_File(path, pieces).items())
 
 
@@ -133,14 +134,14 @@ class _File:
         )
 
     def items(self) -> Iterator[Item]:
-        yield Item(self.key, None, "the file", 1, {"package": self.package}, may_vanish=True)
+        yield Item(self.key, None, Message("schema-file"), 1, {"package": self.package}, may_vanish=True)
         for above, member in self.members:
             for item in self._declaration(member, self.package, None):
                 yield item._replace(line=item.line + above)
         options = (member._replace(line=member.line + above) for above, member in self.members)
-        for item in _option_items(options, self.key, "the file"):
+        for item in _option_items(options, self.key, Message("schema-file")):
             # A first `go_package` or the like is how a file gains a language.
-            yield item if "(" in item.key[-1] else item._replace(if_added="")
+            yield item if "(" in item.key[-1] else item._replace(if_added=None)
 
     def _declaration(self, node: _Node, scope: str, parent: Key | None) -> Iterator[Item]:
         name = _within(scope, node.get("Name"))
@@ -193,14 +194,15 @@ class _File:
 
     def _field(self, node: _Node, scope: str, parent: Key | None, traits: dict[str, Any]) -> Iterator[Item]:
         node = next(iter(node.all("WithCardinality")), node)
-        name, label = node.get("fieldName"), node.get("fieldCardinality")
+        name, cardinality = node.get("fieldName"), node.get("fieldCardinality")
+        label: Argument = cardinality
         key, title = (scope, "field", name), _within(scope, name)
         written = node.get("TypeName")
         if node.rule.lower().endswith("groupdecl"):
-            written, label = name, f"{label} group"
+            written, label = name, f"{cardinality} group"
             yield from self._message(node, title, parent)
         for mapping in node.all("mapType"):
-            written, label = mapping.get("typeName"), f"map from {mapping.get('mapKeyType')}"
+            written, label = mapping.get("typeName"), Message("schema-map", key=mapping.get("mapKeyType"))
         compact = _compact(node)
         _, json_name = _options(compact).get("json_name", (0, ""))
         traits = traits | {
@@ -209,8 +211,9 @@ class _File:
             "label": label,
             "JSON name": json_name[1:-1] or re.sub(r"_+(.?)", lambda found: found[1].upper(), name),
         }
-        required = "is new and required" if "required" in label or "LEGACY_REQUIRED" in node.text else ""
-        yield Item(key, parent, f"field {title}", node.line, traits, required)
+        required = cardinality == "required" or "LEGACY_REQUIRED" in node.text
+        if_added = Message("schema-required") if required else None
+        yield Item(key, parent, Message("schema-field", name=title), node.line, traits, if_added)
         yield from _option_items(compact, key, title)
 
     def _enum(self, node: _Node, name: str, parent: Key | None) -> Iterator[Item]:
@@ -221,7 +224,8 @@ class _File:
             own = value.get("enumValueName")
             key, title = (name, "value", own), f"{name}.{own}"
             number = _number(value.get("enumValueNumber"))
-            items.append(Item(key, (name,), f"enum value {title}", value.line, {"number": number}))
+            label = Message("schema-value", name=title)
+            items.append(Item(key, (name,), label, value.line, {"number": number}))
             items += _option_items(_compact(value), key, title)
         return _with_clashes(enum, [enum, *items])
 
@@ -237,7 +241,7 @@ class _File:
                     message = holder.children[0]
                     traits[f"{side} type"] = self._type(message.get("TypeName"), name)
                     streams = any(child.token == "stream" for child in message.children)
-                    traits[side] = "a stream" if streams else "one message"
+                    traits[side] = Message("schema-stream" if streams else "schema-unary")
                 yield Item(key, (name,), f"rpc {title}", method.line, traits)
                 yield from _option_items(method.members(), key, title)
 
@@ -255,7 +259,7 @@ def _number(text: str) -> int:
     try:
         return int(text, 8 if re.fullmatch(r"-?0\d+", text) else 0)
     except ValueError as error:
-        raise SchemaError("it has a number that is not valid") from error
+        raise SchemaError(_INVALID) from error
 
 
 def _ranges(declarations: Iterable[_Node]) -> Ranges:
@@ -300,8 +304,9 @@ def _with_clashes(owner: Item, items: list[Item]) -> Iterator[Item]:
         number, name = item.traits["number"], item.key[-1]
         taken = uses[number] > 1 or _covers(owner.traits["reserved numbers"], number, number)
         taken = taken or json_names[item.traits.get("JSON name")] > 1
-        clash = "takes a number or name that is reserved or in use"
-        if_added = clash if taken or name in owner.traits["reserved names"] else item.if_added
+        if_added = (
+            Message("schema-clash") if taken or name in owner.traits["reserved names"] else item.if_added
+        )
         # JSON writes the first of an enum value's aliases.
         alias = {"name in JSON": first[number]} if first.setdefault(number, name) != name else {}
         yield item._replace(if_added=if_added, traits={**item.traits, **alias})
@@ -330,13 +335,12 @@ def _words(node: _Node) -> Iterator[str]:
         yield from _words(child)
 
 
-def _option_items(nodes: Iterable[_Node], parent: Key, title: str) -> Iterator[Item]:
+def _option_items(nodes: Iterable[_Node], parent: Key, title: Argument) -> Iterator[Item]:
     for name, (line, value) in _options(nodes).items():
         if name not in ("deprecated", "json_name"):
-            label = f"option {name} of {title}"
-            yield Item(
-                (*parent, "option", name), parent, label, line, {"value": value}, f"is added, {_UNKNOWN}"
-            )
+            label = Message("schema-part", part=f"option {name}", owner=title)
+            key = (*parent, "option", name)
+            yield Item(key, parent, label, line, {"value": value}, Message("schema-unknown-added"))
 
 
 class _Foreign(NamedTuple):
@@ -374,25 +378,25 @@ def link(schemas: list[Schema]) -> list[Schema]:
     return [{key: linked(item) for key, item in schema.items()} for schema in schemas]
 
 
-def differences(old: Item, new: Item) -> Iterator[str]:
+def differences(old: Item, new: Item) -> Iterator[Message]:
     was, now = old.traits, new.traits
     if "value" in was:
-        yield f"changes, {_UNKNOWN}"
+        yield Message("schema-unknown-value")
         return
     if was.get("kind") != now.get("kind"):
-        yield f"takes the place of {old.label}"
+        yield Message("schema-replaces", item=old.label)
         return
     settled = {"reserved numbers", "extension numbers", "reserved names"} & was.keys()
     for name in sorted(settled - {"reserved names"}):
         if lost := [low for low, high in was[name] if not _covers(now[name], low, high)]:
-            yield f"gives up {name}, from {lost[0]}"
+            yield Message(f"schema-frees-{name.split()[0]}", number=lost[0])
     if settled and (names := was["reserved names"] - now["reserved names"]):
-        yield f"gives up the reserved name {min(names)}"
+        yield Message("schema-frees-name", name=min(names))
     for name, before in was.items():
         after = now.get(name)
         if isinstance(before, _Foreign) and isinstance(after, _Foreign) and before.name == after.name:
             settled.add(name)
             swapped = before.imports - after.imports, after.imports - before.imports
             if all(any(not path.startswith("google/") for path in paths) for paths in swapped):
-                yield f"may mean another {before.name}, since an import is replaced"
+                yield Message("schema-import", name=before.name)
     yield from changed_traits(old, new, but=settled)

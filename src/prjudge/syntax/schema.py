@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from prjudge.verdict import Argument, Message
+
 Key = tuple[str, ...]
 
 
 class SchemaError(Exception):
-    def __init__(self, problem: str, line: int | None = None) -> None:
-        super().__init__(problem)
-        self.line = line
+    def __init__(self, problem: Message, line: int | None = None) -> None:
+        self.problem, self.line = problem, line
 
 
 class Item(NamedTuple):
@@ -19,11 +20,11 @@ class Item(NamedTuple):
     key: Key
     parent: Key | None
     # As a message names it: "field Book.title".
-    label: str
+    label: Argument
     line: int
     traits: Mapping[str, Any]
     # What is wrong with adding it to a parent that was already there, if anything is.
-    if_added: str = ""
+    if_added: Message | None = None
     # It has no meaning of its own, and only holds others.
     may_vanish: bool = False
 
@@ -43,18 +44,19 @@ class Break(NamedTuple):
     path: str
     # In the new file, or in the old one for what was removed.
     line: int
-    message: str
+    item: Argument
+    how: Message
 
 
 def schema_of(items: Iterable[Item]) -> Schema:
     schema: Schema = {}
     for item in items:
         if schema.setdefault(item.key, item).traits != item.traits:
-            raise SchemaError(f"{item.label} is defined twice", item.line)
+            raise SchemaError(Message("schema-twice", item=item.label), item.line)
     return schema
 
 
-def breaks(edits: Sequence[Edit], differences: Callable[[Item, Item], Iterable[str]]) -> Iterator[Break]:
+def breaks(edits: Sequence[Edit], differences: Callable[[Item, Item], Iterable[Message]]) -> Iterator[Break]:
     """What breaks across all the files, where a move from one to another is no removal.
 
     A repository may hold several schemas with the same names. So an item has moved only to a file that did
@@ -75,19 +77,17 @@ def breaks(edits: Sequence[Edit], differences: Callable[[Item, Item], Iterable[s
             for home in homes:
                 new = home.new[key]
                 if old.traits != new.traits:
-                    yield from (
-                        Break(home.path, new.line, f"{new.label} {how}") for how in differences(old, new)
-                    )
+                    yield from (Break(home.path, new.line, new.label, how) for how in differences(old, new))
             with_parent = old.parent in edit.old and old.parent not in edit.new and old.parent not in arrived
             if not (homes or with_parent or old.may_vanish):
-                yield Break(edit.path, old.line, f"{old.label} is removed")
+                yield Break(edit.path, old.line, old.label, Message("schema-removed"))
         for key, new in edit.new.items():
             if not new.if_added or key in edit.old:
                 continue
             moved = any(_may_move(new, source, edit) for source in left.get(key, ()))
             parent_is_new = new.parent in arrived and new.parent not in edit.old and new.parent not in left
             if not moved and not parent_is_new:
-                yield Break(edit.path, new.line, f"{new.label} {new.if_added}")
+                yield Break(edit.path, new.line, new.label, new.if_added)
 
 
 def _may_move(item: Item, source: Edit, target: Edit) -> bool:
@@ -96,12 +96,17 @@ def _may_move(item: Item, source: Edit, target: Edit) -> bool:
     return not (apart and item.parent in source.new and item.parent in target.new)
 
 
-def changed_traits(old: Item, new: Item, but: Iterable[str] = ()) -> Iterator[str]:
+def changed_traits(old: Item, new: Item, but: Iterable[str] = ()) -> Iterator[Message]:
     for name in sorted((old.traits.keys() | new.traits.keys()).difference(but)):
-        was, now = old.traits.get(name), new.traits.get(name)
-        if was != now:
-            yield f"changes its {name} from {_shown(was)} to {_shown(now)}"
+        if old.traits.get(name) != new.traits.get(name):
+            yield changes(name, old.traits.get(name), new.traits.get(name))
 
 
-def _shown(trait: object) -> str:
-    return "none" if trait in (None, "", []) else str(trait)
+def changes(trait: str, old: object, new: object) -> Message:
+    return Message("schema-changes", trait=Message(f"schema {trait}"), old=_shown(old), new=_shown(new))
+
+
+def _shown(trait: object) -> Argument:
+    if trait in (None, "", []):
+        return Message("schema-none")
+    return trait if isinstance(trait, Message) else str(trait)
