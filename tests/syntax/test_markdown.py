@@ -1,6 +1,6 @@
 import pytest
 
-from prjudge.gates.inert import is_inert_file, is_prose_doc
+from prjudge.gates.inert import is_inert_file
 from support.edits import change_of, edited, marked_edit
 
 
@@ -134,4 +134,5 @@ def test_only_documentation_is_inert(path):
     ],
 )
 def test_what_counts_as_documentation(path, beside, expected):
-    assert is_prose_doc(path, change_of(edited(path, "a", "b"), beside=beside)) == expected
+    file = edited(path, "a", "b")
+    assert is_inert_file(file, change_of(file, beside=beside)) == expected

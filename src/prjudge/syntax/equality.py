@@ -56,13 +56,11 @@ def _same_trees(language: Language, old: Reading, new: Reading, documentation_co
     if dialect.doubt and any(compiled(dialect.doubt).search(side.source) for side in sides):
         return False
     row: list[Token] = []
-    # Most tokens recur, and one object for each keeps a large file cheap.
-    distinct: dict[Token, Token] = {}
     try:
         for pair in zip_longest(*(tokens(language, side.source, side.comments) for side in sides)):
             if None in pair or pair[0][0] != pair[1][0]:
                 return False
-            row.append(distinct.setdefault(pair[0][0], pair[0][0]))
+            row.append(pair[0][0])
             for side, (_, start, end) in zip(sides, pair, strict=True):
                 side.starts.append(start)
                 side.ends.append(end)

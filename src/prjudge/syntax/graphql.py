@@ -7,7 +7,7 @@ from typing import Any
 from graphql import GraphQLSyntaxError, parse, print_ast
 from graphql.language import ast
 
-from prjudge.syntax.pieces import Pieces, cut
+from prjudge.syntax.pieces import Pieces
 from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, changes, schema_of
 from prjudge.verdict import Argument, Message
 
@@ -33,7 +33,7 @@ class Reader:
 
     def read(self, path: str, text: str) -> Schema:
         text = re.sub(rf"({_STRINGS})|#.*", r"\1", text.replace("\r", "\n"))
-        pieces = self.pieces.read(list(cut(text, _STRINGS)))
+        pieces = self.pieces.read(text, _STRINGS)
         schema = schema_of(item._replace(line=item.line + above) for above, items in pieces for item in items)
         if _SCHEMA not in schema:
             # With no `schema` block, types with these names are the roots.

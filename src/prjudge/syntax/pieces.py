@@ -1,7 +1,7 @@
 """Cut a schema at its top-level definitions, so that those in both versions of a file are parsed once."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from prjudge.syntax.schema import SchemaError
@@ -18,9 +18,10 @@ class Pieces(Generic[Parsed]):
         self.parse, self.budget = parse, budget
         self.parsed: dict[str, Parsed] = {}
 
-    def read(self, pieces: Sequence[tuple[int, str]]) -> Iterator[tuple[int, Parsed]]:
-        fresh = {piece for _, piece in pieces} - self.parsed.keys()
-        self.budget -= sum(map(len, fresh))
+    def read(self, text: str, strings: str) -> Iterator[tuple[int, Parsed]]:
+        """Each piece of a text without comments, after the number of lines above it."""
+        pieces = list(_cut(text, strings))
+        self.budget -= sum(map(len, {piece for _, piece in pieces} - self.parsed.keys()))
         if self.budget < 0:
             raise SchemaError(Message("schema-large"))
         for above, piece in pieces:
@@ -34,8 +35,7 @@ class Pieces(Generic[Parsed]):
             yield above, self.parsed[piece]
 
 
-def cut(text: str, strings: str) -> Iterator[tuple[int, str]]:
-    """Each piece of a text without comments, after the number of lines above it."""
+def _cut(text: str, strings: str) -> Iterator[tuple[int, str]]:
     ends, depth = [], 0
     # In Protocol Buffers a semicolon follows the braces of an option's value.
     for found in re.finditer(rf"{strings}|[{{(\[]|[)\]]|\}}(?:\s*+;)?", text):

@@ -14,7 +14,7 @@ from antlr4.error.ErrorListener import ErrorListener  # type: ignore[import-unty
 from proto_schema_parser.antlr.ProtobufLexer import ProtobufLexer
 from proto_schema_parser.antlr.ProtobufParser import ProtobufParser
 
-from prjudge.syntax.pieces import Pieces, cut
+from prjudge.syntax.pieces import Pieces
 from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, schema_of
 from prjudge.verdict import Argument, Message
 
@@ -111,7 +111,7 @@ class Reader:
         text = re.sub(f"{_STRINGS}|{_COMMENTS}", _without_comment, text)
         if re.match(r"\s*edition\b", text):
             text = re.sub(f"{_STRINGS}|{_RESERVED_NAMES}", _with_quotes, text)
-        pieces = list(self.pieces.read(list(cut(text, _STRINGS))))
+        pieces = list(self.pieces.read(text, _STRINGS))
         for above, piece in pieces[1:]:
             if piece.all("syntaxDecl", "editionDecl"):
                 raise SchemaError(_INVALID, above + 1)
