@@ -3,12 +3,13 @@
 import gc
 import time
 
-from harness import PRJUDGE, Row, measure
-from prjudge.gates.cosmetic import passes_in_protected_area
 from prjudge.gates.facts import facts
-from prjudge.gates.inert import is_inert_file
+
+from harness import PRJUDGE, Row, measure
 from prjudge.gates.schemas import schema_breaks
 from prjudge.policy.load import parse_policy
+from prjudge.syntax.cosmetic import passes_in_protected_area
+from prjudge.syntax.inert import is_inert_file
 from support.edits import change_of, edited, marked_edit, with_patch
 from support.repos import two_commits
 

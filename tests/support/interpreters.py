@@ -6,7 +6,7 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
-from prjudge.gates.inert import is_inert_file
+from prjudge.syntax.inert import is_inert_file
 from support.edits import change_of, edited
 
 PROGRAMS = tomllib.loads(Path(__file__).with_name("programs.toml").read_text())

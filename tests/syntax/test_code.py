@@ -5,9 +5,9 @@ import re
 import pytest
 
 from prjudge.change import EXECUTABLE, SYMLINK
-from prjudge.gates.cosmetic import passes_in_protected_area
-from prjudge.gates.inert import is_inert_file
+from prjudge.syntax.cosmetic import passes_in_protected_area
 from prjudge.syntax.dialects import DIALECTS
+from prjudge.syntax.inert import is_inert_file
 from prjudge.syntax.languages import LANGUAGES, MAX_SOURCE_BYTES, grammar, parse
 from support.edits import change_of, edited, marked_edit
 

@@ -1,7 +1,7 @@
 import pytest
 
-from prjudge.gates.cosmetic import passes_in_protected_area
 from prjudge.policy.load import parse_policy
+from prjudge.syntax.cosmetic import passes_in_protected_area
 from support.edits import edited, marked_edit
 
 POLICY = parse_policy(b'action_bumps: ["actions/*", "acme/tools"]', "policy.yml")

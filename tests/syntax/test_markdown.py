@@ -1,6 +1,6 @@
 import pytest
 
-from prjudge.gates.inert import is_inert_file
+from prjudge.syntax.inert import is_inert_file
 from support.edits import change_of, edited, marked_edit
 
 

@@ -1,9 +1,9 @@
 """Generated files that change with nothing to explain them."""
 
+from prjudge.areas import touched
 from prjudge.change import Change, ChangedFile
-from prjudge.gates.inert import is_inert_file
-from prjudge.gates.protected import touched
 from prjudge.policy import Policy
+from prjudge.syntax.inert import is_inert_file
 from prjudge.verdict import Message, Reason
 
 

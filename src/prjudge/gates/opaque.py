@@ -1,8 +1,8 @@
 """What a diff does not show."""
 
 from prjudge.change import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, Change, ChangedFile, Side
-from prjudge.gates.assets import binary_fault
 from prjudge.policy import Policy
+from prjudge.syntax.assets import binary_fault
 from prjudge.verdict import Reason
 
 _LFS_STARTS = tuple(

@@ -5,8 +5,8 @@ import re
 from prjudge.areas import Touch, touched
 from prjudge.areas.guards import weakened_guards
 from prjudge.change import Change, ChangedFile
-from prjudge.gates.cosmetic import passes_in_protected_area
 from prjudge.policy import Policy
+from prjudge.syntax.cosmetic import passes_in_protected_area
 from prjudge.verdict import Message, Reason
 
 

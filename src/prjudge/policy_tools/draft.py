@@ -7,7 +7,6 @@ from pathlib import Path
 
 from prjudge.change import REGULAR, SYMLINK, Change, ChangedFile, Side
 from prjudge.errors import GitError, PolicyError, PrjudgeError
-from prjudge.gates.assets import is_image_or_font
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import to_text
 from prjudge.policy.bundled import BUNDLED, bundled_path
@@ -20,6 +19,7 @@ from prjudge.policy.places import RULE_FOLDERS, codeowners_among, policy_among
 from prjudge.policy.validate import entry_at
 from prjudge.references import with_references
 from prjudge.references.work_tree import WorkTree
+from prjudge.syntax.assets import is_image_or_font
 
 
 class Draft:

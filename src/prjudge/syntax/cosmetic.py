@@ -4,9 +4,9 @@ import re
 from typing import TYPE_CHECKING
 
 from prjudge.change import ChangedFile
-from prjudge.gates.inert import edited_in_place
 from prjudge.policy import Policy
 from prjudge.policy.paths import matching_glob
+from prjudge.syntax.inert import edited_in_place
 from prjudge.syntax.languages import language_of
 
 if TYPE_CHECKING:
