@@ -12,8 +12,8 @@ from prjudge.errors import PrjudgeError, explain
 from prjudge.forges.connect import connect_repo
 from prjudge.model.settings import ModelSettings
 from prjudge.publish.events import Event, respond
-from prjudge.publish.publisher import Mode
-from prjudge.publish.standing import Referee
+from prjudge.publish.publication import Mode
+from prjudge.pull.session import Session
 from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.render.catalogue import say
@@ -83,14 +83,14 @@ def main(environ: Mapping[str, str]) -> int:
             inputs.choice(name)
         event, settings, policy = inputs.event(), inputs.settings(), inputs.choice("policy") or None
         address = f"{environ['GITHUB_SERVER_URL']}/{environ['GITHUB_REPOSITORY']}"
-        referee = Referee(connect_repo(address, settings.environ), settings, policy)
+        session = Session(connect_repo(address, settings.environ), settings, policy)
         mode = Mode(inputs.choice("mode") == "observe", inputs.choice("approve") == "true")
-        for verdict in respond(referee, event, mode):
+        for verdict in respond(session, event, mode):
             verdicts.append(verdict)
             print(escape.line(verdict.pull_request or verdict.head or ""))
             print(f"{to_text(verdict)}\n", flush=True)
         if inputs.choice("review") == "true" and not mode.observe and event.name != "push":
-            reviews = list(_reviews(referee, verdicts, settings, policy))
+            reviews = list(_reviews(session, verdicts, settings, policy))
     except (Exception, KeyboardInterrupt) as error:
         verdicts.append(UNJUDGED.failed(*explain(error)))
     worst = max(verdicts, key=lambda verdict: verdict.exit_code, default=None)
@@ -124,7 +124,7 @@ def _annotate(level: str, message: str) -> None:
 
 
 def _reviews(
-    referee: Referee, verdicts: list[Verdict], settings: ModelSettings, policy: str | None
+    session: Session, verdicts: list[Verdict], settings: ModelSettings, policy: str | None
 ) -> Iterator[str]:
     """Advice for the person whom a verdict calls for. It never changes the step's result."""
     from prjudge.review.pull import add_review
@@ -138,7 +138,7 @@ def _reviews(
             and unwanted.isdisjoint(r.rule for r in verdict.reasons)
         ):
             outcome = add_review(
-                referee.forge, int(verdict.pull_request.rpartition("/")[2]), settings, policy
+                session.forge, int(verdict.pull_request.rpartition("/")[2]), settings, policy
             )
             message = f"review {outcome.status}: {outcome.message}"
             if outcome.failed:
@@ -159,7 +159,10 @@ def _hand_over(
         _append(path, "".join(f"{record}\n" for record in records))
         record = records[verdicts.index(worst)]
         outputs = {"verdict": worst.word, "route": worst.route, "layer": worst.layer, "record-path": path}
-        outputs |= {"exit-code": str(worst.exit_code), "record": record * (len(record) <= _MAX_CHARACTERS)}
+        outputs |= {
+            "exit-code": str(worst.exit_code),
+            "record": record if len(record) <= _MAX_CHARACTERS else "",
+        }
     # JSON holds no line break, so no value can start another output.
     _append(environ["GITHUB_OUTPUT"], "".join(f"{name}={value}\n" for name, value in outputs.items()))
 
@@ -171,7 +174,8 @@ def _hand_over(
         ]
     summary = ""
     for block in (*blocks, *reviews):
-        summary += f"{block}\n\n" * (len(summary) + len(block) <= _MAX_CHARACTERS)
+        if len(summary) + len(block) <= _MAX_CHARACTERS:
+            summary += f"{block}\n\n"
     _append(environ["GITHUB_STEP_SUMMARY"], summary)
 
 

@@ -55,7 +55,7 @@ class Override(NamedTuple):
     retargeted_since: bool = False
 
 
-class Voices(NamedTuple):
+class Opinions(NamedTuple):
     reviewers: Sequence[Reviewer] = ()
     overrides: Sequence[Override] = ()
     commits_complete: bool = True
@@ -87,21 +87,21 @@ def guarded_areas(verdict: Verdict, policy: Policy) -> list[Area]:
     return [area for area in (*protected, *critical) if area.reviewers]
 
 
-def clear(verdict: Verdict, voices: Voices, policy: Policy) -> Verdict:
+def clear(verdict: Verdict, opinions: Opinions, policy: Policy) -> Verdict:
     """The verdict once people are heard. Its reasons stay, and its notes say whose word did not count."""
     if verdict.approved or any(reason.rule == "draft" for reason in verdict.reasons):
         return verdict
-    valid = [each for each in voices.overrides if _holds(each, verdict.head)]
+    valid = [each for each in opinions.overrides if _holds(each, verdict.head)]
     if valid:
         return _cleared(verdict, [Clearance(valid[-1].login, "override", valid[-1].reason)])
 
     areas = guarded_areas(verdict, policy)
-    faults = {each: _fault(each, areas, policy) for each in voices.reviewers if not each.machine}
+    faults = {each: _fault(each, areas, policy) for each in opinions.reviewers if not each.machine}
     qualified = [each for each, fault in faults.items() if not fault]
     approvers = [each for each in qualified if each.approves and each.current]
     blockers = [each.login for each in qualified if not each.approves]
     unheard = [area for area in areas if not any(area.name in each.areas for each in approvers)]
-    if approvers and voices.commits_complete and not blockers and not unheard:
+    if approvers and opinions.commits_complete and not blockers and not unheard:
         return _cleared(verdict, [Clearance(each.login, "approval") for each in approvers])
 
     ignored = {each.login: fault or "approval-outdated" for each, fault in faults.items() if each.approves}
@@ -112,9 +112,9 @@ def clear(verdict: Verdict, voices: Voices, policy: Policy) -> Verdict:
         *(Note("changes-requested", tuple(blockers)) for _ in blockers[:1]),
         *(Note("area-reviewers", (area.name, *area.reviewers)) for area in unheard),
         *_grouped(
-            {each.login: "override-ignored" for each in voices.overrides if _aims_at(each, verdict.head)}
+            {each.login: "override-ignored" for each in opinions.overrides if _aims_at(each, verdict.head)}
         ),
-        *(() if voices.commits_complete else (Note("commits-incomplete"),)),
+        *(() if opinions.commits_complete else (Note("commits-incomplete"),)),
     ]
     return verdict._replace(notes=(*verdict.notes, *notes))
 

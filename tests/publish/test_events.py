@@ -7,15 +7,17 @@ import pytest
 from prjudge.errors import PrjudgeError
 from prjudge.model.settings import ModelSettings
 from prjudge.publish.events import Event, respond
-from prjudge.publish.publisher import Mode
+from prjudge.publish.publication import Mode
+from prjudge.pull.session import Session
+from prjudge.render.catalogue import say
 from support import events
-from support.gate import COMMENT_ONLY, ORDINARY, POLICY, PROTECTED, RISKY, Model, referee, rules, run
+from support.gate import COMMENT_ONLY, ORDINARY, POLICY, PROTECTED, RISKY, Model, rules, run
 from support.github import QUICK
 from support.models import ModelCommand, answer, risk
 
 
 def send(hub, event, model, token=None):
-    return list(respond(referee(hub.forge(token), model), Event(*event), Mode()))
+    return list(respond(Session(hub.forge(token), model), Event(*event), Mode()))
 
 
 @pytest.fixture
@@ -241,7 +243,7 @@ def test_a_green_that_may_stand_is_reported_when_nothing_can_be_listed(hub, mode
     run(hub, pull, model)
     hub.fail("", "500", times=None)
     [verdict] = send(hub, event(pull), model)
-    assert (verdict.exit_code, "could not withdraw" in verdict.reasons[-1].message) == (2, True)
+    assert (verdict.exit_code, "could not withdraw" in say(verdict.reasons[-1].message)) == (2, True)
 
 
 def test_an_unknown_event_is_refused(hub, model):
@@ -304,5 +306,5 @@ def test_new_rules_dismiss_our_approvals_before_anything_is_judged(hub, model):
         run(hub, pull, model, approve=True)
     before = hub.tip()
     hub.commit("main", {POLICY: "human_authors: [author]\n"})
-    next(respond(referee(hub.forge(), model), Event(*events.push(hub, before)), Mode(approve=True)))
+    next(respond(Session(hub.forge(), model), Event(*events.push(hub, before)), Mode(approve=True)))
     assert [pull.reviews[0].state for pull in pulls] == ["DISMISSED"] * 2

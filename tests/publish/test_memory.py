@@ -3,9 +3,10 @@
 import json
 
 import pytest
+from prjudge.publish.ledger import Ledger, Signer
 
 from prjudge.publish.guard import Marker
-from prjudge.publish.ledger import Ledger, Signer
+from prjudge.render.catalogue import say
 from support.gate import CLEAN, COMMENT_ONLY, ORDINARY, POLICY, RISKY, Model, rules, run
 
 
@@ -25,14 +26,14 @@ def test_a_stop_cannot_be_rolled_again(hub, key, rule):
     lenient = Model(CLEAN, key)
     verdict = run(hub, pull, lenient)
     assert (rules(verdict), lenient.calls, pull.status) == ([rule], 0, "pending")
-    assert "The limit may be zero." in verdict.reasons[0].message
+    assert "The limit may be zero." in say(verdict.reasons[0].message)
 
 
 def test_the_last_twenty_stops_are_kept():
     ledger = Ledger()
     for number in range(25):
         ledger = Ledger.of(str(ledger.joined(Ledger(stops=(f"policy:{number} why",)))))
-    assert [number for number in range(25) if ledger.stop("policy", number)] == list(range(5, 25))
+    assert list(ledger.stops) == [f"policy:{number} why" for number in range(5, 25)]
 
 
 def test_a_failure_does_not_stick(hub):
@@ -129,6 +130,6 @@ def test_version_1_of_the_marker_and_the_ledger_opens():
     )
     ledger = Ledger.of(body)
     assert Marker.of(body) == ("judge", "acme/app", 7, "aa", "bb")
-    assert (ledger.stop("p", "f"), json.dumps(ledger.record)) == ("p:f why", '{"schema": 1}')
+    assert (*ledger.stops, json.dumps(ledger.record)) == ("p:f why", '{"schema": 1}')
     # A model command could have signed it.
     assert (len(ledger.approvals), Signer.of("key").find(["approval"], ledger.approvals)) == (1, [])

@@ -1,9 +1,10 @@
 """What a judgement writes, and that it writes nothing else."""
 
 import pytest
+from prjudge.publish.ledger import Ledger
 
 from prjudge.publish.guard import Closed
-from prjudge.publish.ledger import Ledger
+from prjudge.render.catalogue import say
 from support.gate import (
     BASE,
     CLEAN,
@@ -225,7 +226,7 @@ def test_a_green_that_cannot_be_withdrawn_is_reported(hub, model):
     hub.fail("POST .*/statuses/", "500", times=None)
     verdict = run(hub, pull, model)
     assert verdict.exit_code == 2
-    assert "could not withdraw any earlier green status" in verdict.reasons[-1].message
+    assert "could not withdraw any earlier green status" in say(verdict.reasons[-1].message)
 
 
 def test_a_green_is_withdrawn_even_if_the_pull_request_cannot_be_read(hub, model):

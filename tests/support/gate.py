@@ -1,7 +1,8 @@
 """Publish verdicts in process, with a model that answers as a test tells it to."""
 
-from prjudge.publish.publisher import Mode, publish
-from prjudge.publish.standing import Referee
+from prjudge.publish.publication import Mode
+from prjudge.publish.publisher import publish
+from prjudge.pull.session import Session
 from prjudge.verdict import Examination, Findings, Risk, Run, Usage
 
 CLEAN = Findings("Raises a limit.", False, "", 0.95, 0.03, ())
@@ -35,13 +36,9 @@ class Model:
         return self.blank._replace(runs=tuple(done))
 
 
-def referee(forge, model):
-    return Referee(forge, model)
-
-
 def run(hub, pull, model, forge=None, hint=None, **mode):
     """One judgement as a new process would make it."""
-    return publish(referee(forge or hub.forge(), model), pull.number, Mode(**mode), hint)
+    return publish(Session(forge or hub.forge(), model), pull.number, Mode(**mode), hint)
 
 
 def rules(verdict):

@@ -52,8 +52,9 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
 def _judge_pull(options: Namespace, environ: Mapping[str, str]) -> Verdict:
     from prjudge.forges.connect import connect_pull
     from prjudge.publish.many import publish_or_pass_on
-    from prjudge.publish.publisher import Mode
-    from prjudge.publish.standing import Referee, current_verdict
+    from prjudge.publish.publication import Mode
+    from prjudge.pull.judgement import current_verdict
+    from prjudge.pull.session import Session
 
     shared.check_one_source(options)
     forge, number = connect_pull(options.url, environ)
@@ -61,7 +62,7 @@ def _judge_pull(options: Namespace, environ: Mapping[str, str]) -> Verdict:
     if not options.publish:
         return current_verdict(forge, number, settings, options.policy)
     mode = Mode(observe=options.mode == "observe", approve=options.approve)
-    return publish_or_pass_on(Referee(forge, settings, options.policy), number, mode)
+    return publish_or_pass_on(Session(forge, settings, options.policy), number, mode)
 
 
 def _render(verdict: Verdict, name: str, colour: bool = False) -> str:

@@ -1,1 +1,1 @@
-"""Results on a forge: the guarded write, and the judgement of a pull request as it stands now."""
+"""The status, comment, label and approval, and the events that call for them. Only this writes."""

@@ -8,11 +8,13 @@ from prjudge.clearing import parse_override
 from prjudge.errors import PrjudgeError
 from prjudge.forges import NotFound, PullSummary
 from prjudge.publish import many
-from prjudge.publish.guard import Closed
-from prjudge.publish.publisher import Mode, publish
+from prjudge.publish.publication import Mode
+from prjudge.publish.publisher import publish
 from prjudge.publish.queue import publish_queue
-from prjudge.publish.results import CommitStatus
-from prjudge.publish.standing import Referee
+from prjudge.publish.status import CommitStatus
+from prjudge.pull.confirm import Closed
+from prjudge.pull.judgement import current_verdict
+from prjudge.pull.session import Session
 from prjudge.verdict import Verdict
 
 
@@ -34,36 +36,36 @@ class Event(NamedTuple):
         return not pull or pull.get("merged") or pull["head"]["sha"] in [each.head for each in verdicts]
 
 
-def respond(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
+def respond(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
     """Judge and publish all that the event bears on."""
     if event.number:
-        return iter([many.publish_or_pass_on(referee, event.number, mode)])
+        return iter([many.publish_or_pass_on(session, event.number, mode)])
     if event.name not in _HANDLERS:
         raise PrjudgeError(
             f"prjudge does not run on {event.name}: use pull_request_target, or give `pull-request`"
         )
-    return _HANDLERS[event.name](referee, event, mode)
+    return _HANDLERS[event.name](session, event, mode)
 
 
-def _pull_request(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _pull_request(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
     # Even a changed title is judged: where the job is the check, a job that did nothing would pass.
     pull, action = event.payload["pull_request"], event.payload.get("action")
     number, head = pull["number"], pull["head"]["sha"]
     retargeted = "base" in event.payload.get("changes", {})
     relayed = event.by_dependabot and not retargeted and action != "closed"
-    if relayed and (verdict := _left_to_the_relay(referee, number, head)):
-        many.repair(referee, [_summary(referee, number)], mode)
+    if relayed and (verdict := _left_to_the_relay(session, number, head)):
+        many.repair(session, [_summary(session, number)], mode)
         yield verdict
         return
     try:
-        yield publish(referee, number, mode, head)
+        yield publish(session, number, mode, head)
     except Closed:
-        yield from many.publish_head(referee, head, mode)
+        yield from many.publish_head(session, head, mode)
         return
 
     def publish_others(commit: str) -> Iterator[Verdict]:
-        others = [each for each in referee.forge.open_pulls(commit) if each.number != number]
-        return many.publish_each(referee, others, mode)
+        others = [each for each in session.forge.open_pulls(commit) if each.number != number]
+        return many.publish_each(session, others, mode)
 
     # Into an unguarded branch it was judged alone, yet the job's own check counts for all on the commit.
     if retargeted or pull["base"]["ref"] != event.payload["repository"]["default_branch"]:
@@ -73,18 +75,18 @@ def _pull_request(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdic
         list(publish_others(left))
 
 
-def _left_to_the_relay(referee: Referee, number: int, head: str) -> Verdict | None:
+def _left_to_the_relay(session: Session, number: int, head: str) -> Verdict | None:
     """The verdict of a run with no model, if writing it could only spoil what the relay's run wrote."""
     with contextlib.suppress(PrjudgeError):
-        status = CommitStatus(referee.forge, head)
-        if status.read() and not referee.has_model(number):
-            verdict = referee.verdict(number)
+        status = CommitStatus(session.forge, head)
+        if status.read() and not session.settings.examiner(session.rules(session.forge.pull(number)).policy):
+            verdict = current_verdict(session.forge, number, session.settings, session.policy_name)
             if status.is_about(verdict.pull_request) and any(r.rule == "no-model" for r in verdict.reasons):
                 return verdict
     return None
 
 
-def _comment(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _comment(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
     """Ordinary conversation, and commands from people who cannot write, cost no model call."""
     payload = event.payload
     body, earlier = (
@@ -97,22 +99,22 @@ def _comment(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
     ):
         # Whoever edits or deletes another's override has write permission, so either login will do.
         people = {payload["comment"]["user"]["login"], payload["sender"]["login"]}
-        if any(map(referee.forge.can_write, sorted(people))):
+        if any(map(session.forge.can_write, sorted(people))):
             with contextlib.suppress(Closed):
-                yield publish(referee, payload["issue"]["number"], mode)
+                yield publish(session, payload["issue"]["number"], mode)
             return
     if "pull_request" in payload["issue"]:
-        many.repair(referee, [_summary(referee, payload["issue"]["number"])], mode)
+        many.repair(session, [_summary(session, payload["issue"]["number"])], mode)
 
 
-def _summary(referee: Referee, number: int) -> PullSummary:
-    pull = referee.forge.pull(number)
+def _summary(session: Session, number: int) -> PullSummary:
+    pull = session.forge.pull(number)
     return PullSummary(number, pull.url, pull.base_ref, pull.head)
 
 
-def _relay(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _relay(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
     run = event.payload["workflow_run"]
-    verdicts = list(many.publish_head(referee, run["head_sha"], mode))
+    verdicts = list(many.publish_head(session, run["head_sha"], mode))
     yield from verdicts
     # The head may have moved on, and this run have displaced that push's own from the concurrency group.
     # A verdict with no pull request is a failure to read any, which more reading would not mend.
@@ -120,28 +122,28 @@ def _relay(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
     for listed in (run.get("pull_requests") or [])[:1]:
         if all(url and not url.endswith(f"/{listed['number']}") for url in judged):
             with contextlib.suppress(Closed, NotFound):
-                yield publish(referee, listed["number"], mode, referee.forge.pull(listed["number"]).head)
+                yield publish(session, listed["number"], mode, session.forge.pull(listed["number"]).head)
 
 
-def _queue(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _queue(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
     group = event.payload["merge_group"]
-    yield publish_queue(referee, group["base_ref"].removeprefix("refs/heads/"), group["head_sha"], mode)
+    yield publish_queue(session, group["base_ref"].removeprefix("refs/heads/"), group["head_sha"], mode)
 
 
-def _push(referee: Referee, event: Event, mode: Mode) -> Iterator[Verdict]:
+def _push(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
     payload = event.payload
     branch = payload["ref"].removeprefix("refs/heads/")
     if branch == payload["ref"] or payload.get("deleted"):
         return
-    if many.rules_changed(referee.forge, payload["before"], payload["after"]):
+    if many.rules_changed(session.forge, payload["before"], payload["after"]):
         # The policy comes from the default branch, and CODEOWNERS from each pull request's own base.
         only = None if branch == payload["repository"]["default_branch"] else branch
-        yield from many.publish_all(referee, only, mode)
+        yield from many.publish_all(session, only, mode)
     else:
-        many.repair(referee, referee.forge.open_pulls(), mode)
+        many.repair(session, session.forge.open_pulls(), mode)
 
 
-_HANDLERS: dict[str, Callable[[Referee, Event, Mode], Iterator[Verdict]]] = {
+_HANDLERS: dict[str, Callable[[Session, Event, Mode], Iterator[Verdict]]] = {
     "pull_request_target": _pull_request,
     "pull_request": _pull_request,
     "pull_request_review": _pull_request,

@@ -1,75 +1,18 @@
 """The guarded write that `judge` and `review` share."""
 
 import contextlib
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from prjudge.errors import PrjudgeError
-from prjudge.forges import Comment, Forge, ForgeError, NotFound, PullRequest, WriteUnknown
-
-
-class Closed(PrjudgeError):
-    """The pull request is closed, so nothing is written."""
-
-
-class Moved(ForgeError):
-    """The result is about something that is no longer there. Drop it and start again."""
-
-
-class Marker(NamedTuple):
-    """The hidden first line of what we post."""
-
-    kind: str
-    repo: str
-    number: int
-    base: str
-    head: str
-
-    def __str__(self) -> str:
-        where = f"repo={self.repo} number={self.number} base={self.base} head={self.head}"
-        return f"<!-- prjudge v1 kind={self.kind} {where} -->"
-
-    @staticmethod
-    def of(body: str) -> "Marker | None":
-        """Only the first line counts: other workflows share our login, and may quote anyone's text."""
-        found = re.match(
-            r"<!-- prjudge v1 kind=(\S+) repo=(\S+) number=(\d{1,18}) base=(\S+) head=(\S+) -->", body
-        )
-        return Marker(found[1], found[2], int(found[3]), found[4], found[5]) if found else None
+from prjudge.forges import Comment, Forge, ForgeError, NotFound, WriteUnknown
+from prjudge.pull.confirm import Moved
+from prjudge.pull.marks import Marker, find_posted
 
 
 class Posted(NamedTuple):
     outcome: Literal["posted", "exists", "unknown"]
     # None when the outcome is unknown.
     comment: Comment | None
-
-
-def confirm_unmoved(forge: Forge, pull: PullRequest, base: str | None) -> PullRequest:
-    """Read the pull request again, and raise unless it is open and still this change from this merge base."""
-    now = forge.pull(pull.number)
-    if not now.open:
-        raise Closed(f"{pull.url} is closed, so nothing was written")
-    moved = (now.head, now.base_ref) != (pull.head, pull.base_ref)
-    if moved or (base and forge.merge_base(now.base_tip, now.head) != base):
-        raise Moved(f"{pull.url} changed while it was being read")
-    return now
-
-
-def own_comments(forge: Forge, comments: Iterable[Comment], kind: str) -> list[tuple[Marker, Comment]]:
-    """Our own login's comments of this kind, oldest first."""
-    marked = ((Marker.of(comment.body), comment) for comment in comments)
-    return [
-        (marker, comment)
-        for marker, comment in marked
-        if marker and marker.kind == kind and comment.author.login.lower() == forge.me().lower()
-    ]
-
-
-def find_posted(forge: Forge, marker: Marker, comments: Iterable[Comment] | None = None) -> list[Comment]:
-    """Our comments with exactly this marker, oldest first."""
-    comments = forge.comments(marker.number) if comments is None else comments
-    return [comment for found, comment in own_comments(forge, comments, marker.kind) if found == marker]
 
 
 def post_once(forge: Forge, marker: Marker, text: str) -> Posted:

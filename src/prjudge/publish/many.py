@@ -5,43 +5,45 @@ from collections.abc import Iterator
 
 from prjudge.errors import PrjudgeError, explain
 from prjudge.forges import Forge, ForgeError, PullSummary
-from prjudge.policy.load import POLICY_PATHS
+from prjudge.policy import POLICY_PATHS
 from prjudge.policy.owners import CODEOWNERS_PATHS
-from prjudge.publish.guard import Closed, own_comments
-from prjudge.publish.ledger import KIND, Ledger
-from prjudge.publish.publisher import Mode, publish
-from prjudge.publish.results import CommitStatus, dismiss_approvals, may_stand, undoing
-from prjudge.publish.standing import Referee
-from prjudge.verdict import UNJUDGED, Verdict
+from prjudge.publish.publication import Mode, may_stand, undoing
+from prjudge.publish.publisher import publish
+from prjudge.publish.results import dismiss_approvals
+from prjudge.publish.status import CommitStatus
+from prjudge.pull.confirm import Closed
+from prjudge.pull.ledger import stored_ledger
+from prjudge.pull.session import Session
+from prjudge.verdict import UNJUDGED, Message, Verdict
 
 
-def publish_each(referee: Referee, pulls: list[PullSummary], mode: Mode) -> Iterator[Verdict]:
+def publish_each(session: Session, pulls: list[PullSummary], mode: Mode) -> Iterator[Verdict]:
     for pull in pulls:
-        if referee.cancelled:
+        if session.cancelled:
             return
         with contextlib.suppress(Closed):
-            yield publish(referee, pull.number, mode, pull.head)
+            yield publish(session, pull.number, mode, pull.head)
 
 
-def publish_head(referee: Referee, head: str, mode: Mode) -> Iterator[Verdict]:
+def publish_head(session: Session, head: str, mode: Mode) -> Iterator[Verdict]:
     """Every open pull request whose head is this commit."""
     try:
-        pulls = referee.forge.open_pulls(head)
+        pulls = session.forge.open_pulls(head)
     except ForgeError as error:
         failed, status = (
             UNJUDGED._replace(head=head).failed(*explain(error)),
-            CommitStatus(referee.forge, head),
+            CommitStatus(session.forge, head),
         )
-        return iter([failed if mode.observe else undoing(failed, "green status", status.withdraw)])
-    return publish_each(referee, pulls, mode)
+        return iter([failed if mode.observe else undoing(failed, "green stands", status.withdraw)])
+    return publish_each(session, pulls, mode)
 
 
-def publish_or_pass_on(referee: Referee, number: int, mode: Mode) -> Verdict:
+def publish_or_pass_on(session: Session, number: int, mode: Mode) -> Verdict:
     """Publish one pull request. If it is closed, say so, once those that waited for it are judged again."""
     try:
-        return publish(referee, number, mode)
+        return publish(session, number, mode)
     except Closed:
-        list(publish_head(referee, referee.forge.pull(number).head, mode))
+        list(publish_head(session, session.forge.pull(number).head, mode))
         raise
 
 
@@ -54,29 +56,27 @@ def rules_changed(forge: Forge, before: str, after: str) -> bool:
         return True
 
 
-def repair(referee: Referee, pulls: list[PullSummary], mode: Mode) -> None:
+def repair(session: Session, pulls: list[PullSummary], mode: Mode) -> None:
     """Withdraw a green beside our comment's stop, as a run leaves it that is killed while it writes."""
-    forge = referee.forge
+    forge = session.forge
     for pull in () if mode.observe else pulls:
         status = CommitStatus(forge, pull.head)
         if status.read() and status.green and status.is_about(pull.url):
-            for marker, comment in own_comments(forge, forge.comments(pull.number), KIND):
-                record = Ledger.of(comment.body).record or {}
-                if marker.head == pull.head and record.get("verdict") == "needs_human":
-                    status.withdraw()
-                    dismiss_approvals(forge, pull.number, forge.reviews(pull.number))
+            record = stored_ledger(forge, forge.comments(pull.number)).record or {}
+            if (record.get("head"), record.get("verdict")) == (pull.head, "needs_human"):
+                status.withdraw()
+                dismiss_approvals(forge, pull.number, forge.reviews(pull.number))
 
 
-def publish_all(referee: Referee, base_ref: str | None, mode: Mode) -> Iterator[Verdict]:
+def publish_all(session: Session, base_ref: str | None, mode: Mode) -> Iterator[Verdict]:
     """Judge the open pull requests again. Every green goes first, in case this run cannot finish."""
     try:
-        pulls = [pull for pull in referee.forge.open_pulls() if base_ref in (None, pull.base_ref)]
+        pulls = [pull for pull in session.forge.open_pulls() if base_ref in (None, pull.base_ref)]
     except ForgeError as error:
-        cause = "the open pull requests are not known, so run this job again"
-        return iter([may_stand(UNJUDGED.failed(*explain(error)), "green status", cause)])
+        return iter([may_stand(UNJUDGED.failed(*explain(error)), Message("greens stand"))])
     green = set()
     for head in () if mode.observe else dict.fromkeys(pull.head for pull in pulls):
-        status = CommitStatus(referee.forge, head)
+        status = CommitStatus(session.forge, head)
         try:
             if status.read() and status.green:
                 green.add(head)
@@ -86,5 +86,5 @@ def publish_all(referee: Referee, base_ref: str | None, mode: Mode) -> Iterator[
     for pull in pulls if mode.approve else ():
         if pull.head in green:
             with contextlib.suppress(ForgeError):
-                dismiss_approvals(referee.forge, pull.number, referee.forge.reviews(pull.number))
-    return publish_each(referee, sorted(pulls, key=lambda pull: pull.head not in green), mode)
+                dismiss_approvals(session.forge, pull.number, session.forge.reviews(pull.number))
+    return publish_each(session, sorted(pulls, key=lambda pull: pull.head not in green), mode)

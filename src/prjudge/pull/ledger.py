@@ -13,9 +13,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from prjudge.forges import Comment, Forge
-from prjudge.publish.guard import own_comments
+from prjudge.pull.marks import VERDICT, own_posts
+from prjudge.verdict import Verdict
 
-KIND = "judge"
 MAX_STOPS = 20
 MAX_FINDINGS = 5
 MAX_APPROVALS = 20
@@ -50,9 +50,9 @@ class Ledger(NamedTuple):
             last(MAX_APPROVALS, self.approvals, newer.approvals),
         )
 
-    def stop(self, policy: str, fingerprint: str | None) -> str | None:
+    def stop(self, verdict: Verdict) -> str | None:
         """The entry for this change, if a model stopped it under this policy."""
-        return _by_key(self.stops).get(f"{policy}:{fingerprint}")
+        return _by_key(self.stops).get(stop_key(verdict))
 
     def __str__(self) -> str:
         """The comment's hidden last line. Old findings give way first; the stops always stay."""
@@ -80,13 +80,16 @@ def _by_key(entries: Iterable[str]) -> dict[str, str]:
     return {entry.partition(" ")[0]: entry for entry in entries}
 
 
-def find_ledger(forge: Forge, comments: Iterable[Comment]) -> tuple[Comment, Ledger] | None:
-    """Our one comment on a pull request, and what it remembers, with that of any twin from a race."""
-    own = [comment for _, comment in own_comments(forge, comments, KIND)]
+def stop_key(verdict: Verdict) -> str:
+    return f"{verdict.policy and verdict.policy.hash}:{verdict.fingerprint}"
+
+
+def stored_ledger(forge: Forge, comments: Iterable[Comment]) -> Ledger:
+    """What our one comment on a pull request holds, with that of any twin from a race."""
     ledger = Ledger()
-    for comment in reversed(own):
+    for comment in reversed(own_posts(forge, comments, VERDICT)):
         ledger = ledger.joined(Ledger.of(comment.body))
-    return (own[0], ledger) if own else None
+    return ledger
 
 
 class Signer(NamedTuple):

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from prjudge.clearing import Override, Reviewer, Voices, guarded_areas, parse_override
+from prjudge.clearing import Opinions, Override, Reviewer, guarded_areas, parse_override
 from prjudge.errors import GitError
-from prjudge.forges import Comment, Commit, Forge, Move, NotFound, Person, PullRequest, Review
+from prjudge.forges import Comment, Commit, Move, NotFound, Person, PullRequest, Review
 from prjudge.git.replay import same_change
 from prjudge.policy import Policy
 from prjudge.policy.owners import is_among
-from prjudge.publish.ledger import Ledger, Signer
+from prjudge.pull.marks import is_us
+from prjudge.pull.session import Session
 from prjudge.verdict import Verdict
 
 
-def last_words(reviews: Sequence[Review]) -> list[Review]:
-    """Each person's standing approval or request for changes. A plain comment changes neither."""
+def last_reviews(reviews: Sequence[Review]) -> list[Review]:
+    """Each person's last approval or request for changes. A plain comment changes neither."""
     last = {review.author.login.lower(): review for review in reviews if review.state != "commented"}
     return [review for review in last.values() if review.state != "dismissed"]
 
@@ -23,31 +24,23 @@ def override_comments(comments: Sequence[Comment]) -> list[Comment]:
     return [comment for comment in comments if parse_override(comment.body)]
 
 
-class Listener:
+class People:
     """Asks the forge only for what the reviews and comments at hand make necessary."""
 
-    def __init__(
-        self,
-        forge: Forge,
-        pull: PullRequest,
-        verdict: Verdict,
-        policy: Policy,
-        signer: Signer,
-        ledger: Ledger,
-    ):
-        self._forge, self._pull, self._verdict, self._policy = forge, pull, verdict, policy
-        self._signer, self._ledger = signer, ledger
+    def __init__(self, session: Session, pull: PullRequest, verdict: Verdict, policy: Policy):
+        self._forge, self._pull, self._verdict, self._policy = session.forge, pull, verdict, policy
+        self._signer, self._ledger = session.signer, session.ledgers[pull.number]
         # Signed notes to add to the ledger.
         self.noted: tuple[str, ...] = ()
         self.unresolved_teams: set[str] = set()
 
-    def voices(self, reviews: Sequence[Review], comments: Sequence[Comment]) -> Voices:
+    def opinions(self, reviews: Sequence[Review], comments: Sequence[Comment]) -> Opinions:
         overrides = [self._override(comment) for comment in override_comments(comments)]
-        words = [review for review in last_words(reviews) if not self._is_machine(review.author)]
-        if not any(review.state == "approved" for review in words):
-            return Voices(overrides=overrides)
-        reviewers = [self._reviewer(review) for review in words]
-        return Voices(reviewers, overrides, commits_complete=self._commits is not None)
+        last = [review for review in last_reviews(reviews) if not self._is_machine(review.author)]
+        if not any(review.state == "approved" for review in last):
+            return Opinions(overrides=overrides)
+        reviewers = [self._reviewer(review) for review in last]
+        return Opinions(reviewers, overrides, commits_complete=self._commits is not None)
 
     def _override(self, comment: Comment) -> Override:
         commit, reason = parse_override(comment.body) or ("", "")
@@ -84,8 +77,7 @@ class Listener:
 
     def _approved_change(self, review: Review) -> tuple[str | None, str] | None:
         """The merge base and head that the review was given for, as far as the forge can be believed."""
-        # GitHub may move a review to the new head on a force-push. Gitea leaves it.
-        moved = self._forge.kind == "github" and self._moved_since("force_push", review.submitted_at)
+        moved = self._forge.moves_reviews and self._moved_since("force_push", review.submitted_at)
         if moved or not review.commit:
             return None
         if review.commit == self._pull.head:
@@ -129,7 +121,7 @@ class Listener:
         return member
 
     def _is_machine(self, person: Person) -> bool:
-        return person.bot or person.login.lower() == self._forge.me().lower()
+        return person.bot or is_us(self._forge, person)
 
     def _moved_since(self, kind: str, time: str) -> bool:
         # Times are to the second, so a tie counts as later.

@@ -1,0 +1,44 @@
+"""Read again what a result rests on, since a pull request may change at any moment."""
+
+from prjudge.errors import PrjudgeError
+from prjudge.forges import Forge, ForgeError, PullRequest
+from prjudge.policy import POLICY_PATHS
+from prjudge.policy.owners import CODEOWNERS_PATHS
+from prjudge.verdict import Verdict
+
+
+class Closed(PrjudgeError):
+    """The pull request is closed, so nothing is written."""
+
+
+class Moved(ForgeError):
+    """The result is about something that is no longer there. Drop it and start again."""
+
+
+def confirm_unmoved(forge: Forge, pull: PullRequest, base: str | None) -> PullRequest:
+    """Read the pull request again, and raise unless it is open and still this change from this merge base."""
+    now = forge.pull(pull.number)
+    if not now.open:
+        raise Closed(f"{pull.url} is closed, so nothing was written")
+    moved = (now.head, now.base_ref) != (pull.head, pull.base_ref)
+    if moved or (base and forge.merge_base(now.base_tip, now.head) != base):
+        raise Moved(f"{pull.url} changed while it was being read")
+    return now
+
+
+def confirm_verdict(forge: Forge, pull: PullRequest, verdict: Verdict) -> PullRequest:
+    """As `confirm_unmoved`, and also for the draft state and all that a verdict takes from branches' tips."""
+
+    def from_tips(state: PullRequest) -> object:
+        objects = forge.objects()
+        return (
+            objects.entries(state.default_tip, POLICY_PATHS),
+            objects.entries(state.base_tip, CODEOWNERS_PATHS),
+            set(objects.entries(state.base_tip, verdict.paths)),
+        )
+
+    now = confirm_unmoved(forge, pull, verdict.base)
+    tips_moved = (now.default_tip, now.base_tip) != (pull.default_tip, pull.base_tip)
+    if now.draft != pull.draft or (tips_moved and from_tips(now) != from_tips(pull)):
+        raise Moved(f"{pull.url} changed while it was being judged")
+    return now
