@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from prjudge.publish.guard import Marker
-from prjudge.publish.ledger import Ledger
+from prjudge.pull.ledger import Ledger
+from prjudge.pull.marks import Marker
 from support.gate import BASE, CLEAN, ORDINARY, POLICY, PROTECTED, RISKY, Model, ours, run
 from support.github import BOT, QUICK
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from prjudge.publish.ledger import Ledger
+from prjudge.pull.ledger import Ledger
 from support.gate import BASE, CLEAN, POLICY, RISKY, Model, ours, run
 
 LOGIN = "auth/login.py"

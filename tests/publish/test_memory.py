@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from prjudge.publish.ledger import Ledger, Signer
 
-from prjudge.publish.guard import Marker
+from prjudge.pull.ledger import Ledger, Signer
+from prjudge.pull.marks import Marker
 from prjudge.render.catalogue import say
 from support.gate import CLEAN, COMMENT_ONLY, ORDINARY, POLICY, RISKY, Model, rules, run
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from prjudge.publish.ledger import Ledger
+from prjudge.pull.ledger import Ledger
 from support.gate import CLEAN, ORDINARY, POLICY, PROTECTED, RISKY, Model, ours, rules, run
 
 

@@ -1,9 +1,9 @@
 """What a judgement writes, and that it writes nothing else."""
 
 import pytest
-from prjudge.publish.ledger import Ledger
 
-from prjudge.publish.guard import Closed
+from prjudge.pull.confirm import Closed
+from prjudge.pull.ledger import Ledger
 from prjudge.render.catalogue import say
 from support.gate import (
     BASE,
