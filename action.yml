@@ -70,7 +70,8 @@ runs:
       env:
         INPUT_PROVIDER: ${{ inputs.provider }}
       run: |
-        case "$INPUT_PROVIDER" in bedrock | vertex | openai) set=$INPUT_PROVIDER ;; *) set=base ;; esac
+        set=$INPUT_PROVIDER
+        [[ $set =~ ^[a-z]+$ && -f $GITHUB_ACTION_PATH/requirements/$set.txt ]] || set=base
         bash "$GITHUB_ACTION_PATH/bin/install" "$RUNNER_TEMP/prjudge" "$set"
     - name: Judge
       id: judge

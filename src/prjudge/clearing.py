@@ -80,7 +80,7 @@ def guarded_areas(verdict: Verdict, policy: Policy) -> list[Area]:
     """The areas whose own reviewers must each approve. What was not read may lie in any of them."""
     objecting = {reason.area for reason in verdict.reasons}
     if not verdict.contents_read:
-        objecting |= {area.name for area in policy.protected if area.contents}
+        objecting |= {area.name for area in policy.protected if area.matches_by_content}
     unread = verdict.fingerprint is None
     protected = [area for area in policy.protected if unread or area.name in objecting]
     critical = [area for area in policy.critical if unread or any(map(area.covers, verdict.paths))]

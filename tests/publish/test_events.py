@@ -308,3 +308,13 @@ def test_new_rules_dismiss_our_approvals_before_anything_is_judged(hub, model):
     hub.commit("main", {POLICY: "human_authors: [author]\n"})
     next(respond(Session(hub.forge(), model), Event(*events.push(hub, before)), Mode(approve=True)))
     assert [pull.reviews[0].state for pull in pulls] == ["DISMISSED"] * 2
+
+
+def test_a_dismissal_takes_the_green_from_each_commit_of_the_queue_that_holds_it(hub, model):
+    pulls = [hub.open_pull(files) for files in (ORDINARY, PROTECTED, {"new.py": "x = 1\n"})]
+    review, commits = pulls[1].approve(), [pull.enqueue() for pull in pulls]
+    for commit in commits:
+        send(hub, events.merge_group(commit), model)
+    review.dismiss()
+    send(hub, events.relay(pulls[1]), model)
+    assert [hub.status(commit).state for commit in commits] == ["success", "failure", "failure"]

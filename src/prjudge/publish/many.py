@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from prjudge.errors import PrjudgeError, explain
 from prjudge.forges import Forge, ForgeError, PullSummary
-from prjudge.policy import POLICY_PATHS
-from prjudge.policy.owners import CODEOWNERS_PATHS
+from prjudge.policy.load import rule_files
 from prjudge.publish.publication import Mode, may_stand, undoing
 from prjudge.publish.publisher import publish
 from prjudge.publish.results import dismiss_approvals
@@ -49,9 +48,10 @@ def publish_or_pass_on(session: Session, number: int, mode: Mode) -> Verdict:
 
 def rules_changed(forge: Forge, before: str, after: str) -> bool:
     """Whether a push changed the policy or CODEOWNERS. If that cannot be told, it did."""
-    objects, paths = forge.objects(), (*POLICY_PATHS, *CODEOWNERS_PATHS)
     try:
-        return not before.strip("0") or objects.entries(before, paths) != objects.entries(after, paths)
+        return not before.strip("0") or rule_files(forge.objects(), before) != rule_files(
+            forge.objects(), after
+        )
     except PrjudgeError:
         return True
 

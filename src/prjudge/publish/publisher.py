@@ -89,6 +89,8 @@ class _PullPublication(Publication):
         self._may_have_approved |= any(own_approvals(self.forge, each.reviews) for each in judged)
         if not (self.verdict.approved and self._guarded):
             self._withdraw_status()
+        if self._guarded and not self.verdict.approved:
+            self._fail_in_queue(judged[0].pull)
         urls = []
         for judgement in judged:
             pull, verdict = judgement.pull, judgement.verdict
@@ -104,6 +106,13 @@ class _PullPublication(Publication):
             if self.mode.approve and deserves_approval:
                 results.give_approval(self.forge, judgement)
         return urls[0]
+
+    def _fail_in_queue(self, pull: PullRequest) -> None:
+        """A merge queue's commit that holds it may be green already."""
+        for commit in self.forge.queue_commits(pull.base_ref, pull.number):
+            status = CommitStatus(self.forge, commit)
+            if status.read() and status.green:
+                status.write(status_for(self.verdict, pull.url)._replace(state="failure"))
 
     def _confirm_no_stop_overwritten(self, judgement: Judgement) -> None:
         """No forge updates a comment on condition, so only its status shows that a rival run stopped it."""

@@ -2,8 +2,7 @@
 
 from prjudge.errors import PrjudgeError
 from prjudge.forges import Forge, ForgeError, PullRequest
-from prjudge.policy import POLICY_PATHS
-from prjudge.policy.owners import CODEOWNERS_PATHS
+from prjudge.policy.load import rule_files
 from prjudge.verdict import Verdict
 
 
@@ -32,8 +31,8 @@ def confirm_verdict(forge: Forge, pull: PullRequest, verdict: Verdict) -> PullRe
     def from_tips(state: PullRequest) -> object:
         objects = forge.objects()
         return (
-            objects.entries(state.default_tip, POLICY_PATHS),
-            objects.entries(state.base_tip, CODEOWNERS_PATHS),
+            rule_files(objects, state.default_tip),
+            rule_files(objects, state.base_tip),
             set(objects.entries(state.base_tip, verdict.paths)),
         )
 
