@@ -20,7 +20,7 @@ from prjudge.render.catalogue import say
 from prjudge.render.comment import to_markdown
 from prjudge.render.stderr import tell
 from prjudge.render.text import to_text
-from prjudge.startup import compiling_ahead, spare_the_collector
+from prjudge.startup import compiling_ahead
 from prjudge.verdict import UNJUDGED, Verdict
 
 # The first choice is the default.
@@ -187,6 +187,5 @@ def _append(path: str, text: str) -> None:
 if __name__ == "__main__":
     # A cancelled job still withdraws its green.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    spare_the_collector()
     with compiling_ahead("openai" if Inputs(os.environ).text("provider") == "openai" else "anthropic"):
         sys.exit(main(os.environ))
