@@ -1,12 +1,12 @@
 """Which pull requests an event concerns. A payload only says where to look; the state is read live."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from prjudge.clearing import parse_override
 from prjudge.errors import PrjudgeError
-from prjudge.forges import NotFound, PullSummary
+from prjudge.forges import NotFound
 from prjudge.publish import many
 from prjudge.publish.publication import Mode
 from prjudge.publish.publisher import publish
@@ -41,9 +41,7 @@ def respond(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
     if event.number:
         return iter([many.publish_or_pass_on(session, event.number, mode)])
     if event.name not in _HANDLERS:
-        raise PrjudgeError(
-            f"prjudge does not run on {event.name}: use pull_request_target, or give `pull-request`"
-        )
+        raise PrjudgeError(f"prjudge does not run on {event.name}: use pull_request_target or `pull-request`")
     return _HANDLERS[event.name](session, event, mode)
 
 
@@ -54,7 +52,7 @@ def _pull_request(session: Session, event: Event, mode: Mode) -> Iterator[Verdic
     retargeted = "base" in event.payload.get("changes", {})
     relayed = event.by_dependabot and not retargeted and action != "closed"
     if relayed and (verdict := _left_to_the_relay(session, number, head)):
-        many.repair(session, [_summary(session, number)], mode)
+        many.repair(session, session.forge.pull(number), mode)
         yield verdict
         return
     try:
@@ -88,28 +86,21 @@ def _left_to_the_relay(session: Session, number: int, head: str) -> Verdict | No
 
 def _comment(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
     """Ordinary conversation, and commands from people who cannot write, cost no model call."""
-    payload = event.payload
-    body, earlier = (
-        payload["comment"].get("body") or "",
-        payload.get("changes", {}).get("body", {}).get("from"),
-    )
+    payload, number = event.payload, event.payload["issue"]["number"]
+    if "pull_request" not in payload["issue"]:
+        return
+    body = payload["comment"].get("body") or ""
+    earlier = payload.get("changes", {}).get("body", {}).get("from") or ""
     recheck = payload.get("action") == "created" and body.split()[:2] == ["/prjudge", "recheck"]
-    if "pull_request" in payload["issue"] and (
-        recheck or parse_override(body) or parse_override(earlier or "")
+    # Whoever edits or deletes another's override has write permission, so either login will do.
+    people = sorted({payload["comment"]["user"]["login"], payload["sender"]["login"]})
+    if (recheck or parse_override(body) or parse_override(earlier)) and any(
+        map(session.forge.can_write, people)
     ):
-        # Whoever edits or deletes another's override has write permission, so either login will do.
-        people = {payload["comment"]["user"]["login"], payload["sender"]["login"]}
-        if any(map(session.forge.can_write, sorted(people))):
-            with contextlib.suppress(Closed):
-                yield publish(session, payload["issue"]["number"], mode)
-            return
-    if "pull_request" in payload["issue"]:
-        many.repair(session, [_summary(session, payload["issue"]["number"])], mode)
-
-
-def _summary(session: Session, number: int) -> PullSummary:
-    pull = session.forge.pull(number)
-    return PullSummary(number, pull.url, pull.base_ref, pull.head)
+        with contextlib.suppress(Closed):
+            yield publish(session, number, mode)
+    else:
+        many.repair(session, session.forge.pull(number), mode)
 
 
 def _relay(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
@@ -140,10 +131,11 @@ def _push(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
         only = None if branch == payload["repository"]["default_branch"] else branch
         yield from many.publish_all(session, only, mode)
     else:
-        many.repair(session, session.forge.open_pulls(), mode)
+        for pull in session.forge.open_pulls():
+            many.repair(session, pull, mode)
 
 
-_HANDLERS: dict[str, Callable[[Session, Event, Mode], Iterator[Verdict]]] = {
+_HANDLERS = {
     "pull_request_target": _pull_request,
     "pull_request": _pull_request,
     "pull_request_review": _pull_request,

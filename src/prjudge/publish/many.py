@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from prjudge.errors import PrjudgeError, explain
-from prjudge.forges import Forge, ForgeError, PullSummary
+from prjudge.forges import Forge, ForgeError, PullRequest, PullSummary
 from prjudge.policy.load import rule_files
 from prjudge.publish.publication import Mode, may_stand, undoing
 from prjudge.publish.publisher import publish
@@ -29,10 +29,8 @@ def publish_head(session: Session, head: str, mode: Mode) -> Iterator[Verdict]:
     try:
         pulls = session.forge.open_pulls(head)
     except ForgeError as error:
-        failed, status = (
-            UNJUDGED._replace(head=head).failed(*explain(error)),
-            CommitStatus(session.forge, head),
-        )
+        failed, status = UNJUDGED.failed(*explain(error)), CommitStatus(session.forge, head)
+        failed = failed._replace(head=head)
         return iter([failed if mode.observe else undoing(failed, "green stands", status.withdraw)])
     return publish_each(session, pulls, mode)
 
@@ -48,24 +46,21 @@ def publish_or_pass_on(session: Session, number: int, mode: Mode) -> Verdict:
 
 def rules_changed(forge: Forge, before: str, after: str) -> bool:
     """Whether a push changed the policy or CODEOWNERS. If that cannot be told, it did."""
+    objects = forge.objects()
     try:
-        return not before.strip("0") or rule_files(forge.objects(), before) != rule_files(
-            forge.objects(), after
-        )
+        return not before.strip("0") or rule_files(objects, before) != rule_files(objects, after)
     except PrjudgeError:
         return True
 
 
-def repair(session: Session, pulls: list[PullSummary], mode: Mode) -> None:
+def repair(session: Session, pull: PullRequest | PullSummary, mode: Mode) -> None:
     """Withdraw a green beside our comment's stop, as a run leaves it that is killed while it writes."""
-    forge = session.forge
-    for pull in () if mode.observe else pulls:
-        status = CommitStatus(forge, pull.head)
-        if status.read() and status.green and status.is_about(pull.url):
-            record = stored_ledger(forge, forge.comments(pull.number)).record or {}
-            if (record.get("head"), record.get("verdict")) == (pull.head, "needs_human"):
-                status.withdraw()
-                dismiss_approvals(forge, pull.number, forge.reviews(pull.number))
+    forge, status = session.forge, CommitStatus(session.forge, pull.head)
+    if not mode.observe and status.read() and status.green and status.is_about(pull.url):
+        record = stored_ledger(forge, forge.comments(pull.number)).record or {}
+        if (record.get("head"), record.get("verdict")) == (pull.head, "needs_human"):
+            status.withdraw()
+            dismiss_approvals(forge, pull.number, forge.reviews(pull.number))
 
 
 def publish_all(session: Session, base_ref: str | None, mode: Mode) -> Iterator[Verdict]:

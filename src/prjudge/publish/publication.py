@@ -2,10 +2,12 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from prjudge.errors import PrjudgeError
 from prjudge.forges import ForgeError, PullRequest, Status
+from prjudge.forges.http import together
 from prjudge.publish.status import CommitStatus
 from prjudge.pull.confirm import Closed, Moved
 from prjudge.pull.judgement import Judgement, ask, decide, recall, recheck
@@ -58,20 +60,15 @@ class Publication:
 
     def write_and_confirm(self, shown: Status | None, grounds: Sequence[Judgement], commented: bool) -> None:
         """Set the status, which is the last write, and then read once more all that it rests on."""
-        read_back = None
+        checks = [partial(self._recheck, judgement, commented) for judgement in grounds]
         if self.status and shown:
             self.status.write(shown)
-            read_back = self.session.pool.submit(self.status.read_back)
-        try:
-            for judgement in grounds:
-                # Merged on our word, most likely.
-                with contextlib.suppress(Closed):
-                    recheck(self.session, judgement, commented)
-        finally:
-            if read_back:
-                read_back.exception()
-        if read_back:
-            read_back.result()
+            checks.append(self.status.read_back)
+        together(lambda check: check(), checks)
+
+    def _recheck(self, judgement: Judgement, commented: bool) -> None:
+        with contextlib.suppress(Closed):  # Merged on our word, most likely.
+            recheck(self.session, judgement, commented)
 
     def withdraw(self) -> None:
         """Take back what cannot be confirmed at once."""

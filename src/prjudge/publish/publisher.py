@@ -35,7 +35,10 @@ class _PullPublication(Publication):
         pull, pool = self.forge.pull(self._number), self.session.pool
         if not pull.open:
             raise Closed(f"{pull.url} is closed, so nothing was written: leave out --publish to judge it")
-        rules = self._start(pull)
+        self.verdict = UNJUDGED._replace(head=pull.head, pull_request=pull.url)
+        self._guarded, self.status = None, None if self.mode.observe else CommitStatus(self.forge, pull.head)
+        rules = self.session.rules(pull)
+        self._guarded = bool(self.status) and rules.guards(pull, pull.base_ref)
         others = pool.submit(self._sharing_head, pull, rules)
         self._unwritten = own = self.judge(pull, rules)
         self.verdict = own.verdict
@@ -49,21 +52,6 @@ class _PullPublication(Publication):
         if verdict.approved and set(self._sharing_head(pull, rules)) - {each.pull.number for each in judged}:
             raise Moved("another pull request was opened on the same head")
         return verdict
-
-    def _start(self, pull: PullRequest) -> Rules:
-        """Read the status and the policy side by side."""
-        self.verdict = UNJUDGED._replace(head=pull.head, pull_request=pull.url)
-        self._guarded, self.status = None, None if self.mode.observe else CommitStatus(self.forge, pull.head)
-        reading = self.session.pool.submit(self.status.read) if self.status else None
-        try:
-            rules = self.session.rules(pull)
-        finally:
-            if reading:
-                reading.exception()
-        self._guarded = bool(self.status) and rules.guards(pull, pull.base_ref)
-        if reading:
-            reading.result()
-        return rules
 
     def _sharing_head(self, pull: PullRequest, rules: Rules) -> list[int]:
         """The other open pull requests that the status would speak for."""
@@ -132,7 +120,9 @@ class _PullPublication(Publication):
 
     def _owns(self, status: CommitStatus) -> bool:
         """Outside the guarded branches, only a status from before a retarget is this pull request's."""
-        return self._guarded is not False or status.is_about(self.verdict.pull_request)
+        return self._guarded is not False or (
+            bool(status.read()) and status.is_about(self.verdict.pull_request)
+        )
 
     def _dismiss(self) -> None:
         if self._may_have_approved and not self.mode.observe:

@@ -31,11 +31,10 @@ def write_comment(forge: Forge, judgement: Judgement, observing: bool) -> Commen
         return own_posts(forge, comments, VERDICT)
 
     existing = ours(judgement.comments)
-    posted = (
-        guard.update(forge, existing[0], marker, text)
-        if existing
-        else guard.create(forge, marker, text, ours)
-    )
+    if existing:
+        posted = guard.update(forge, existing[0], marker, text)
+    else:
+        posted = guard.create(forge, marker, text, ours)
     if posted.comment is None:
         raise ForgeError(f"it is unknown whether the comment on {pull.url} was written: run prjudge again")
     if posted.outcome == "exists" and not existing:

@@ -96,43 +96,47 @@ def decide(session: Session, judgement: Judgement) -> Judgement:
 
 def hear(session: Session, judgement: Judgement) -> Judgement:
     """Raise Moved if the pull request is no longer what was judged; else let people clear it."""
-    forge, number, verdict = session.forge, judgement.pull.number, judgement.verdict
-    reading = session.pool.submit(forge.comments, number), session.pool.submit(forge.reviews, number)
-    pull = confirm_verdict(forge, judgement.pull, verdict)
-    comments, reviews = reading[0].result(), reading[1].result()
-    ledger = _confirm_no_new_stop(session, judgement, comments)
+    judgement = _read_again(session, judgement)
+    pull, verdict, ledger, policy = (
+        judgement.pull,
+        judgement.verdict,
+        judgement.ledger,
+        judgement.rules.policy,
+    )
     if not verdict.approved and not pull.draft:
-        people = People(session, pull, verdict, judgement.rules.policy)
-        verdict = clear(verdict, people.opinions(reviews, comments), judgement.rules.policy)
+        people = People(session, pull, verdict, policy)
+        verdict = clear(verdict, people.opinions(judgement.reviews, judgement.comments), policy)
         if not verdict.approved:
             verdict = verdict.noting("unresolved-teams", tuple(sorted(people.unresolved_teams)))
-        ledger = session.add_to_ledger(number, Ledger(approvals=people.noted))
-    return judgement._replace(pull=pull, verdict=verdict, ledger=ledger, comments=comments, reviews=reviews)
+        ledger = session.add_to_ledger(pull.number, Ledger(approvals=people.noted))
+    return judgement._replace(verdict=verdict, ledger=ledger)
 
 
 def recheck(session: Session, judgement: Judgement, commented: bool) -> None:
     """Raise Moved if anything that the verdict rests on has changed since `hear`."""
-    forge, pull, verdict = session.forge, judgement.pull, judgement.verdict
-    reading = (
-        session.pool.submit(forge.comments, pull.number),
-        session.pool.submit(forge.reviews, pull.number),
-    )
-    confirm_verdict(forge, pull, verdict)
-    comments, reviews = reading[0].result(), reading[1].result()
-    _confirm_no_new_stop(session, judgement, comments)
-    if commented and judgement.ledger.stop(verdict) and not stored_ledger(forge, comments).stop(verdict):
+    now, verdict = _read_again(session, judgement), judgement.verdict
+    if (
+        commented
+        and now.ledger.stop(verdict)
+        and not stored_ledger(session.forge, now.comments).stop(verdict)
+    ):
         raise Moved("another run overwrote the stop in our comment")
-    if judgement.approved_by_us:
-        return
-    if last_reviews(reviews) != last_reviews(judgement.reviews):
-        raise Moved(f"the reviews of {pull.url} changed meanwhile")
     overrides_count = judgement.rules.policy.clearing.overriders
-    if overrides_count and override_comments(comments) != override_comments(judgement.comments):
-        raise Moved(f"an override on {pull.url} changed meanwhile")
+    if not judgement.approved_by_us and (
+        last_reviews(now.reviews) != last_reviews(judgement.reviews)
+        or (overrides_count and override_comments(now.comments) != override_comments(judgement.comments))
+    ):
+        raise Moved(f"the reviews or overrides of {now.pull.url} changed meanwhile")
 
 
-def _confirm_no_new_stop(session: Session, judgement: Judgement, comments: Sequence[Comment]) -> Ledger:
-    ledger, verdict = session.read_ledger(judgement.pull.number, comments), judgement.verdict
+def _read_again(session: Session, judgement: Judgement) -> Judgement:
+    forge, number, verdict = session.forge, judgement.pull.number, judgement.verdict
+    comments, reviews = (
+        session.pool.submit(forge.comments, number),
+        session.pool.submit(forge.reviews, number),
+    )
+    pull = confirm_verdict(forge, judgement.pull, verdict)
+    ledger = session.read_ledger(number, comments.result())
     if judgement.approved_by_us and ledger.stop(verdict) and not judgement.ledger.stop(verdict):
         raise Moved("another run stopped this change meanwhile")
-    return ledger
+    return judgement._replace(pull=pull, ledger=ledger, comments=comments.result(), reviews=reviews.result())
