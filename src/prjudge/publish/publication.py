@@ -60,7 +60,7 @@ class Publication:
 
     def write_and_confirm(self, shown: Status | None, grounds: Sequence[Judgement], commented: bool) -> None:
         """Set the status, which is the last write, and then read once more all that it rests on."""
-        checks = [partial(self._recheck, judgement, commented) for judgement in grounds]
+        checks: list[Callable[[], None]] = [partial(self._recheck, each, commented) for each in grounds]
         if self.status and shown:
             self.status.write(shown)
             checks.append(self.status.read_back)

@@ -46,8 +46,10 @@ class CommitStatus:
         return self.seen
 
     def write(self, status: Status) -> None:
-        if self.known and self.seen == status:
-            return
+        if (self.seen if self.known else self.read()) != status:
+            self._send(status)
+
+    def _send(self, status: Status) -> None:
         self.known = False
         confirmed(lambda: self._forge.set_status(self.commit, CONTEXT, status), lambda: self.read() == status)
         self.seen, self.known = status, True
@@ -59,15 +61,13 @@ class CommitStatus:
 
     def withdraw(self, language: str = "en") -> None:
         """Turn a success into pending."""
-        if not self.known:
-            self.read()
-        if self.seen and self.green:
-            self.write(Status("pending", words("judging", language), self.seen.url))
+        if (seen := self.seen if self.known else self.read()) and self.green:
+            self._send(Status("pending", words("judging", language), seen.url))
 
     def show_failure(self, verdict: Verdict) -> None:
         """Raises only if a green may still stand."""
         try:
-            self.write(status_for(verdict, verdict.pull_request))
+            self._send(status_for(verdict, verdict.pull_request))
         except ForgeError:
             if self.read() and self.green:
                 raise
