@@ -106,7 +106,7 @@ class Tools:
                 raise PrjudgeError("give either pr_url alone, or project_root with its refs and author")
             if pr_url:
                 from prjudge.forges.connect import connect_pull
-                from prjudge.publish.standing import current_verdict
+                from prjudge.pull.judgement import current_verdict
 
                 return current_verdict(*connect_pull(pr_url, settings.environ), settings, self._policy)
             from prjudge.git.local import LocalRepository

@@ -17,7 +17,7 @@ from prjudge.forges import (
 )
 from prjudge.forges.http import together
 from prjudge.git.local import LocalRepository
-from prjudge.pull_subject import pull_subject
+from prjudge.pull.subject import pull_subject
 from prjudge.subject import local_subject
 from support.repos import GIT_ENV, Special
 

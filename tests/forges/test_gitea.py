@@ -7,7 +7,7 @@ import pytest
 
 from prjudge.forges import Forbidden, ForgeError, NotFound, Status
 from prjudge.forges.connect import connect_pull
-from prjudge.pull_subject import pull_subject
+from prjudge.pull.subject import pull_subject
 from support.gitea import Project, eventually
 from support.github import QUICK
 

@@ -6,7 +6,7 @@ from prjudge.forges import Forbidden, ForgeError
 from prjudge.forges.http import together
 from prjudge.git.local import LocalRepository
 from prjudge.policy.owners import CODEOWNERS_PATHS
-from prjudge.pull_subject import pull_subject
+from prjudge.pull.subject import pull_subject
 from prjudge.subject import local_subject
 from support.github_server import Reply
 from support.repos import GIT_ENV

@@ -9,7 +9,7 @@ import pytest
 
 from prjudge.forges import Forbidden, ForgeError, Rejected, Status, WriteUnknown
 from prjudge.forges.connect import connect_repo
-from prjudge.pull_subject import pull_subject
+from prjudge.pull.subject import pull_subject
 from support.github import QUICK, GitHub
 from support.github_server import FAULTS, Reply
 

@@ -8,7 +8,7 @@ from jsonschema import Draft4Validator
 
 from prjudge.forges import InlineComment, Status
 from prjudge.forges.github import queries
-from prjudge.pull_subject import pull_subject
+from prjudge.pull.subject import pull_subject
 from support import github_rest, openapi
 from support.github import GitHub
 from support.github_graphql import Graph, execute

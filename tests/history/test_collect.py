@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from prjudge.publish.ledger import Ledger
+from prjudge.pull.ledger import Ledger
 from support import gate
 from support.cli import prjudge
 from support.gitea import gitea  # noqa: F401

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from prjudge.model.settings import ModelSettings
-from prjudge.publish.guard import Marker
+from prjudge.pull.marks import Marker
 from prjudge.review import sources
 from prjudge.review.backlog.tickets import Backlog
 from prjudge.review.pull import Mode, add_review, review_pull

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from prjudge.publish.guard import Marker
+from prjudge.pull.marks import Marker
 from prjudge.setup.workflows import new_workflows
 from support import events
 from support.act import ACTION, Act

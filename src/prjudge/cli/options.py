@@ -72,7 +72,7 @@ def open_subject(options: Namespace, environ: Mapping[str, str]) -> Subject:
     check_one_source(options)
     if options.url:
         from prjudge.forges.connect import connect_pull
-        from prjudge.pull_subject import pull_subject
+        from prjudge.pull.subject import pull_subject
 
         forge, number = connect_pull(options.url, environ)
         return pull_subject(forge, forge.pull(number), options.policy)

@@ -10,8 +10,8 @@ from prjudge.history.entries import to_entry
 from prjudge.history.jsonl import Json
 from prjudge.history.progress import Progress
 from prjudge.history.store import Store
-from prjudge.publish.guard import Marker
-from prjudge.publish.ledger import KIND, Ledger
+from prjudge.pull.ledger import Ledger
+from prjudge.pull.marks import VERDICT, Marker
 from prjudge.render.escape import json_line
 from prjudge.render.stderr import tell
 
@@ -49,7 +49,7 @@ def collect(forge: Forge, out: str, last: int, logins: Collection[str]) -> list[
 
 def _is_verdict(comment: Comment, pull: PullSummary) -> bool:
     marker = Marker.of(comment.body)
-    return bool(marker and marker.kind == KIND and marker.number == pull.number)
+    return bool(marker and marker.kind == VERDICT and marker.number == pull.number)
 
 
 def _stored_record(comment: Comment) -> Json | None:

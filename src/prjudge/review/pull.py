@@ -7,8 +7,9 @@ from prjudge.errors import PrjudgeError
 from prjudge.forges import Forbidden, Forge, PullRequest
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy
-from prjudge.publish.guard import Closed, Marker, Moved, confirm_unmoved, find_posted
-from prjudge.pull_subject import pull_policy, pull_subject
+from prjudge.pull.confirm import Closed, Moved, confirm_unmoved
+from prjudge.pull.marks import Marker, find_posted
+from prjudge.pull.subject import pull_policy, pull_subject
 from prjudge.review.asking import check_reviewable, required_model
 from prjudge.review.backlog.tickets import Backlog
 from prjudge.review.full import make_review

@@ -101,7 +101,8 @@ def _post_to_issue(
 ) -> tuple[bool, str]:
     """Whether the issue now has the review, and a clause on it. Each `variant` of a change posts once."""
     from prjudge.forges.connect import connect_repo
-    from prjudge.publish.guard import Marker, post_once, room
+    from prjudge.publish.guard import post_once, room
+    from prjudge.pull.marks import Marker
 
     change = review.subject.change
     kind = f"run-review-{hashlib.sha256(ascii((variant, change.fingerprint)).encode()).hexdigest()[:12]}"

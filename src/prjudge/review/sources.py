@@ -8,7 +8,7 @@ from prjudge.context.head import may_show
 from prjudge.credentials import mask
 from prjudge.errors import PrjudgeError
 from prjudge.forges import Comment, Forge, ForgeError, Issue, NotFound, PullRequest
-from prjudge.publish.guard import Marker
+from prjudge.pull.marks import Marker
 from prjudge.review import links
 from prjudge.review.backlog.space import configured_host
 from prjudge.review.backlog.text import ticket_text

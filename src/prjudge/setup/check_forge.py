@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from prjudge.forges import Forge, ForgeError
 from prjudge.forges.settings import About, BranchRules, Settings
 from prjudge.policy import Policy
-from prjudge.publish.results import CONTEXT
+from prjudge.pull.marks import CONTEXT
 from prjudge.setup.check_workflow import uses_own_token
 from prjudge.setup.findings import Finding, check, fault
 from prjudge.setup.workflows import Job

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from prjudge.publish.results import CONTEXT
+from prjudge.pull.marks import CONTEXT
 from prjudge.setup.findings import Finding, check
 from prjudge.setup.workflows import PINNED, Job
 
