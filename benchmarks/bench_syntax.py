@@ -3,10 +3,9 @@
 import gc
 import time
 
-from prjudge.gates.facts import facts
-
 from harness import PRJUDGE, Row, measure
 from prjudge.gates.schemas import schema_breaks
+from prjudge.model.facts import facts
 from prjudge.policy.load import parse_policy
 from prjudge.syntax.cosmetic import passes_in_protected_area
 from prjudge.syntax.inert import is_inert_file
