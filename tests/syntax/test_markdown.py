@@ -118,6 +118,8 @@ def test_only_documentation_is_inert(path):
         ("packages/ui/docs/guide.md", ["packages/ui/index.ts"], True),
         ("notes/plan.md", ["main.go"], True),
         (".github/CONTRIBUTING.md", [], True),
+        ("specs/basket.md", [], False),
+        ("docs/spec.md", [], True),
         ("AGENTS.md", [], False),
         ("help.md", ["main.go"], False),
         ("bot/system.md", ["bot/run.sh"], False),

@@ -1,7 +1,7 @@
 """Edits that cannot change what a program does. They need no model, so any doubt says no."""
 
 from prjudge.change import EXECUTABLE, REGULAR, Change, ChangedFile
-from prjudge.filekinds import is_prose_doc, is_test_data, name_words, suffix_of
+from prjudge.filekinds import is_in_docs, is_near_tests, is_prose_doc, is_test_data, name_words, suffix_of
 from prjudge.syntax.languages import language_of
 from prjudge.syntax.prose import may_be_prose_comment
 
@@ -28,7 +28,9 @@ def is_inert_file(file: ChangedFile, change: Change) -> bool:
         is_data = is_test_data(file.path) or not _TEMPLATES.isdisjoint(name_words(folder))
         return not is_data and comment_lines.same_but_for_prose(language, old, new)
     is_page = suffix_of(name) in ("md", "markdown") and _LEGAL_PAGES.isdisjoint(name_words(name))
-    if is_page and is_prose_doc(file.path, change.folders):
+    # Gauge and Cucumber run the lists of a specification as steps.
+    may_run = is_near_tests(file.path) and not is_in_docs(file.path) and name.lower() != "readme.md"
+    if is_page and not may_run and is_prose_doc(file.path, change.folders):
         from prjudge.syntax import markdown
 
         return markdown.same_but_for_prose(*texts)
