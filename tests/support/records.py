@@ -4,8 +4,8 @@ import hashlib
 import itertools
 
 from prjudge.decision import decide
-from prjudge.history.whatif import bundled_bar
 from prjudge.record import run_from_json
+from prjudge.report.whatif import bundled_bar
 
 _numbers = itertools.count()
 

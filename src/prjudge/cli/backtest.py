@@ -6,22 +6,21 @@ import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
 
+from prjudge.backtest.mainline import first_parents
+from prjudge.backtest.replay import read_findings
+from prjudge.backtest.run import DEFAULT_MAX_COST_USD, MODEL_WORKERS, Backtest, run_backtest
+from prjudge.backtest.selection import last_changes, listed_changes, select
+from prjudge.backtest.spending import MEND_THE_MODEL
+from prjudge.backtest.worker import Job
 from prjudge.cli.options import add_model_options, add_policy_option, model_settings
 from prjudge.errors import GitError, PrjudgeError
 from prjudge.git.local import LocalRepository
-from prjudge.history.backtest import DEFAULT_MAX_COST_USD, MODEL_WORKERS, Plan, backtest
-from prjudge.history.document import counted, to_text
-from prjudge.history.entries import to_entry
-from prjudge.history.findings import read_findings
-from prjudge.history.mainline import first_parents
-from prjudge.history.outcomes import WINDOW_DAYS
-from prjudge.history.report import TERMINAL_ROWS, brief
-from prjudge.history.sample import Sample
-from prjudge.history.selection import last_changes, listed_changes, select
-from prjudge.history.spending import MEND_THE_MODEL
-from prjudge.history.worker import Job
 from prjudge.policy.load import load_policy
 from prjudge.render.stderr import tell
+from prjudge.report.document import counted, to_text
+from prjudge.report.entries import WINDOW_DAYS, to_entry
+from prjudge.report.sample import Sample
+from prjudge.report.summary import AFTER_BACKTEST, TERMINAL_ROWS, summarise
 
 DEFAULT_LAST = 1000
 _MODEL_FLAGS = ("disabled", "command", "provider", "name", "depth")
@@ -93,14 +92,14 @@ def _dollars(text: str) -> float:
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
     _check(options)
     with LocalRepository(options.repo, environ) as repository:
-        plan = _plan(options, environ, repository)
+        backtest = _prepare(options, environ, repository)
         try:
-            records = backtest(repository, plan)
+            records = run_backtest(repository, backtest)
         except KeyboardInterrupt:
             raise PrjudgeError("interrupted: run the same command again to resume") from None
     sample = Sample([to_entry(record) for record in records])
-    print(to_text(brief(sample), TERMINAL_ROWS), flush=True)
-    asked = [entry for entry in sample.entries if entry.runs and not plan.findings]
+    print(to_text(summarise(sample, AFTER_BACKTEST), TERMINAL_ROWS), flush=True)
+    asked = [entry for entry in sample.entries if entry.runs and not backtest.findings]
     if failed := [entry for entry in asked if entry.stage == "error"]:
         if all(run.error for entry in asked for run in entry.runs):
             cause = failed[0].reasons[0].message
@@ -108,12 +107,14 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
         tell(f"the model failed on {counted(len(failed), 'change')}: add --retry-failed to ask again")
     more = f"prjudge report {shlex.quote(options.out)} --html report.html"
     tell(f"wrote {counted(len(records), 'record')}; for the whole report, run: {more}")
-    if all(change.problem for change in plan.changes):
-        raise PrjudgeError(f"none of these changes can be read in {options.repo}: {plan.changes[0].problem}")
+    if all(change.problem for change in backtest.changes):
+        raise PrjudgeError(
+            f"none of these changes can be read in {options.repo}: {backtest.changes[0].problem}"
+        )
     return 0
 
 
-def _plan(options: Namespace, environ: Mapping[str, str], repository: LocalRepository) -> Plan:
+def _prepare(options: Namespace, environ: Mapping[str, str], repository: LocalRepository) -> Backtest:
     findings = read_findings(options.findings) if options.findings else None
     if repository.shallow:
         tell("this clone is shallow, so its history is cut short: run `git fetch --unshallow`")
@@ -129,7 +130,7 @@ def _plan(options: Namespace, environ: Mapping[str, str], repository: LocalRepos
     if not (findings or settings.disabled or settings.model(policy)):
         tell(f"no model is set up, so only the machine gates run: {settings.how_to_set_up(policy)}")
     flags = {name: getattr(settings, name) for name in _MODEL_FLAGS}
-    return Plan(
+    return Backtest(
         Job(repository.path, dict(environ), policy, options.out, flags),
         select(repository, named),
         steps=() if options.no_labels else steps,

@@ -4,14 +4,14 @@ merged with no comment or further change. It only reads from the forge. Run it a
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
+from prjudge.backtest.collect import collect
 from prjudge.cli.backtest import positive
 from prjudge.forges.connect import connect_repo
-from prjudge.history.collect import collect
-from prjudge.history.document import counted, to_text
-from prjudge.history.entries import to_entry
-from prjudge.history.report import live
-from prjudge.history.sample import Sample
 from prjudge.render.stderr import tell
+from prjudge.report.document import counted, to_text
+from prjudge.report.entries import to_entry
+from prjudge.report.sample import Sample
+from prjudge.report.summary import AFTER_COLLECT, summarise
 
 DEFAULT_LAST = 200
 
@@ -39,6 +39,6 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
     records = collect(connect_repo(options.url, environ), options.out, options.last, options.login)
     if records:
-        print(to_text(live(Sample([to_entry(record) for record in records]))), flush=True)
+        print(to_text(summarise(Sample(list(map(to_entry, records))), AFTER_COLLECT)), flush=True)
     tell(f"{options.out} holds {counted(len(records), 'record')}")
     return 0

@@ -4,14 +4,15 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
 
+from prjudge import jsonl
 from prjudge.errors import PrjudgeError
-from prjudge.history import entries, jsonl
-from prjudge.history.document import to_text
-from prjudge.history.export import to_csv
-from prjudge.history.page import to_html
-from prjudge.history.report import TERMINAL_ROWS, report
-from prjudge.history.sample import Sample
 from prjudge.render.stderr import tell
+from prjudge.report import entries
+from prjudge.report.document import to_text
+from prjudge.report.export import to_csv
+from prjudge.report.page import to_html
+from prjudge.report.sample import Sample
+from prjudge.report.summary import TERMINAL_ROWS, summarise
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
         taken.add(os.path.realpath(path))
     found, replaced = entries.load(options.records)
     sample = Sample(found)
-    document = report(sample, replaced)
+    document = summarise(sample, replaced=replaced)
     if options.html:
         jsonl.replace(options.html, [to_html(document, sample)])
     if options.csv:

@@ -1,0 +1,100 @@
+"""The paid part of a backtest: what is paid for already, what the rest will cost, and the total cap."""
+
+import math
+from collections import deque
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from prjudge.backtest.journal import Paid, Spending
+from prjudge.backtest.progress import Progress
+from prjudge.backtest.runner import Runner, stage
+from prjudge.backtest.store import Store
+from prjudge.backtest.worker import Result, Task
+from prjudge.render.stderr import tell
+from prjudge.report.document import counted, dollars
+from prjudge.report.entries import Key, stored_runs
+from prjudge.verdict import Examination, Usage
+
+# So many failures in a row come from the set-up or an outage, and an invalid answer is still paid for.
+MOST_FAILURES_IN_A_ROW = 10
+MEND_THE_MODEL = "mend that and add --retry-failed, or give another model a new --out"
+
+
+class Cap(NamedTuple):
+    # Infinite for a model with no price.
+    usd: float
+    runs: float
+
+    def allowance(self, held: Spending, wanted: Spending, alone: bool) -> Spending | None:
+        """What one more judgement may spend. That is less than it wants only if no other is under way."""
+        usd = min(wanted.usd, self.usd - held.usd)
+        fits = held.runs + wanted.runs <= self.runs and usd > 0 and (alone or usd == wanted.usd)
+        return wanted._replace(usd=usd) if fits else None
+
+
+def paid_so_far(store: Store, retried: Collection[Key]) -> dict[Key, Paid]:
+    """The failed runs of the `retried` changes still count as spent, but no longer as runs to decide on."""
+    store.begin_paying()
+    noted = store.journal.paid()
+    recorded = {key: runs for key, record in store.records.items() if (runs := stored_runs(record))}
+    recorded = {key: runs for key, runs in recorded.items() if key not in noted}
+    known = recorded | {key: paid.runs for key, paid in noted.items()}
+    if failed := [key for key in retried if any(run.error for run in known.get(key, ()))]:
+        for key in failed:
+            for run in recorded.get(key, ()):
+                store.journal.ended(key, run, run.usage.cost_usd or 0)
+            store.journal.forgive(key)
+            store.records.pop(key, None)
+        store.rewrite(())
+    return {key: Paid(runs, Spending.on(runs)) for key, runs in recorded.items()} | store.journal.paid()
+
+
+def ask(
+    runner: Runner, changes: Sequence[Result], blank: Examination, cap: Cap, spent: Spending, workers: int
+) -> str | None:
+    """Pay for the runs that these changes lack, as far as the cap allows. Says why, if it had to give up."""
+    priced = cap.usd < math.inf
+    # In the order of their ids, so that whatever the cap allows is a fair sample.
+    queue = deque(sorted(changes, key=lambda each: each.change.head))
+    estimate = Usage.total(Usage(**each.record["estimate"]) for each in changes)
+    work = f"{counted(sum(each.lacking for each in changes), 'run')} on {counted(len(changes), 'change')}"
+    price = f"about {dollars(estimate.cost_usd)}" if priced else "not known, since the model has no price"
+    tell(f"estimated cost: {price} ({work}; about {estimate.input_tokens:,} tokens in)")
+    if priced:
+        tell(f"total cap: {dollars(cap.usd)} (--max-cost), of which {dollars(spent.usd)} is spent")
+
+    def next_task() -> Task | None:
+        if not queue:
+            return None
+        # Each judgement under way holds all that it might spend, so together they cannot pass the cap.
+        held = Spending.total([spent, *(task.allowance for task in runner.pool.busy)])
+        wanted = Spending(runner.job.policy.model.max_cost_usd, queue[0].lacking)
+        if not (allowance := cap.allowance(held, wanted, alone=not runner.pool.busy)):
+            return None
+        change, record, *_ = queue.popleft()
+        return Task(change, blank._replace(runs=stored_runs(record)), allowance)
+
+    progress, left, failures, cause = Progress("model"), len(changes), 0, None
+    for result in runner.work(workers, next_task):
+        spent = Spending.total([spent, result.spending])
+        if result.lacking:
+            queue.clear()
+            continue
+        left -= 1
+        progress(len(changes) - left, len(changes), f"{dollars(spent.usd)} spent" if priced else "")
+        failures = failures + 1 if stage(result.record) == "error" else 0
+        if failures == MOST_FAILURES_IN_A_ROW and queue:
+            cause = result.record["reasons"][0]["message"]
+            queue.clear()
+    if cause:
+        return (
+            f"stopped after {MOST_FAILURES_IN_A_ROW} failures in a row, with {counted(left, 'change')} "
+            f"not judged ({cause}): {MEND_THE_MODEL}"
+        )
+    if left:
+        used = dollars(spent.usd) if priced else counted(spent.runs, "run")
+        tell(
+            f"the total cap stopped the backtest after {used}, with {counted(left, 'change')} not judged: "
+            "to go on, run it again with a higher --max-cost or --max-runs"
+        )
+    return None

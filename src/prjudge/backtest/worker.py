@@ -1,0 +1,146 @@
+"""Judge one past change, in a worker process, by the same pipeline as `judge`."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from prjudge.backtest.journal import Journal, Spending
+from prjudge.backtest.selection import Selected
+from prjudge.errors import explain
+from prjudge.git.local import LocalRepository
+from prjudge.jsonl import Json
+from prjudge.judge import Look, Plan, conclude, plan, unjudged
+from prjudge.model.settings import ModelSettings
+from prjudge.policy import Policy
+from prjudge.record import to_record
+from prjudge.subject import subject_between
+from prjudge.verdict import UNJUDGED, Examination, Message, Note, Reason, Run, Usage, Verdict
+
+# Time for an answer that has already arrived to be checked and noted.
+_GRACE_SECONDS = 1
+
+
+class Job(NamedTuple):
+    """What all the workers of one backtest share."""
+
+    repo: str
+    environ: Mapping[str, str]
+    policy: Policy
+    out: str
+    # The fields of ModelSettings that flags set.
+    model_flags: Json
+
+    @property
+    def settings(self) -> ModelSettings:
+        return ModelSettings(self.environ, **self.model_flags)
+
+
+class Task(NamedTuple):
+    change: Selected
+    # The runs that are paid for already. None judges with no model.
+    stored: Examination | None = None
+    # The most that it may spend on the runs that it lacks. By default it asks for none.
+    allowance: Spending = Spending()
+
+
+class Result(NamedTuple):
+    change: Selected
+    record: Json
+    spending: Spending = Spending()
+    # The runs that are still to be paid for.
+    lacking: int = 0
+
+
+def failure(change: Selected, policy: Policy, rule: str, message: str) -> Json:
+    return _record(
+        UNJUDGED._replace(base=change.base, head=change.head, policy=policy.stamp).failed(rule, message)
+    )
+
+
+def _record(verdict: Verdict) -> Json:
+    return to_record(verdict._replace(notes=(*verdict.notes, Note("ownership-assumed"))))
+
+
+class ChangeWorker:
+    def __init__(self, job: Job, repository: LocalRepository):
+        self._job, self._repository = job, repository
+        self._journal = Journal(job.out)
+        self._journal.join()
+        self._not_asking = threading.Event()
+        self._not_asking.set()
+
+    def wind_down(self) -> None:
+        self._not_asking.wait(_GRACE_SECONDS)
+
+    def work(self, task: Task) -> Result:
+        start, change, policy = time.perf_counter(), task.change, self._job.policy
+        spent: list[Spending] = []
+        subject, examination, look = None, task.stored, None
+        try:
+            subject = subject_between(self._repository, change.base, change.head, change.tip, policy)
+            planned = plan(subject._replace(owners_commit=None))
+            if (
+                examination
+                and examination.reused
+                and not examination.runs
+                and planned.verdict.route == "inert"
+            ):
+                # No model will be asked, and an inert change can do without one.
+                examination = None
+            if examination and task.allowance.runs:
+                examination = self._ask(planned, task, examination, spent)
+            if examination and (look := planned.next_look(examination.depth, examination.runs)):
+                message = Message("not-judged", runs=look.runs, depth=look.depth)
+                examination = examination._replace(refusal=Reason("missing-runs", None, message))
+            record = _record(conclude(planned, examination))
+            record["seconds"] = round(time.perf_counter() - start, 3)
+            if first := planned.next_look(self._job.settings.depth or policy.model.depth, ()):
+                record["estimate"] = self._estimate(planned, first)._asdict()
+        except Exception as error:
+            rule, text = explain(error)
+            known = subject and _record(unjudged(subject).failed(rule, text))
+            record, look = known or failure(change, policy, rule, text), None
+        return Result(change, record, Spending.total(spent), look.runs if look else 0)
+
+    def _ask(self, planned: Plan, task: Task, stored: Examination, spent: list[Spending]) -> Examination:
+        """Pay for the runs that are lacking. Each goes into the journal and `spent` the moment it ends."""
+        key, rules = task.change.key, self._job.policy.model
+        usable, usd_each = list(stored.runs), 0.0
+
+        def begin(look: Look) -> None:
+            nonlocal usd_each
+            usd_each = self._estimate(planned, look._replace(runs=1)).cost_usd or 0
+            self._not_asking.clear()
+            self._journal.started(key, look.runs, usd_each)
+
+        def end(run: Run, capped: bool) -> None:
+            usd = run.usage.cost_usd or 0
+            # A request that timed out, or whose tokens were not reported, was probably billed all the same.
+            if run.usage.cost_usd is None or run.seconds >= rules.deadline_seconds:
+                usd += usd_each
+            spent.append(Spending(usd, 1))
+            # A run that only the backtest's own cap cut short says nothing about the change.
+            counts = not (capped and task.allowance.usd < rules.max_cost_usd)
+            self._journal.ended(key, run, usd, counts)
+            if counts:
+                usable.append(run)
+
+        settings = self._job.settings._replace(max_cost_usd=task.allowance.usd, on_ask=begin, on_run=end)
+        examiner = settings.examiner(self._job.policy)
+        assert examiner
+        try:
+            return examiner.examine(planned, stored.runs)._replace(runs=tuple(usable))
+        finally:
+            self._not_asking.set()
+
+    def _estimate(self, planned: Plan, look: Look) -> Usage:
+        settings = self._job.settings._replace(depth=look.depth)
+        return settings.estimate(planned.subject.change, self._job.policy, look.runs)
+
+
+@contextlib.contextmanager
+def open_worker(job: Job) -> Iterator[ChangeWorker]:
+    with LocalRepository(job.repo, job.environ) as repository:
+        yield ChangeWorker(job, repository)

@@ -1,0 +1,244 @@
+"""A stored record, checked and reduced to what a report or a comparison reads."""
+
+import math
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+from typing import Literal, NamedTuple, get_args
+
+from prjudge import jsonl
+from prjudge.errors import PrjudgeError
+from prjudge.jsonl import Json, field, items
+from prjudge.record import SCHEMA, run_from_json
+from prjudge.verdict import Bar, Layer, Reason, Route, Run, Usage
+
+# Where a change ended. "unasked" would have reached a model, had there been one.
+Stage = Literal["gates", "inert", "unasked", "model", "decision", "pass", "unjudged", "error"]
+_ROUTES, _LAYERS = get_args(Route), get_args(Layer)
+# A change's base and head.
+Key = tuple[str, str]
+# An outcome is settled once so much later history was there to look at.
+WINDOW_DAYS = 180
+
+
+class Evidence(NamedTuple):
+    kind: str
+    # The later change that gives it.
+    commit: str
+    subject: str
+    path: str | None = None
+
+
+class Entry(NamedTuple):
+    base: str
+    head: str
+    verdict: str
+    route: str
+    layer: str
+    stage: Stage
+    reasons: tuple[Reason, ...]
+    runs: tuple[Run, ...]
+    bar: Bar | None
+    # What its runs cost, whichever judgement paid for them.
+    usage: Usage
+    estimate: Usage | None
+    seconds: float | None
+    paths: tuple[str, ...]
+    lines: int | None
+    files: int | None
+    subject: str
+    day: date | None
+    url: str
+    repository: str
+    policy: str
+    model: str
+    ownership_assumed: bool
+    defect: bool | None
+    settled: bool
+    evidence: tuple[Evidence, ...]
+    # Of a live record that went to a person: whether it was merged with no comment or further change.
+    untouched: bool | None
+
+    @property
+    def key(self) -> Key:
+        return self.base, self.head
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(reason.rule for reason in self.reasons))
+
+    @property
+    def stopped(self) -> bool:
+        return self.stage in ("gates", "model", "decision")
+
+    @property
+    def rated(self) -> bool:
+        """Whether its outcome counts in a defect rate."""
+        return self.defect is not None and self.settled
+
+
+def load(paths: Iterable[str]) -> tuple[list[Entry], int]:
+    """The last record of each change, and how many earlier ones those replaced."""
+    found = []
+    for path in paths:
+        if not (own := list(jsonl.read(path, to_entry))):
+            raise PrjudgeError(f"{path} holds no records: write some with `prjudge backtest`")
+        found += own
+    last = {entry.key if entry.head else index: entry for index, entry in enumerate(found)}
+    return list(last.values()), len(found) - len(last)
+
+
+def to_entry(record: Json) -> Entry:
+    if record.get("kind") == "review":
+        raise ValueError("this is a review, which has no verdict: `prjudge compare` reads reviews")
+    if record.get("verdict") not in ("approve", "needs_human"):
+        raise ValueError(
+            "this is not a record, whose verdict is approve or needs_human: "
+            "give the output of `backtest`, `collect` or `judge --format json`"
+        )
+    if (field(record, "schema", int) or SCHEMA) > SCHEMA:
+        raise ValueError(f"schema {record['schema']} is newer than this prjudge: upgrade it")
+    reasons = tuple(
+        Reason(
+            _text(item, "rule") or "unnamed",
+            field(item, "path", str),
+            _text(item, "message"),
+            field(item, "line", int),
+            field(item, "area", str),
+        )
+        for item in items(record, "reasons", dict)
+    )
+    rules, runs = {reason.rule for reason in reasons}, stored_runs(record)
+    of_runs = Usage.total(run.usage for run in runs) if runs else Usage()
+    estimate, setup = field(record, "estimate", dict), field(record, "setup", dict) or {}
+    model = (_text(source, name) for source in [record if runs else setup] for name in ("model", "depth"))
+    return Entry(
+        base=_text(record, "base"),
+        head=_text(record, "head"),
+        verdict=record["verdict"],
+        route=_one_of(record, "route", _ROUTES),
+        layer=_one_of(record, "layer", _LAYERS),
+        stage=_stage(record, rules),
+        reasons=reasons,
+        runs=runs,
+        bar=_bar(field(record, "thresholds", dict)),
+        usage=of_runs if of_runs != Usage() else usage_of(field(record, "usage", dict) or {}),
+        estimate=usage_of(estimate) if estimate else None,
+        seconds=_amount(record, "seconds"),
+        paths=tuple(items(record, "paths", str)),
+        # Past the file limit, no line was counted.
+        lines=None if "too-large" in rules and not record.get("lines") else _count(record, "lines"),
+        files=_count(record, "files"),
+        subject=_text(record, "subject"),
+        day=_day(_text(record, "date")),
+        url=_text(record, "pull_request"),
+        repository=_text(record, "repository"),
+        policy=_text(record["policy"], "source") if isinstance(record.get("policy"), dict) else "",
+        model=", ".join(filter(None, model)),
+        ownership_assumed=any(
+            note.get("kind") == "ownership-assumed" for note in items(record, "notes", dict)
+        ),
+        defect=field(record, "defect", bool),
+        settled=field(record, "settled", bool) is not False,
+        evidence=_evidence(record),
+        untouched=field(record, "untouched", bool),
+    )
+
+
+def stored_runs(record: Json) -> tuple[Run, ...]:
+    runs = []
+    for stored in items(record, "runs", dict):
+        _amount(stored, "seconds")
+        if not field(stored, "error", str):
+            _check_answer(stored)
+        try:
+            runs.append(
+                run_from_json(stored | {"usage": usage_of(field(stored, "usage", dict) or {})._asdict()})
+            )
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"a run is not an answer of the model: check {error}") from None
+    return tuple(runs)
+
+
+def _check_answer(stored: Json) -> None:
+    for name in ("confidence", "defect_probability"):
+        if (value := field(stored, name, float)) is None or not 0 <= value <= 1:
+            raise ValueError(f"a run's {name} must be a number from 0 to 1")
+    if field(stored, "business_logic_changed", bool) is None:
+        raise ValueError("a run's business_logic_changed must be true or false")
+    items(stored, "risks", dict)
+
+
+def _stage(record: Json, rules: set[str]) -> Stage:
+    layer, route = record.get("layer"), record.get("route")
+    # A person's approval is not ours: such a change counts where it was stopped.
+    if record["verdict"] == "approve" and layer != "reviewer":
+        return "inert" if route == "inert" and not record.get("runs") else "pass"
+    if layer == "error" or "model-failed" in rules:
+        return "error"
+    if route == "human" or layer == "machine":
+        return "gates"
+    if "no-model" in rules:
+        return "unasked"
+    if "missing-runs" in rules:
+        return "unjudged"
+    return "model" if layer == "model" or "model-risk" in rules else "decision"
+
+
+def _text(record: Json, name: str) -> str:
+    return field(record, name, str) or ""
+
+
+def _one_of(record: Json, name: str, known: tuple[str, ...]) -> str:
+    value = _text(record, name)
+    if value and value not in known:
+        raise ValueError(f"{name} must be one of {', '.join(known)}, not {value[:60]!r}")
+    return value
+
+
+def _day(text: str) -> date | None:
+    """In UTC, if it names a zone."""
+    if not text:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
+    except (ValueError, OverflowError):
+        raise ValueError(f"date must be written as 2026-01-31, not {text[:60]!r}") from None
+
+
+def _amount(record: Json, name: str) -> float | None:
+    value = field(record, name, float)
+    if value is not None and not 0 <= value < 1e15:
+        raise ValueError(f"{name} cannot be {value}")
+    return value
+
+
+def _count(record: Json, name: str) -> int | None:
+    value = _amount(record, name)
+    return None if value is None else math.ceil(value)
+
+
+def usage_of(stored: Json) -> Usage:
+    cost = _amount(stored, "cost_usd") if "cost_usd" in stored else 0
+    return Usage(_count(stored, "input_tokens") or 0, _count(stored, "output_tokens") or 0, cost)
+
+
+def _bar(stored: Json | None) -> Bar | None:
+    if not stored or stored.get("confidence") is None:
+        return None
+    return Bar(
+        field(stored, "runs", int) or 1,
+        field(stored, "confidence", float) or 0,
+        field(stored, "defect_probability", float),
+        bool(field(stored, "business_logic_must_stay", bool)),
+    )
+
+
+def _evidence(record: Json) -> tuple[Evidence, ...]:
+    # Someone's own labels may give just the kind.
+    if isinstance(record.get("evidence"), str):
+        return (Evidence(record["evidence"], "", ""),)
+    return tuple(
+        Evidence(_text(item, "kind"), _text(item, "commit"), _text(item, "subject"), field(item, "path", str))
+        for item in items(record, "evidence", dict)
+    )

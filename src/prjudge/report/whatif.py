@@ -1,0 +1,94 @@
+"""What other thresholds would have made of the stored findings, by the real decision."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from prjudge.decision import decide, set_bar
+from prjudge.policy.load import named_policy
+from prjudge.report.entries import Entry
+from prjudge.verdict import Bar, Findings, Risk, Run
+
+THRESHOLDS = tuple(step / 100 for step in range(101))
+SIZES = (0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 2000, 5000, 10**15)
+
+
+class Point(NamedTuple):
+    """How many changes, and how many defects among them, a rule lets through at one setting."""
+
+    setting: float
+    changes: int
+    defects: int
+
+
+@cache
+def bundled_bar(name: str) -> Bar:
+    """For one run, by an owner, outside any critical area."""
+    return set_bar((), 0, True, named_policy(name))
+
+
+def threshold_curve(entries: Sequence[Entry]) -> list[Point]:
+    """The limit on defect probability moves, and all else stays as it was recorded."""
+
+    @cache
+    def lowest(runs: tuple[Run, ...], bar: Bar) -> float | None:
+        def approves(limit: float) -> bool:
+            return not decide(runs, bar._replace(defect_probability=limit))
+
+        return THRESHOLDS[bisect_left(THRESHOLDS, True, key=approves)] if approves(1) else None
+
+    def needed(entry: Entry) -> float | None:
+        if entry.runs:
+            return lowest(_gist(entry.runs), entry.bar or bundled_bar("default"))
+        return 0 if entry.stage == "inert" else None
+
+    return _curve(entries, needed, THRESHOLDS)
+
+
+def size_curve(entries: Sequence[Entry]) -> list[Point]:
+    """The rule to beat: no machine gate objects, and the change has at most so many lines."""
+    return _curve(entries, lambda entry: None if entry.stage == "gates" else entry.lines, SIZES)
+
+
+def _curve(
+    entries: Sequence[Entry], needed: Callable[[Entry], float | None], settings: Sequence[float]
+) -> list[Point]:
+    passing = [(level, entry) for entry in entries if (level := needed(entry)) is not None]
+    levels = sorted(level for level, _ in passing)
+    defects = sorted(level for level, entry in passing if entry.defect)
+    return [Point(limit, bisect_right(levels, limit), bisect_right(defects, limit)) for limit in settings]
+
+
+def approved_under(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """By each condition alone, and by each bundled policy's thresholds."""
+    default = bundled_bar("default")
+    conditions = {
+        "model-risk": "no warning",
+        "low-confidence": f"confidence at least {default.confidence:.2f} alone",
+        "defect-probability": f"defect probability at most {default.defect_probability} alone",
+        "business-logic": "business logic unchanged alone",
+    }
+
+    @cache
+    def met(runs: tuple[Run, ...]) -> list[str]:
+        unmet = {reason.rule for reason in decide(runs, default._replace(business_logic_must_stay=True))}
+        names = [name for rule, name in conditions.items() if rule not in unmet]
+        return names + [name for name in ("strict", "default") if not decide(runs, bundled_bar(name))]
+
+    found: dict[str, list[Entry]] = {name: [] for name in (*conditions.values(), "strict", "default")}
+    for entry in entries:
+        for name in met(_gist(entry.runs)):
+            found[name].append(entry)
+    return found
+
+
+def _gist(runs: tuple[Run, ...]) -> tuple[Run, ...]:
+    """Without the prose, many answers are alike and are decided once."""
+
+    def bare(findings: Findings) -> Findings:
+        severities = sorted({str(risk.severity) for risk in findings.risks})
+        risks = tuple(Risk("", severity, None, None, "") for severity in severities)
+        return findings._replace(summary="", business_logic_evidence="", risks=risks)
+
+    return tuple(Run(run.findings and bare(run.findings)) for run in runs)
