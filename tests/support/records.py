@@ -5,6 +5,7 @@ import itertools
 
 from prjudge.decision import decide
 from prjudge.record import run_from_json
+from prjudge.render.catalogue import say
 from prjudge.report.whatif import bundled_bar
 
 _numbers = itertools.count()
@@ -15,7 +16,10 @@ def record(run=None, rule=None, path=None, number=None, **more):
     number = next(_numbers) + 10**6 if number is None else number
     base, head = (hashlib.sha1(f"{side}{number}".encode()).hexdigest() for side in ("base", "head"))
     if run:
-        reasons = [reason._asdict() for reason in decide([run_from_json(run)], bundled_bar("default"))]
+        reasons = [
+            reason._asdict() | {"message": say(reason.message)}
+            for reason in decide([run_from_json(run)], bundled_bar("default"))
+        ]
         route, layer = "model", "model" if run["risks"] else "decision"
     elif rule:
         reasons = [{"rule": rule, "path": path, "line": None, "message": "a reason"}]
