@@ -1,7 +1,8 @@
 import pytest
 
 from prjudge.errors import PrjudgeError
-from prjudge.forges.connect import connect_pull, connect_repo, github_addresses
+from prjudge.forges.addresses import github_addresses
+from prjudge.forges.connect import connect_pull, connect_repo
 
 TOKENS = {"GITHUB_TOKEN": "for-github", "GITEA_TOKEN": "for-gitea"}
 GITEA = TOKENS | {"GITEA_URL": "https://git.example.com:3000/code/"}

@@ -44,13 +44,13 @@ def spread(content):
     ("base", "head", "requests"),
     [
         pytest.param({}, {"src/a.py": "a = 2\n", "src/new.py": "b = 1\n"}, 9, id="typical"),
-        pytest.param(spread("a"), spread("b"), 11, id="299 files"),
+        pytest.param(spread("a"), spread("b"), 18, id="299 files"),
         pytest.param({}, {f"{n}.png": b"\0%d" % n for n in range(299)}, 11, id="299 images"),
         pytest.param({}, {"logo.png": b"\0"}, 9, id="one image"),
         pytest.param({}, {"long.txt": "long line\n" * 60_000}, 8, id="text that GitHub cuts"),
         pytest.param({}, {"a.txt": "é".encode("latin-1"), "b.txt": "é".encode("utf-16")}, 10, id="not UTF-8"),
         pytest.param({}, {"late.bin": b"a" * 9000 + b"\0"}, 8, id="a late NUL"),
-        pytest.param({"caf\udce9/a": "1\n"}, {"caf\udce9/a": "2\n"}, 13, id="a name that is not UTF-8"),
+        pytest.param({"caf\udce9/a": "1\n"}, {"caf\udce9/a": "2\n"}, 12, id="a name that is not UTF-8"),
         pytest.param({"src/x": "1\n"}, {"src/x": None, "src/x/y": "1\n"}, 9, id="a file becomes a folder"),
         pytest.param({}, dict.fromkeys(BASE), 9, id="everything is deleted"),
     ],
@@ -61,11 +61,26 @@ def test_same_facts_within_a_request_budget(github, base, head, requests):
     assert len(github.requests) == requests
 
 
-def test_a_truncated_listing(github):
-    pull = behind_its_base(github, {}, {"src/a.py": "a = 2\n"})
-    github.max_tree_entries = 2
+def test_a_small_change_costs_the_same_in_a_large_repository(github):
+    pull = behind_its_base(github, {f"lib/{n % 20}/{n}.py": "" for n in range(2000)}, {"src/a.py": "a = 2\n"})
+    forge = github.forge()
+    assert forge.objects().trees(forge.merge_base(pull.base_tip, pull.head), pull.head)
+    assert (len(github.requests), github.bytes_sent < 10_000) == (2, True)
+    assert forge.objects().listing(pull.head, 10) is None
+    assert not any(request.git for request in github.requests)
+
+
+@pytest.mark.parametrize(("room", "fetches"), [(100, False), (2, True)])
+def test_a_listing_is_whole_though_github_cuts_it(github, room, fetches):
+    tip, github.max_tree_entries = github.commit("main", BASE), room
+    assert github.forge().objects().listing(tip, 3).keys() == BASE.keys()
+    assert any(request.git for request in github.requests) is fetches
+
+
+def test_folders_that_the_comparison_does_not_name_are_found(github):
+    pull = behind_its_base(github, {}, {"src/a.py": "a = 2\n", "x/y/z/b.py": "b = 1\n"})
+    github.repo.changed = lambda base, head: []
     assert read(github, pull) == locally(github, pull)
-    assert len(github.requests) == 12
 
 
 def test_a_tree_that_git_would_write_otherwise(github):

@@ -34,6 +34,7 @@ def used(tmp_path_factory):
         forge, number = hub.forge(hub.token(sees_teams=True)), pull.number
         forge.me()
         pull_subject(forge, forge.pull(number))
+        hub.forge().objects().listing(pull.head)
         hub.forge().objects().sizes([hub.repo.resolve("main:src/a")])
         kept, dropped = (forge.create_comment(number, "Hello").id for _ in range(2))
         forge.comment(forge.update_comment(kept, "Again").id)

@@ -1,5 +1,6 @@
 """The stand-in's git repository: cached reads, and git's own smart HTTP."""
 
+import os
 import subprocess
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -118,6 +119,12 @@ class Store(Repo):
 
     def between(self, base, head):
         return self.cached("rev-list", "--reverse", "--topo-order", f"{base}..{head}")
+
+    def changed(self, base, head):
+        if (base, head) not in self._answers:
+            names = self.git("diff-tree", "-r", "-z", "--name-only", base, head).split("\0")[:-1]
+            self._answers[base, head] = [os.fsencode(name).decode(errors="replace") for name in names]
+        return self._answers[base, head]
 
     def merge_base(self, one, other):
         return next(iter(self.cached("merge-base", one, other)), None)

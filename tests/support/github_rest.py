@@ -1,6 +1,7 @@
 """The stand-in's REST routes, by their paths in GitHub's OpenAPI description."""
 
 import base64
+from functools import lru_cache
 
 from support.github_server import Refusal, Reply
 
@@ -106,23 +107,35 @@ def compare(hub, request, basehead):
         "behind_by": len(behind),
         "total_commits": len(ahead),
         "commits": [commit_json(hub, commit) for commit in paged(hub, request, ahead)[0]],
+        "files": [
+            dict.fromkeys(("blob_url", "raw_url", "contents_url"), hub.repo_url)
+            | dict.fromkeys(("additions", "deletions", "changes"), 0)
+            | {"sha": head, "filename": path, "status": "modified"}
+            for path in hub.repo.changed(merge_base, head)[:300]
+        ],
     }
 
 
 @route("GET", REPO + "/git/trees/{tree_sha}", "contents: read")
 def tree(hub, request, tree_sha):
     root = found(hub.repo.resolve(f"{tree_sha}^{{tree}}"))
-    rows = hub.repo.walk(root) if "recursive" in request.query else hub.repo.entries(root)
+    entries, truncated = _tree_entries(hub.repo, root, "recursive" in request.query, hub.max_tree_entries)
+    # Given a commit, GitHub answers with the commit's id and not its tree's.
+    return {"sha": tree_sha, "tree": [*entries], "truncated": truncated}
+
+
+@lru_cache(maxsize=4)
+def _tree_entries(repo, root, recursive, most):
+    rows = repo.walk(root) if recursive else repo.entries(root)
     entries, room, truncated = [], 7_000_000, False
     for mode, path, entry, size in rows:
         room -= len(path) + 120
-        if truncated := room < 0 or len(entries) == hub.max_tree_entries:
+        if truncated := room < 0 or len(entries) == most:
             break
         kind = {"040000": "tree", "160000": "commit"}.get(mode, "blob")
         row = {"path": path.decode(errors="replace"), "mode": mode, "type": kind, "sha": entry}
         entries.append(row if size is None else row | {"size": size})
-    # Given a commit, GitHub answers with the commit's id and not its tree's.
-    return {"sha": tree_sha, "tree": entries, "truncated": truncated}
+    return entries, truncated
 
 
 @route("GET", REPO + "/git/blobs/{file_sha}", "contents: read")

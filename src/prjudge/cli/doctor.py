@@ -23,10 +23,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
     settings = model_settings(options, environ)._replace(progress=lambda message: None)
     levels: Counter[str] = Counter()
-    for finding in diagnose(options.repo, options.url, settings):
-        levels[finding.level] += 1
-        print(escape.line(f"{finding.level:<8}{finding.topic:<10}{finding.message}"), flush=True)
-        if finding.fix:
-            print(escape.line(f"{'':<18}fix: {finding.fix}"))
+    for result in diagnose(options.repo, options.url, settings):
+        levels[result.level] += 1
+        print(escape.line(f"{result.level:<8}{result.topic:<10}{result.message}"), flush=True)
+        if result.fix:
+            print(escape.line(f"{'':<18}fix: {result.fix}"))
     print(f"\n{levels['fault']} to fix, {levels['unknown']} not checked")
     return 1 if levels["fault"] or levels["unknown"] else 0

@@ -13,6 +13,7 @@ from prjudge.git.repository import Repository
 
 if TYPE_CHECKING:
     from prjudge.forges.http import Api
+    from prjudge.forges.settings import Settings
 
 State = Literal["success", "pending", "error", "failure"]
 
@@ -89,7 +90,7 @@ class Comment(NamedTuple):
     edited: bool
 
 
-class Review(NamedTuple):
+class PullReview(NamedTuple):
     """A submitted review. A dismissed one is "dismissed", whatever it said."""
 
     id: int
@@ -98,6 +99,9 @@ class Review(NamedTuple):
     commit: str | None
     submitted_at: str
     body: str = ""
+
+
+Review = PullReview
 
 
 class InlineComment(NamedTuple):
@@ -154,7 +158,8 @@ class Thread(NamedTuple):
 class Forge(Protocol):
     """One repository on one forge."""
 
-    kind: Literal["github", "gitea"]
+    # Its name in stored records. Never test it: ask for a capability.
+    kind: str
     # "owner/name", in the forge's own spelling once `pull` has been called.
     repo: str
     # The forge's front page, with no slash at the end.
@@ -166,6 +171,13 @@ class Forge(Protocol):
     moves_reviews: bool
     # Whom the forge's own workflows act as.
     actions_login: str
+    # A review of a local change may be posted to one of its issues.
+    takes_local_reviews: bool
+
+    def settings(self) -> "Settings": ...
+
+    def file_url(self, commit: str, path: str, line: int | None = None) -> str:
+        """The page of a file as it is in that commit."""
 
     def me(self) -> str:
         """The token's own login. Cached."""
@@ -214,12 +226,12 @@ class Forge(Protocol):
     def remove_label(self, number: int, name: str) -> None:
         """Does nothing if it is not there."""
 
-    def reviews(self, number: int) -> list[Review]:
+    def reviews(self, number: int) -> list[PullReview]:
         """Oldest first."""
 
     def create_review(
         self, number: int, commit: str, body: str, approve: bool, inline: Sequence[InlineComment] = ()
-    ) -> Review:
+    ) -> PullReview:
         """An approval or a plain comment, tied to that commit."""
 
     def dismiss_review(self, number: int, review_id: int, message: str) -> None: ...

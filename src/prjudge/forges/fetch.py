@@ -27,8 +27,8 @@ def object_id(name: str) -> str:
 class Remote:
     """Where a repository is fetched from."""
 
-    def __init__(self, api: Api, url: str, token: str, environ: Mapping[str, str]):
-        self.api, self.url, self.environ = api, url, environ
+    def __init__(self, api: Api, url: str, token: str, needs: str, environ: Mapping[str, str]):
+        self.api, self.url, self.environ, self._needs = api, url, environ, needs
         self.hash_name = "sha1"
         self._basic = base64.b64encode(f"x-access-token:{token}".encode()).decode() if token else None
 
@@ -68,8 +68,7 @@ class Remote:
         if re.search(
             "could not read Username|Authentication failed|Unauthorized|not granted|error: 40[13]", said
         ):
-            needs = "contents: read" if self.api.name == "GitHub" else "read:repository"
-            return self.api.forbidden(what, "access denied", needs)
+            return self.api.forbidden(what, "access denied", self._needs)
         if re.search("not our ref|not found|unadvertised object", said):
             return self.api.not_found(f"the objects asked of {self.url}", "")
         if re.search("not on PATH|did not finish|error: 30[0-9]|certificate", said):
@@ -112,19 +111,14 @@ class FetchedObjects(Repository):
         self._trees: dict[str, str] = {}
         self._complete: set[str] = set()
         self._sizes: dict[str, int] = {}
-        # Commits that are about to be compared, so that one wait brings both.
-        self._partners: dict[str, str] = {}
-
-    def expect(self, base: str, head: str) -> None:
-        self._partners |= {base: head, head: base}
 
     def tree(self, commit: str) -> str:
-        with self._lock:
-            if object_id(commit) not in self._trees:
-                self._bring_trees(
-                    sorted({commit, self._partners.get(commit, commit)}.difference(self._trees))
-                )
-            return self._trees[commit]
+        self._bring_trees(commit)
+        return self._trees[commit]
+
+    def trees(self, base: str, head: str) -> tuple[str, str]:
+        self._bring_trees(base, head)
+        return self._trees[base], self._trees[head]
 
     def complete(self, merge_base: str) -> None:
         with self._lock:
@@ -157,8 +151,10 @@ class FetchedObjects(Repository):
     def _learn_sizes(self, blobs: list[str]) -> None:
         raise NotImplementedError
 
-    def _bring_trees(self, commits: list[str]) -> None:
-        self._fetch_commits(commits, "--filter=blob:none")
+    def _bring_trees(self, *commits: str) -> None:
+        with self._lock:
+            if due := sorted(set(map(object_id, commits)).difference(self._trees)):
+                self._fetch_commits(due, "--filter=blob:none")
 
     def _bring_blobs(self, blobs: list[str]) -> None:
         if blobs:

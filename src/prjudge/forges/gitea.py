@@ -18,8 +18,8 @@ from prjudge.forges import (
     Move,
     NotFound,
     PullRequest,
+    PullReview,
     PullSummary,
-    Review,
     State,
     Status,
     Thread,
@@ -27,6 +27,7 @@ from prjudge.forges import (
 )
 from prjudge.forges.fetch import FetchedObjects, Remote, object_id
 from prjudge.forges.http import Api, Patience, together
+from prjudge.forges.settings import GiteaSettings
 from prjudge.forges.shared import (
     SharedForge,
     checked_repo,
@@ -83,12 +84,13 @@ class GiteaObjects(FetchedObjects):
 class Gitea(SharedForge[GiteaObjects]):
     """The merge base comes by git too: Gitea's own lags behind a push, and names one of several."""
 
-    kind: Literal["github", "gitea"] = "gitea"
-    # Gitea sets no limit, but a comment that fits GitHub is long enough to read.
-    max_comment_characters = 65_536
+    kind = "gitea"
     moves_reviews = False
     actions_login = "gitea-actions"
+    takes_local_reviews = True
+    _file_page = ("src/commit", "display=source")
     _permission_names: ClassVar = {
+        "contents: read": READ,
         "issues: read": "read:issue",
         "issues: write": "write:issue",
         "statuses: write": WRITE,
@@ -96,8 +98,12 @@ class Gitea(SharedForge[GiteaObjects]):
     }
 
     def __init__(self, web_url: str, repo: str, token: str, environ: Mapping[str, str], patience: Patience):
-        api = Api("Gitea", f"{web_url}/api/v1", token, {"Accept": "application/json"}, environ, patience)
+        headers = {"Accept": "application/json"}
+        api = Api("Gitea", f"{web_url}/api/v1", token, headers, environ, patience, {"limit": 50})
         super().__init__(api, web_url, repo, token, environ)
+
+    def settings(self) -> GiteaSettings:
+        return GiteaSettings(self.api, self.repo)
 
     def _repository(self) -> Any:
         return self._once("repository", lambda: self._call("GET", "", READ))
@@ -217,12 +223,12 @@ class Gitea(SharedForge[GiteaObjects]):
                 reviews.append(self._call("GET", f"/pulls/{number}/reviews/{missing}", READ))
         return [review for review in reviews if review["state"] in _REVIEW_STATES]
 
-    def reviews(self, number: int) -> list[Review]:
+    def reviews(self, number: int) -> list[PullReview]:
         return sorted(map(_review, self._submitted_reviews(number)), key=lambda r: (r.submitted_at, r.id))
 
     def create_review(
         self, number: int, commit: str, body: str, approve: bool, inline: Sequence[InlineComment] = ()
-    ) -> Review:
+    ) -> PullReview:
         request = {
             "commit_id": commit,
             "body": body,
@@ -338,8 +344,8 @@ def _summary(pull: Mapping[str, Any]) -> PullSummary:
     return PullSummary(pull["number"], pull["html_url"], pull["base"]["ref"], pull["head"]["sha"], merged_at)
 
 
-def _review(review: Mapping[str, Any]) -> Review:
-    return Review(
+def _review(review: Mapping[str, Any]) -> PullReview:
+    return PullReview(
         review["id"],
         rest_person(review["user"]),
         "dismissed" if review["dismissed"] else _REVIEW_STATES[review["state"]],

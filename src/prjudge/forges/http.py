@@ -1,6 +1,7 @@
-"""One forge's HTTP API: a token that stays on its host, bounded retries, and lists that are whole."""
+"""One service's HTTP API: a token that stays on its host, bounded retries, and lists that are whole."""
 
 import itertools
+import json
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,7 +24,6 @@ Result = TypeVar("Result")
 CONNECTIONS = 6
 MAX_REDIRECTS = 3
 MAX_PAGES = 1000
-PAGE_SIZES = {"GitHub": {"per_page": 100}, "Gitea": {"limit": 50}}
 CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
 
@@ -50,6 +50,10 @@ class RateLimited(Transient):
     """The forge refused the request, so even a write may be sent again."""
 
 
+class _TooLong(Exception):
+    pass
+
+
 class _Page(NamedTuple):
     items: list[Any]
     total: int | None
@@ -65,9 +69,11 @@ class Api:
         headers: Mapping[str, str],
         environ: Mapping[str, str],
         patience: Patience,
+        page_size: Mapping[str, int] | None = None,
     ):
-        """`name` is GitHub or Gitea. Without a token, requests are anonymous."""
+        """Without a token, requests are anonymous. `page_size` is the parameter that asks for full pages."""
         self.name, self.url, self.patience = name, url, patience
+        self._page_size = page_size or {}
         self.token_variable = f"{name.upper()}_TOKEN"
         self._token, self._environ = token, environ
         self._headers = {
@@ -94,6 +100,15 @@ class Api:
 
     def get(self, path: str, needs: str = "", **params: object) -> Any:
         return self.request("GET", path, params=params, needs=needs)
+
+    def get_within(self, path: str, most_bytes: int | None, needs: str) -> Any:
+        """None for a longer reply, the rest of which is not downloaded."""
+        try:
+            return self.retry(
+                lambda: self.send("GET", self.url + path, needs=needs, most_bytes=most_bytes)[0]
+            )
+        except _TooLong:
+            return None
 
     def stream(self, path: str, needs: str = "", **params: object) -> Iterator[Any]:
         """The items of a paged list, read as far as the caller goes."""
@@ -136,7 +151,7 @@ class Api:
     ) -> _Page:
         """`seen` items came before, in pages of `size`."""
         # By number, so that a Link header can send the token nowhere.
-        query = {**PAGE_SIZES[self.name], "page": number, **params}
+        query = {**self._page_size, "page": number, **params}
         reply, response = self.send("GET", self.url + path, None, query, needs)
         items = (reply[key] if key else reply) or []
         stated = response.headers.get("X-Total-Count", reply.get("total_count") if key else None)
@@ -174,22 +189,24 @@ class Api:
         params: Mapping[str, Any] | None = None,
         needs: str = "",
         write: bool = False,
+        most_bytes: int | None = None,
     ) -> tuple[Any, requests.Response]:
         """One try, for `retry` to repeat. `url` must be an address that the user configured."""
         what = f"{method} {url.removeprefix(self.url)}"
         unsure = WriteUnknown if write else Transient
         try:
             response = self._follow(method, url, body, params)
+            content = _read(response, most_bytes)
             if response.ok and not write and "text/html" in response.headers.get("Content-Type", ""):
                 raise ForgeError(f"{self.url} serves web pages, not {self.name}'s API: correct the address")
             if response.status_code < 300:
-                return (None if response.status_code == 204 else response.json()), response
+                return (None if response.status_code == 204 else json.loads(content)), response
         except requests.exceptions.SSLError as error:
             if "CERTIFICATE_VERIFY_FAILED" not in str(error):
                 raise unsure(f"the TLS connection to {self.name} failed on {what}") from None
             fix = "set REQUESTS_CA_BUNDLE to your certificate authority's file"
             raise ForgeError(f"the certificate of {urlsplit(url).netloc} is not trusted: {fix}") from None
-        except requests.RequestException as error:
+        except (requests.RequestException, ValueError) as error:
             reason = getattr(error.args[0] if error.args else None, "reason", None)
             if isinstance(reason, ConnectTimeoutError | ProxyError):
                 way = " through the proxy" if isinstance(reason, ProxyError) else ""
@@ -198,7 +215,7 @@ class Api:
                 raise failure(f"{self.name} cannot be reached at {urlsplit(url).netloc}{way}") from None
             fault = "no answer in time" if isinstance(error, requests.Timeout) else "a broken answer"
             raise unsure(f"{self.name} gave {fault} to {what}") from None
-        raise self._failure(response, what, needs, write)
+        raise self._failure(response, content, what, needs, write)
 
     def _follow(
         self, method: str, url: str, body: object, params: Mapping[str, Any] | None
@@ -211,9 +228,9 @@ class Api:
                 verify=ca_bundle(self._environ) or True,
                 proxies={"all": proxy} if (proxy := proxy_for(url, self._environ)) else {},
             )
-            response.content  # noqa: B018 - reading it frees the connection, and shows a cut reply
             if not response.is_redirect:
                 return response
+            response.close()
             target = urljoin(url, response.headers["Location"])
             if urlsplit(target)[:2] != urlsplit(url)[:2] or response.status_code == 303:
                 break
@@ -221,8 +238,13 @@ class Api:
         place = "://".join(urlsplit(target)[:2])
         raise ForgeError(f"{self.name} redirects to {place}: configure the address that serves its API")
 
-    def _failure(self, response: requests.Response, what: str, needs: str, write: bool) -> ForgeError:
-        status, said = response.status_code, self.clean(_complaint(response))
+    def _failure(
+        self, response: requests.Response, content: bytes, what: str, needs: str, write: bool
+    ) -> ForgeError:
+        status, said = (
+            response.status_code,
+            self.clean(_complaint(content) or response.reason or "no reason given"),
+        )
         if status == 429 or (status == 403 and ("rate limit" in said.lower() or _wait(response) is not None)):
             return self.rate_limited(response)
         if status >= 500 or status == 408:
@@ -296,12 +318,22 @@ def _wait(response: requests.Response) -> float | None:
     return None
 
 
-def _complaint(response: requests.Response) -> str:
+def _read(response: requests.Response, most_bytes: int | None) -> bytes:
+    content = bytearray()
+    with response:
+        for chunk in response.iter_content(2**16):
+            content += chunk
+            if most_bytes and len(content) > most_bytes:
+                raise _TooLong
+    return bytes(content)
+
+
+def _complaint(content: bytes) -> str:
     try:
-        reply = response.json()
+        reply = json.loads(content)
         details = [
             e.get("message") or e.get("code") if isinstance(e, dict) else e for e in reply.get("errors") or ()
         ]
-        return ": ".join(map(str, filter(None, [reply.get("message"), *details]))) or response.reason
+        return ": ".join(map(str, filter(None, [reply.get("message"), *details])))
     except (ValueError, AttributeError):
-        return response.reason or "no reason given"
+        return ""

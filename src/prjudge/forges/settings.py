@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from prjudge.forges import Forge, NotFound, Rejected
+from prjudge.forges import NotFound, Rejected
+from prjudge.forges.http import Api
 
 ADMIN = "administration: read"
 # No App, any App, and the one that every workflow's own token acts as. None of them keeps a writer out.
@@ -32,20 +33,29 @@ class BranchRules(NamedTuple):
 
 
 class Settings:
-    def __init__(self, forge: Forge):
-        self._api, self._path = forge.api, f"/repos/{forge.repo}"
+    def __init__(self, api: Api, repo: str):
+        self._api, self._path = api, f"/repos/{repo}"
 
     def about(self) -> About:
         repo = self._api.get(self._path, "metadata: read")
         return About(repo["default_branch"], repo["private"], (repo.get("permissions") or {}).get("push"))
 
-    def gitea_rules(self, branch: str) -> BranchRules:
+    def rules(self, branch: str) -> BranchRules:
+        raise NotImplementedError
+
+
+class GiteaSettings(Settings):
+    def rules(self, branch: str) -> BranchRules:
         rule = self._api.get(f"{self._path}/branches/{quote(branch)}", "read:repository")
         # With no name given, Gitea requires whatever statuses there are, and so not ours.
         names = rule["status_check_contexts"] or [] if rule["enable_status_check"] else []
         return BranchRules(dict.fromkeys(names, False), rule["required_approvals"])
 
-    def github_rules(self, branch: str) -> BranchRules:
+
+class GitHubSettings(Settings):
+    """Also those of GitHub Actions, and of checks that are pinned to an App."""
+
+    def rules(self, branch: str) -> BranchRules:
         """Rulesets and classic branch protection together, as both apply."""
         rules = self._api.list(f"{self._path}/rules/branches/{quote(branch)}", "metadata: read")
 

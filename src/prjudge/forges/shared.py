@@ -8,10 +8,11 @@ from typing import Any, ClassVar, Generic, TypeVar
 from urllib.parse import quote
 
 from prjudge.errors import GitError
-from prjudge.filekinds import name_words
+from prjudge.filekinds import MARKUP_SUFFIXES, name_words, suffix_of
 from prjudge.forges import Comment, Forbidden, ForgeError, NotFound, Person, PullSummary, Status, is_repo_name
 from prjudge.forges.fetch import FetchedObjects, History, Remote, object_id
 from prjudge.forges.http import Api
+from prjudge.git.process import from_path
 
 Result = TypeVar("Result")
 Objects = TypeVar("Objects", bound=FetchedObjects)
@@ -24,12 +25,17 @@ _BOT_WORDS = frozenset({"bot", "robot", "ci", "renovate", "renovatebot", "depend
 
 class SharedForge(Generic[Objects]):
     moves_reviews = True
+    takes_local_reviews = False
+    # Gitea sets no limit, but a comment that fits GitHub is long enough to read.
+    max_comment_characters = 65_536
+    # The path of a file's page, and the query that shows a rendered file's source.
+    _file_page: ClassVar[tuple[str, str]]
     # The forge's name for each permission, by GitHub's name for it.
     _permission_names: ClassVar[Mapping[str, str]] = {}
 
     def __init__(self, api: Api, web_url: str, repo: str, token: str, environ: Mapping[str, str]):
         self.api, self.web_url, self.repo = api, web_url, repo
-        self._remote = Remote(api, f"{web_url}/{repo}.git", token, environ)
+        self._remote = Remote(api, f"{web_url}/{repo}.git", token, self._needs("contents: read"), environ)
         self._known: dict[object, Any] = {}
         self._locks: dict[object, threading.Lock] = {}
 
@@ -65,6 +71,15 @@ class SharedForge(Generic[Objects]):
     def _list(self, path: str, needs: str, key: str | None = None, **params: object) -> list[Any]:
         return self.api.list(f"/repos/{self.repo}{path}", self._needs(needs), key, **params)
 
+    def file_url(self, commit: str, path: str, line: int | None = None) -> str:
+        view, source = self._file_page
+        url = f"{self.web_url}/{self.repo}/{view}/{commit}/{quote(from_path(path))}"
+        if not line:
+            return url
+        # A rendered page has no line numbers.
+        is_rendered = suffix_of(path) in MARKUP_SUFFIXES or suffix_of(path) == "csv"
+        return f"{url}?{source}#L{line}" if is_rendered else f"{url}#L{line}"
+
     def objects(self) -> Objects:
         return self._once("objects", self._new_objects)
 
@@ -75,7 +90,6 @@ class SharedForge(Generic[Objects]):
             raise GitError(f"{pair} share no history: rebase the change onto its base branch")
         if not alone:
             raise GitError(f"{pair} have several merge bases: merge or rebase onto the base first")
-        self.objects().expect(base, head)
         return base
 
     def comment(self, comment_id: int) -> Comment:

@@ -28,16 +28,13 @@ def lines_to_read(change: Change) -> int:
 def empty_change(change: Change, policy: Policy) -> list[Reason]:
     if change.files:
         return []
-    hint = "; the work tree has uncommitted edits, so commit them first" if change.uncommitted else ""
-    return [Reason("empty-change", None, f"no file differs between the merge base and the head{hint}")]
+    message = Message("only-uncommitted") if change.uncommitted else Message("nothing-differs")
+    return [Reason("empty-change", None, message)]
 
 
 def moved_on_base(change: Change, policy: Policy) -> list[Reason]:
-    message = (
-        "the base branch has moved or deleted this file, and git would merge the edit into its new place"
-    )
     return [
-        Reason("moved-on-base", file.old.path, message)
+        Reason("moved-on-base", file.old.path, Message("base-moved-it"))
         for file in change.files
         if file.gone_from_base and file.old and file.new
     ]

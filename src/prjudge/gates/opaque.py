@@ -3,7 +3,7 @@
 from prjudge.change import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, Change, ChangedFile, Side
 from prjudge.policy import Policy
 from prjudge.syntax.assets import binary_fault
-from prjudge.verdict import Reason
+from prjudge.verdict import Message, Reason
 
 _LFS_STARTS = tuple(
     f"version {address}"
@@ -19,12 +19,12 @@ def special_modes(change: Change, policy: Policy) -> list[Reason]:
     reasons = []
     for file in change.files:
         modes = [side.mode for side in file.sides]
-        checks = (
-            (SYMLINK in modes, "symlink", "it is a symbolic link, and what it leads to is not in the diff"),
-            (SUBMODULE in modes, "submodule", "it is a submodule, whose code is not in the diff"),
-            (modes == [REGULAR, EXECUTABLE], "made-executable", "the file becomes executable"),
-        )
-        reasons += [Reason(rule, file.path, message) for stopped, rule, message in checks if stopped]
+        if SYMLINK in modes:
+            reasons.append(Reason("symlink", file.path, Message("is-symlink")))
+        if SUBMODULE in modes:
+            reasons.append(Reason("submodule", file.path, Message("is-submodule")))
+        if modes == [REGULAR, EXECUTABLE]:
+            reasons.append(Reason("made-executable", file.path, Message("becomes-executable")))
     return reasons
 
 
@@ -37,21 +37,23 @@ def _unreadable(file: ChangedFile, policy: Policy) -> Reason | None:
         return None
     for side in reversed(file.sides):
         if side.text is not None and side.text[:1024].lstrip().startswith(_LFS_STARTS):
-            return Reason("lfs-pointer", side.path, "its content is in Git LFS, and not in the diff")
+            return Reason("lfs-pointer", side.path, Message("is-in-lfs"))
         if fault := _fault(side, policy):
             before = file.new and side is file.old
-            return Reason("unreadable-file", side.path, f"before the change, {fault}" if before else fault)
+            return Reason(
+                "unreadable-file", side.path, Message("before-the-change", fault=fault) if before else fault
+            )
     texts = [side.text if side else "" for side in (file.old, file.new)]
     if not file.patch and None not in texts and texts[0] != texts[1]:
-        return Reason("unreadable-file", file.path, "git gave no diff for it")
+        return Reason("unreadable-file", file.path, Message("has-no-diff"))
     if None in texts and any(texts):
-        return Reason("unreadable-file", file.path, "it changes between text and binary, so it has no diff")
+        return Reason("unreadable-file", file.path, Message("text-and-binary"))
     return None
 
 
-def _fault(side: Side, policy: Policy) -> str | None:
+def _fault(side: Side, policy: Policy) -> Message | None:
     if side.text is not None:
         return None
     if side.binary is None:
-        return f"it could not be read whole: it is missing, or over {policy.limits.file_bytes:,} bytes"
+        return Message("not-read-whole", limit=policy.limits.file_bytes)
     return binary_fault(side, policy)

@@ -1,6 +1,7 @@
 """A repository on this machine: the only place that reads its refs."""
 
 import os
+import shutil
 from collections.abc import Mapping
 
 from prjudge.errors import GitError
@@ -88,8 +89,6 @@ class LocalRepository(Repository):
         head = self.ask("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
         if not top or not head or not os.path.exists(self._index):
             return False
-        import shutil
-
         # A copy, since `git diff` refreshes the index that it reads.
         index = shutil.copy2(self._index, self.folder)
         compare = ("diff", "--name-only", "--no-renames", "--ignore-submodules", head, "--")

@@ -1,13 +1,13 @@
 """Read the facts of a change from git objects, whichever source brought them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from prjudge.change import FOLDER, SUBMODULE, Change, ChangedFile, Side
 from prjudge.errors import GitError
 from prjudge.git.moves import stays_a_move
 from prjudge.git.process import from_path, to_path
-from prjudge.git.repository import Repository
+from prjudge.git.repository import Repository, ancestors
 from prjudge.git.sizes import too_large_to_read
 from prjudge.policy import Limits
 
@@ -37,7 +37,7 @@ def read_change(
         return unread
 
     paths = [file.path for file in listed]
-    leading = {folder for path in paths for folder in _ancestors(path)}
+    leading = {folder for path in paths for folder in ancestors(path)}
     entries = repository.folders(head, leading)
     folders = {
         folder: frozenset(f"{name}/" if entry.mode == FOLDER else name for name, entry in names.items())
@@ -60,7 +60,7 @@ def read_change(
     marks_any = any(b"linguist-generated" in contents[blob] for blob in rules.values())
     generated = generated_paths(repository, rules, paths) if marks_any else set()
 
-    trees = repository.tree(base), repository.tree(head)
+    trees = repository.trees(base, head)
     files = _diff(repository, trees, listed, contents, "--find-renames", everything=listed == every)
     recast = set()
     # A hidden file needs a person anyway, and as an addition it would come out of hiding.
@@ -88,13 +88,7 @@ def read_change(
 
 def listed_files(repository: Repository, base: str, head: str) -> list[ChangedFile]:
     """Paths, modes and blob ids alone, with a rename as a deletion and an addition."""
-    return _parse_raw(repository.run(*_DIFF, "--no-renames", repository.tree(base), repository.tree(head)))[0]
-
-
-def _ancestors(path: str) -> Iterator[str]:
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
+    return _parse_raw(repository.run(*_DIFF, "--no-renames", *repository.trees(base, head)))[0]
 
 
 def _diff(

@@ -7,7 +7,7 @@ that they name can run or change what we see.
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from prjudge.change import EXECUTABLE, REGULAR
@@ -29,10 +29,17 @@ class Entry(NamedTuple):
     id: str
 
 
+def ancestors(path: str) -> Iterator[str]:
+    """The folders above a path, down to the root, which is ""."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
 class Repository:
     """A store of objects: another repository's if `objects` names its folder, else an empty one.
 
-    A forge's store overrides `tree`, `sizes`, `blobs` and `complete` to bring objects when asked.
+    A forge's store overrides the readers to bring objects when asked.
     """
 
     def __init__(self, environ: Mapping[str, str], objects: str | None = None, hash_name: str = "sha1"):
@@ -77,6 +84,10 @@ class Repository:
     def tree(self, commit: str) -> str:
         """What to pass to git for this commit's tree."""
         return f"{commit}^{{tree}}"
+
+    def trees(self, base: str, head: str) -> tuple[str, str]:
+        """What to pass to git to compare two commits. Only the folders that differ need be here."""
+        return self.tree(base), self.tree(head)
 
     def complete(self, merge_base: str) -> None:
         """Make every blob of the merge base, and so of a head whose change was read, available to git."""

@@ -109,13 +109,13 @@ def _with_likely_moves(
 def _batches(files: Sequence[ChangedFile], sizes: Mapping[str, int]) -> Iterator[list[ChangedFile]]:
     """The largest files first, since they are the likeliest to settle it."""
     batch: list[ChangedFile] = []
-    weight = 0
+    weight, most = 0, ALWAYS_READ_BYTES
     for file in sorted(files, key=lambda file: -_bytes_to_read(file, sizes)):
         batch.append(file)
         weight += _bytes_to_read(file, sizes)
-        if weight >= _BATCH_BYTES:
+        if weight >= most:
             yield batch
-            batch, weight = [], 0
+            batch, weight, most = [], 0, min(2 * most, _BATCH_BYTES)
     if batch:
         yield batch
 

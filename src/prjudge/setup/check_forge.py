@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from prjudge.forges import Forge, ForgeError
-from prjudge.forges.settings import About, BranchRules, Settings
+from prjudge.forges.settings import About, BranchRules, GitHubSettings
 from prjudge.policy import Policy
 from prjudge.pull.marks import CONTEXT
 from prjudge.setup.check_workflow import uses_own_token
-from prjudge.setup.findings import Finding, check, fault
+from prjudge.setup.results import CheckResult, check, fault
 from prjudge.setup.workflows import Job
 
 _GUIDE = "see docs/setup.md"
@@ -18,15 +18,17 @@ class ForgeChecks:
     def __init__(self, forge: Forge, policy: Policy, job: Job | None, teams: Sequence[str]):
         """`job` is the one that runs prjudge, and `teams` are those that the policy gives no members for."""
         self._forge, self._policy, self._job, self._teams = forge, policy, job, teams
-        self._settings = Settings(forge)
+        self._settings = forge.settings()
+        # Where the Action runs, a workflow says how. Elsewhere an account runs the command.
+        self._actions = self._settings if isinstance(self._settings, GitHubSettings) else None
         self._uses_default_token = job is not None and not uses_own_token(job)
 
-    def run(self) -> Iterator[Finding]:
+    def run(self) -> Iterator[CheckResult]:
         about = self._settings.about()
         named = [name for name in self._policy.guarded_branches if not set("*?[") & set(name)]
         for branch in dict.fromkeys((about.default_branch, *named)):
             yield from _or_unknown("check", self._branch, branch)
-        if self._forge.kind == "gitea":
+        if not self._actions:
             login = self._forge.me()
             yield check(
                 about.can_write,
@@ -36,13 +38,12 @@ class ForgeChecks:
                 "add that user as a collaborator with write access",
             )
         elif self._job:
-            yield from _or_unknown("event", self._events, self._job, about)
-            yield from _or_unknown("key", self._secrets, self._job)
+            yield from _or_unknown("event", self._events, self._actions, self._job, about)
+            yield from _or_unknown("key", self._secrets, self._actions, self._job)
         yield from _or_unknown("teams", self._team_owners)
 
-    def _branch(self, branch: str) -> Iterator[Finding]:
-        github, job = self._forge.kind == "github", self._job
-        rules = self._settings.github_rules(branch) if github else self._settings.gitea_rules(branch)
+    def _branch(self, branch: str) -> Iterator[CheckResult]:
+        job, rules = self._job, self._settings.rules(branch)
         required = rules.requires(CONTEXT)
         if job and job.input("mode") == "observe":
             waits = f"{branch} requires `{CONTEXT}`, which observe mode never sets"
@@ -60,11 +61,11 @@ class ForgeChecks:
             why = "it passes or is skipped whatever the verdict, and no review can turn it green"
             fix = f"require only the status `{CONTEXT}`"
             yield fault("check", f"{branch} requires the job {job.name!r}: {why}", fix)
-        if required and github:
+        if required and self._actions:
             yield from self._trust(branch, rules)
         yield from self._reviews(branch, rules)
 
-    def _trust(self, branch: str, rules: BranchRules) -> Iterator[Finding]:
+    def _trust(self, branch: str, rules: BranchRules) -> Iterator[CheckResult]:
         pinned = any(pin for name, pin in rules.checks.items() if name.lower() == CONTEXT)
         yield check(
             pinned,
@@ -81,10 +82,10 @@ class ForgeChecks:
             yield fault("queue", message, "add the `merge_group` trigger")
         if not (rules.up_to_date or rules.merge_queue):
             message = f"a verdict does not cover what lands on {branch} after it"
-            yield Finding("note", "queue", message, "require up-to-date branches, or use a merge queue")
+            yield CheckResult("note", "queue", message, "require up-to-date branches, or use a merge queue")
 
-    def _reviews(self, branch: str, rules: BranchRules) -> Iterator[Finding]:
-        approves = self._job.input("approve") == "true" if self._job else self._forge.kind == "gitea"
+    def _reviews(self, branch: str, rules: BranchRules) -> Iterator[CheckResult]:
+        approves = self._job.input("approve") == "true" if self._job else not self._actions
         useless = "so a person must review even what prjudge approves"
         if rules.code_owners:
             fix = "turn that off, and name an area's `reviewers` in the policy"
@@ -94,13 +95,18 @@ class ForgeChecks:
             fix += "; or set `approve: true`" if rules.approvals == 1 else ""
             yield fault("reviews", f"{branch} requires {rules.approvals} approving review(s), {useless}", fix)
         else:
-            yield Finding("ok", "reviews", "an approved pull request can merge with no further review")
-        if approves and self._uses_default_token and not self._settings.actions_may_approve():
+            yield CheckResult("ok", "reviews", "an approved pull request can merge with no further review")
+        if (
+            approves
+            and self._uses_default_token
+            and self._actions
+            and not self._actions.actions_may_approve()
+        ):
             fix = "allow it under Settings, Actions, General, or use an App's token"
             yield fault("reviews", "GitHub Actions may not approve pull requests here", fix)
 
-    def _events(self, job: Job, about: About) -> Iterator[Finding]:
-        lists = self._settings.allowed_events(job.path)
+    def _events(self, actions: GitHubSettings, job: Job, about: About) -> Iterator[CheckResult]:
+        lists = actions.allowed_events(job.path)
         refused = sorted({event for allowed in lists for event in job.events if event not in allowed})
         if not lists and not about.private:
             refused = ["pull_request_target"]
@@ -112,15 +118,17 @@ class ForgeChecks:
             f"allow that in an Actions policy: {_GUIDE}",
         )
 
-    def _secrets(self, job: Job) -> Iterator[Finding]:
+    def _secrets(self, actions: GitHubSettings, job: Job) -> Iterator[CheckResult]:
         text = f"{job.body} {job.workflow.get('env')}".lower()
         used = set(re.findall(r"secrets\.(\w+)", text)) - {"github_token"}
         if "environment" in job.body:
-            yield Finding("note", "key", "the job's secrets are in an environment, and were not looked for")
+            yield CheckResult(
+                "note", "key", "the job's secrets are in an environment, and were not looked for"
+            )
         elif not used and not job.input("provider"):
             yield fault("key", "the job is given no model key", "pass `anthropic-api-key` to the Action")
         elif used:
-            missing = ", ".join(sorted(used - self._settings.secret_names())).upper()
+            missing = ", ".join(sorted(used - actions.secret_names())).upper()
             yield check(
                 not missing,
                 "key",
@@ -129,7 +137,7 @@ class ForgeChecks:
                 "store it with `gh secret set`",
             )
 
-    def _team_owners(self) -> Iterator[Finding]:
+    def _team_owners(self) -> Iterator[CheckResult]:
         # A workflow's default token sees no team, whatever the token here can see.
         blind = self._uses_default_token
         unseen = [
@@ -147,9 +155,9 @@ class ForgeChecks:
 
 
 def _or_unknown(
-    topic: str, findings: Callable[..., Iterator[Finding]], *arguments: object
-) -> Iterator[Finding]:
+    topic: str, results: Callable[..., Iterator[CheckResult]], *arguments: object
+) -> Iterator[CheckResult]:
     try:
-        yield from findings(*arguments)
+        yield from results(*arguments)
     except ForgeError as error:
-        yield Finding("unknown", topic, str(error), "run the doctor with an admin's token")
+        yield CheckResult("unknown", topic, str(error), "run the doctor with an admin's token")

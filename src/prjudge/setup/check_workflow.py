@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from prjudge.pull.marks import CONTEXT
-from prjudge.setup.findings import Finding, check
+from prjudge.setup.results import CheckResult, check
 from prjudge.setup.workflows import PINNED, Job
 
 _NEEDED = {"contents": "read", "pull-requests": "write", "statuses": "write"}
@@ -12,11 +12,13 @@ _TYPES = ("opened", "synchronize", "reopened", "ready_for_review", "edited")
 _COPY = "copy it from the workflows that `prjudge init` writes"
 
 
-def check_workflow(job: Job, jobs: Sequence[Job]) -> Iterator[Finding]:
-    faults = [Finding("fault", "workflow", message, fix) for message, fix in _faults(job, jobs)]
-    yield from faults or [Finding("ok", "workflow", f"{job.path} runs prjudge safely")]
+def check_workflow(job: Job, jobs: Sequence[Job]) -> Iterator[CheckResult]:
+    faults = [CheckResult("fault", "workflow", message, fix) for message, fix in _faults(job, jobs)]
+    yield from faults or [CheckResult("ok", "workflow", f"{job.path} runs prjudge safely")]
     if uses_own_token(job):
-        yield Finding("note", "token", "the workflow brings its own token", f"give it {_named(_needed(job))}")
+        yield CheckResult(
+            "note", "token", "the workflow brings its own token", f"give it {_named(_needed(job))}"
+        )
         return
     granted = job.body.get("permissions", job.workflow.get("permissions"))
     if not isinstance(granted, dict):

@@ -14,7 +14,7 @@ from prjudge.policy_tools.check import warnings
 from prjudge.policy_tools.draft import Draft
 from prjudge.setup.check_forge import ForgeChecks
 from prjudge.setup.check_workflow import check_workflow
-from prjudge.setup.findings import Finding
+from prjudge.setup.results import CheckResult
 from prjudge.setup.workflows import Job, read_jobs
 
 _PING = Question(
@@ -30,7 +30,7 @@ _PING = Question(
 )
 
 
-def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[Finding]:
+def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[CheckResult]:
     environ = settings.environ
     with LocalRepository(folder, environ) as repository:
         url = url or repository.ask("config", "--get", "remote.origin.url", ok=(0, 1))
@@ -39,15 +39,15 @@ def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[
         valid = (
             f"{draft.name} is valid" if is_policy_path(draft.name) else "there is none, so the defaults apply"
         )
-        yield Finding("ok", "policy", valid)
-        yield from (Finding("note", "policy", warning) for warning in warnings(draft))
+        yield CheckResult("ok", "policy", valid)
+        yield from (CheckResult("note", "policy", warning) for warning in warnings(draft))
     except PolicyError as error:
-        yield Finding("fault", "policy", str(error), "`prjudge policy check` lists every fault")
+        yield CheckResult("fault", "policy", str(error), "`prjudge policy check` lists every fault")
         draft = Draft(folder, "default", environ)
 
     jobs, broken = read_jobs(draft.root)
     yield from (
-        Finding("unknown", "workflow", f"{path} does not parse", "check it with actionlint")
+        CheckResult("unknown", "workflow", f"{path} does not parse", "check it with actionlint")
         for path in broken
     )
     job = next((job for job in jobs if job.judging_step), None)
@@ -55,7 +55,7 @@ def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[
         yield from check_workflow(job, jobs)
         settings = _as_the_workflow_has_it(settings, job)
     elif not environ.get("GITEA_URL"):
-        yield Finding("fault", "workflow", "no workflow runs prjudge", "run `prjudge init`")
+        yield CheckResult("fault", "workflow", "no workflow runs prjudge", "run `prjudge init`")
     yield _model(draft.policy, settings)
     yield from _forge(url, draft, job, environ)
 
@@ -67,29 +67,31 @@ def _as_the_workflow_has_it(settings: ModelSettings, job: Job) -> ModelSettings:
     return settings._replace(provider=settings.provider or provider, name=settings.name or name)
 
 
-def _model(policy: Policy, settings: ModelSettings) -> Finding:
+def _model(policy: Policy, settings: ModelSettings) -> CheckResult:
     """One tiny question proves the key, the model's id and structured output, on any provider."""
     if settings.disabled:
-        return Finding("note", "model", "not asked, because of --no-model")
+        return CheckResult("note", "model", "not asked, because of --no-model")
     try:
         model = settings.model(policy)
         if model is None:
             fix = f"{settings.how_to_set_up(policy)} here, or pass --no-model"
-            return Finding("unknown", "model", "there is no key here to try the model with", fix)
+            return CheckResult("unknown", "model", "there is no key here to try the model with", fix)
         if model.choice.provider == "command":
-            return Finding("note", "model", "a command answers; try it with `prjudge judge`")
+            return CheckResult("note", "model", "a command answers; try it with `prjudge judge`")
         model.ask(_PING, deadline_seconds=60)
     except PrjudgeError as error:
         cause, _, fix = str(error).rpartition(": ")
-        return Finding(
+        return CheckResult(
             "fault", "model", cause or fix, fix if cause else "check the key and the policy's `model`"
         )
-    return Finding("ok", "model", f"{model.name} answers with this key")
+    return CheckResult("ok", "model", f"{model.name} answers with this key")
 
 
-def _forge(url: str, draft: Draft, job: Job | None, environ: Mapping[str, str]) -> Iterator[Finding]:
+def _forge(url: str, draft: Draft, job: Job | None, environ: Mapping[str, str]) -> Iterator[CheckResult]:
     if not url or os.path.exists(url):
-        yield Finding("unknown", "forge", "this clone has no origin on a forge", "give the repository's URL")
+        yield CheckResult(
+            "unknown", "forge", "this clone has no origin on a forge", "give the repository's URL"
+        )
         return
     policy = draft.policy
     named = [name for area in (*policy.protected, *policy.critical) for name in area.reviewers]
@@ -100,4 +102,4 @@ def _forge(url: str, draft: Draft, job: Job | None, environ: Mapping[str, str]) 
         yield from ForgeChecks(connect_repo(url, environ), policy, job, teams).run()
     except PrjudgeError as error:
         cause, _, fix = str(error).partition(": ")
-        yield Finding("unknown", "forge", cause, fix)
+        yield CheckResult("unknown", "forge", cause, fix)

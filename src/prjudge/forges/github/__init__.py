@@ -2,8 +2,9 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
+from prjudge.errors import PrjudgeError
 from prjudge.forges import (
     Check,
     Comment,
@@ -15,17 +16,19 @@ from prjudge.forges import (
     NotFound,
     Person,
     PullRequest,
+    PullReview,
     PullSummary,
     Rejected,
-    Review,
     Status,
     Thread,
 )
+from prjudge.forges.addresses import github_addresses
 from prjudge.forges.fetch import object_id
 from prjudge.forges.github import queries
 from prjudge.forges.github.graphql import GraphQL
 from prjudge.forges.github.objects import GitHubObjects
 from prjudge.forges.http import Api, Patience, Transient, together
+from prjudge.forges.settings import GitHubSettings
 from prjudge.forges.shared import SharedForge, checked_repo, newest_merged_first, rest_person, segment
 
 HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
@@ -35,28 +38,27 @@ READ_PULLS = "pull-requests: read"
 
 
 class GitHub(SharedForge[GitHubObjects]):
-    kind: Literal["github", "gitea"] = "github"
-    max_comment_characters = 65_536
+    kind = "github"
+    _file_page = ("blob", "plain=1")
     actions_login = "github-actions[bot]"
     # We only ever comment on and label pull requests.
     _permission_names: ClassVar = {"issues: read": READ_PULLS, "issues: write": "pull-requests: write"}
 
-    def __init__(
-        self,
-        web_url: str,
-        api_url: str,
-        graphql_url: str,
-        repo: str,
-        token: str,
-        environ: Mapping[str, str],
-        patience: Patience,
-    ):
-        super().__init__(
-            Api("GitHub", api_url, token, HEADERS, environ, patience), web_url, repo, token, environ
-        )
-        self.graphql = GraphQL(self.api, graphql_url)
+    def __init__(self, web_url: str, repo: str, token: str, environ: Mapping[str, str], patience: Patience):
+        if not token:
+            raise PrjudgeError(
+                "GitHub needs a token, even for a public repository: set GITHUB_TOKEN, as with "
+                "`export GITHUB_TOKEN=$(gh auth token)`"
+            )
+        _, api_url, graphql_url = github_addresses(environ)
+        api = Api("GitHub", api_url, token, HEADERS, environ, patience, {"per_page": 100})
+        super().__init__(api, web_url, repo, token, environ)
+        self.graphql = GraphQL(api, graphql_url)
         # Organizations and teams that the token cannot look into.
         self._unseen: set[str] = set()
+
+    def settings(self) -> GitHubSettings:
+        return GitHubSettings(self.api, self.repo)
 
     def _about(self, repo: str | None = None, **variables: object) -> dict[str, object]:
         owner, _, name = (repo or self.repo).partition("/")
@@ -74,9 +76,10 @@ class GitHub(SharedForge[GitHubObjects]):
                 "repository"
             ]
 
-        return GitHubObjects(
-            self._remote, lambda path, **params: self._call("GET", path, "contents: read", **params), query
-        )
+        def get(path: str, most_bytes: int | None = None) -> Any:
+            return self.api.get_within(f"/repos/{self.repo}{path}", most_bytes, "contents: read")
+
+        return GitHubObjects(self._remote, get, query)
 
     def me(self) -> str:
         # `GET /user` is closed to the tokens of Actions and Apps.
@@ -176,8 +179,10 @@ class GitHub(SharedForge[GitHubObjects]):
             # GitHub declines to compare when the diff takes it too long.
             return super()._merge_bases(tip, head)
         base, commits = compared["merge_base_commit"], compared["commits"]
-        for known in (base, *commits):
-            self.objects().note_root(known["sha"], known["commit"]["tree"]["sha"])
+        roots = {known["sha"]: known["commit"]["tree"]["sha"] for known in (base, *commits)}
+        files = compared.get("files", ())
+        paths = [file[name] for file in files for name in ("filename", "previous_filename") if name in file]
+        self.objects().expect(head, paths, roots)
         linear = len(commits) == compared["ahead_by"] and all(len(c["parents"]) == 1 for c in commits)
         if linear or base["sha"] in (tip, head):
             return base["sha"], True
@@ -213,9 +218,9 @@ class GitHub(SharedForge[GitHubObjects]):
             if name.lower() in map(str.lower, self.pull(number).labels):
                 raise self.api.forbidden(f"to remove {name}", "404", "pull-requests: write") from None
 
-    def reviews(self, number: int) -> list[Review]:
+    def reviews(self, number: int) -> list[PullReview]:
         reviews = (
-            Review(
+            PullReview(
                 int(node["fullDatabaseId"]),
                 _person(node["author"]),
                 node["state"].lower(),
@@ -230,7 +235,7 @@ class GitHub(SharedForge[GitHubObjects]):
 
     def create_review(
         self, number: int, commit: str, body: str, approve: bool, inline: Sequence[InlineComment] = ()
-    ) -> Review:
+    ) -> PullReview:
         request = {
             "commit_id": commit,
             "body": body,
@@ -245,7 +250,7 @@ class GitHub(SharedForge[GitHubObjects]):
             setting = "Allow GitHub Actions to create and approve pull requests"
             raise Forbidden(f'GitHub lets no workflow approve here: turn on "{setting}"') from None
         state, author = made["state"].lower(), rest_person(made["user"])
-        return Review(made["id"], author, state, made["commit_id"], made["submitted_at"], made["body"])
+        return PullReview(made["id"], author, state, made["commit_id"], made["submitted_at"], made["body"])
 
     def dismiss_review(self, number: int, review_id: int, message: str) -> None:
         path = f"/pulls/{number}/reviews/{review_id}/dismissals"

@@ -1,11 +1,13 @@
 """A repository's objects, brought through GitHub's API and checked against their ids.
 
-What the API cannot give faithfully or cheaply (a truncated listing, a name that is not UTF-8, many images)
-comes by one git fetch, so the result never depends on the way that it came.
+Only the folders that a change touches are asked for, so the size of a repository costs nothing. What the API
+cannot give faithfully or cheaply (thousands of folders, a name that is not UTF-8, many images) comes by one
+git fetch, so the result never depends on the way that it came.
 """
 
 import base64
 import hashlib
+import posixpath
 import struct
 import zlib
 from collections import defaultdict
@@ -17,18 +19,17 @@ from prjudge.forges.fetch import FetchedObjects, Remote, object_id
 from prjudge.forges.github import queries
 from prjudge.forges.http import together
 from prjudge.git.process import from_path, to_path
-from prjudge.git.repository import Entry
-from prjudge.policy import POLICY_PATHS
-from prjudge.policy.owners import CODEOWNERS_PATHS
+from prjudge.git.repository import Entry, ancestors
+from prjudge.policy.places import CODEOWNERS_PATHS, POLICY_PATHS, RULE_FOLDERS
 
 # GitHub cuts a blob's text here.
 MAX_TEXT_BYTES = 512_000
 # A query must finish within GitHub's ten seconds.
 BATCH_OBJECTS, BATCH_BYTES = 200, 4_000_000
 # Past these, one git fetch is cheaper, and spends none of the rate limit.
-MAX_BATCHES, MAX_SINGLE_BLOBS = 4, 2
-# Past this, one listing of the whole commit is.
-MAX_SINGLE_FOLDERS = 50
+MAX_FOLDERS, MAX_BATCHES, MAX_SINGLE_BLOBS = 1400, 4, 2
+# More than a file takes in a listing, with its share of the folders.
+LISTED_FILE_BYTES = 500
 # Nearly every run reads these, so they come along with the first folders asked of a commit.
 USUAL_FILES = (*POLICY_PATHS, *CODEOWNERS_PATHS)
 
@@ -46,18 +47,72 @@ class GitHubObjects(FetchedObjects):
         self._roots: dict[str, str] = {}
         self._folders: dict[str, Folder] = {}
         self._stored: set[str] = set()
-        self._too_large_to_list = False
+        # By head: the paths that GitHub says it changes, and a base that it was compared with.
+        self._hints: dict[str, Sequence[str]] = {}
+        self._bases: dict[str, str] = {}
+
+    def expect(self, head: str, paths: Sequence[str], roots: Mapping[str, str]) -> None:
+        """A comparison's paths are cut at 300, so they only say which folders to ask for first."""
+        self._hints[head] = paths
+        self._roots |= roots
+
+    def tree(self, commit: str) -> str:
+        with self._lock:
+            if commit not in self._trees and self._bases.get(commit) in self._trees:
+                self._trees[commit] = self._roots[commit]
+            return super().tree(commit)
+
+    def trees(self, base: str, head: str) -> tuple[str, str]:
+        with self._lock:
+            due = self._unknown_differences(object_id(base), object_id(head))
+            if due:
+                hinted = {folder for path in self._hints.get(head, ()) for folder in ancestors(path)}
+                due |= {(commit, path) for commit in (base, head) for path in self._walk(commit, hinted)[1]}
+            asked: set[tuple[str, str]] = set()
+            while due:
+                if due & asked or not self._ask_for_folders(due, MAX_FOLDERS - len(asked)):
+                    return super().trees(base, head)
+                asked |= due
+                due = self._unknown_differences(base, head)
+            new = self._folders.keys() - self._stored
+            self._store("tree", {tree: _tree_bytes(self._folders[tree]) for tree in new})
+            self._bases[head] = base
+            return self._roots[base], self._roots[head]
+
+    def _unknown_differences(self, base: str, head: str) -> set[tuple[str, str]]:
+        """The (commit, path) of the topmost folders that differ and whose entries are not known."""
+        unknown = set()
+        waiting: list[tuple[str, str | None, str | None]] = [
+            ("", self._roots.get(base, base), self._roots.get(head, head))
+        ]
+        while waiting:
+            path, *trees = waiting.pop()
+            old, new = (self._folders.get(tree) if tree else {} for tree in trees)
+            if old is None or new is None:
+                unknown |= {(commit, path) for commit, known in ((base, old), (head, new)) if known is None}
+                continue
+            for name in {name for name, entry in old.items() ^ new.items() if entry.mode == FOLDER}:
+                waiting.append((posixpath.join(path, name), _subtree(old, name), _subtree(new, name)))
+        return unknown
 
     def folders(self, commit: str, paths: Iterable[str]) -> dict[str, Folder]:
-        """Without listing the whole commit, where that has not been done anyway."""
         wanted = set(paths)
         with self._lock:
             found, unknown = self._walk(object_id(commit), wanted)
-            few = 0 < len(unknown) <= MAX_SINGLE_FOLDERS and all(path.isprintable() for path in unknown)
-            if few and commit not in self._trees:
-                self._ask_for_folders(commit, unknown)
+            if unknown and commit not in self._trees:
+                self._ask_for_folders({(commit, path) for path in unknown}, MAX_FOLDERS)
                 found, unknown = self._walk(commit, wanted)
         return super().folders(commit, wanted) if unknown else found
+
+    def listing(self, commit: str, most: int | None = None) -> dict[str, Entry] | None:
+        with self._lock:
+            if commit not in self._trees and self._bases.get(commit) not in self._trees:
+                self.folders(commit, [""])
+                reply = self._get(f"/git/trees/{commit}?recursive=1", most and most * LISTED_FILE_BYTES)
+                if most and (not reply or sum(entry["type"] != "tree" for entry in reply["tree"]) > most):
+                    return None
+                self._keep_listing(commit, reply["tree"])
+            return super().listing(commit, most)
 
     def _walk(self, commit: str, paths: Iterable[str]) -> tuple[dict[str, Folder], set[str]]:
         """The folders that are known, and the paths to ask for to settle the others."""
@@ -71,21 +126,24 @@ class GitHubObjects(FetchedObjects):
                     break
                 if depth == len(names):
                     found[path] = folder
-                elif (entry := folder.get(names[depth])) and entry.mode == FOLDER:
-                    tree = entry.id
+                elif below := _subtree(folder, names[depth]):
+                    tree = below
                 else:
                     break
         return found, unknown
 
-    def _ask_for_folders(self, commit: str, paths: set[str]) -> None:
-        asked = {}
-        if commit not in self._roots:
-            paths = paths | {path.rpartition("/")[0] for path in USUAL_FILES}
-            asked = {commit: queries.ROOT} | {f"{commit}:{path}": queries.BLOB for path in USUAL_FILES}
-        asked |= {f"{commit}:{path}": queries.FOLDER for path in sorted(paths)}
+    def _ask_for_folders(self, places: set[tuple[str, str]], most: int) -> bool:
+        """False if they are too many, or if a path cannot stand in a query."""
+        if len(places) > most or not all(path.isprintable() for _, path in places):
+            return False
+        asked = {f"{commit}:{path}": queries.FOLDER for commit, path in sorted(places)}
+        strangers = {commit for commit, _ in places}.difference(self._roots)
+        for commit in sorted(strangers):
+            asked[commit] = queries.ROOT
+            asked |= {f"{commit}:{path}": queries.BLOB for path in USUAL_FILES}
+            asked |= {f"{commit}:{path}": queries.FOLDER for path in RULE_FOLDERS}
         answers = self._ask(asked)
-        if root := answers.get(commit):
-            self._roots[commit] = root["tree"]["oid"]
+        self._roots |= {commit: answers[commit]["tree"]["oid"] for commit in strangers & answers.keys()}
         for answer in answers.values():
             entries = answer.get("entries") or ()
             names = (to_path(base64.b64decode(entry["nameRaw"])) for entry in entries)
@@ -96,46 +154,24 @@ class GitHubObjects(FetchedObjects):
                     e["oid"]: e["size"] for e in entries if f"{e['mode']:o}" not in (FOLDER, SUBMODULE)
                 }
         self._keep_texts(answers.values())
+        return True
 
-    def _bring_trees(self, commits: list[str]) -> None:
-        if self._too_large_to_list:
-            super()._bring_trees(commits)
-            return
-        listings = together(lambda commit: self._get(f"/git/trees/{commit}", recursive=1), commits)
-        unfaithful = [
-            c for c, listing in zip(commits, listings, strict=True) if not self._rebuild(c, listing)
-        ]
-        if unfaithful:
-            super()._bring_trees(unfaithful)
-
-    def _rebuild(self, commit: str, listing: Mapping[str, Any]) -> bool:
-        """Turn a listing back into git's trees, if they then have the ids that they should."""
+    def _keep_listing(self, commit: str, listed: Iterable[Mapping[str, Any]]) -> None:
+        """Turn a listing back into git's trees. One that was cut or re-encoded has the wrong ids."""
         by_path: dict[str, Folder] = defaultdict(dict)
-        ids = {"": self._roots.get(commit) or listing["sha"]}
-        for entry in listing["tree"]:
+        ids = {"": self._roots.get(commit, "")}
+        for entry in listed:
             folder, _, name = entry["path"].rpartition("/")
             by_path[folder][name] = Entry(entry["mode"].lstrip("0"), entry["sha"])
             if entry["type"] == "tree":
                 ids[entry["path"]] = entry["sha"]
             elif entry["type"] == "blob" and "size" in entry:
                 self._sizes[entry["sha"]] = entry["size"]
-        if listing["truncated"]:
-            self._too_large_to_list = True
-            return False
-        if ids[""] == commit:
-            # Asked for a commit, GitHub echoes the commit's id in place of its tree's.
-            ids[""] = self._ask({commit: queries.ROOT}).get(commit, {}).get("tree", {}).get("oid", "")
-        new = {tree: by_path[path] for path, tree in ids.items() if tree not in self._stored}
-        contents = {tree: _tree_bytes(folder) for tree, folder in new.items()}
-        if any(_hash("tree", content) != tree for tree, content in contents.items()):
-            return False
-        self._store("tree", contents)
-        self._folders |= new
-        self._trees[commit] = self._roots[commit] = ids[""]
-        return True
-
-    def note_root(self, commit: str, tree: str) -> None:
-        self._roots[commit] = tree
+        contents = {tree: _tree_bytes(by_path[path]) for path, tree in ids.items()}
+        if all(_hash("tree", content) == tree for tree, content in contents.items()):
+            self._store("tree", contents)
+            self._folders |= {tree: by_path[path] for path, tree in ids.items()}
+            self._trees[commit] = ids[""]
 
     def _learn_sizes(self, blobs: list[str]) -> None:
         answers = self._ask(dict.fromkeys(blobs, queries.BLOB_SIZE))
@@ -146,7 +182,8 @@ class GitHubObjects(FetchedObjects):
         if len(blobs) - len(small) <= MAX_SINGLE_BLOBS and len(list(self._batches(small))) <= MAX_BATCHES:
             self._keep_texts(self._ask(dict.fromkeys(small, queries.BLOB)).values())
         left = [blob for blob in blobs if blob not in self._stored]
-        if len(left) <= MAX_SINGLE_BLOBS:
+        # A reply takes several times its file's size in memory, and a fetch none.
+        if len(left) <= MAX_SINGLE_BLOBS and all(self._sizes[blob] <= BATCH_BYTES for blob in left):
             replies = together(lambda blob: self._get(f"/git/blobs/{blob}"), left)
             self._keep_blobs({reply["sha"]: base64.b64decode(reply["content"]) for reply in replies})
         super()._bring_blobs([blob for blob in left if blob not in self._stored])
@@ -187,13 +224,18 @@ class GitHubObjects(FetchedObjects):
             self._stored.update(contents)
 
 
+def _subtree(folder: Folder, name: str) -> str | None:
+    entry = folder.get(name)
+    return entry.id if entry and entry.mode == FOLDER else None
+
+
 def _hash(kind: str, content: bytes) -> str:
     return hashlib.sha1(b"%s %d\0%s" % (kind.encode(), len(content), content)).hexdigest()
 
 
 def _tree_bytes(folder: Folder) -> bytes:
     # Git sorts a folder as if its name ended in a slash.
-    rows = sorted((from_path(name) + b"/" * (entry.mode == FOLDER), entry) for name, entry in folder.items())
+    rows = sorted((from_path(f"{name}/" if e.mode == FOLDER else name), e) for name, e in folder.items())
     return b"".join(
         b"%s %s\0%s" % (entry.mode.encode(), name.removesuffix(b"/"), bytes.fromhex(entry.id))
         for name, entry in rows
