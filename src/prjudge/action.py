@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from prjudge.cli.options import PROVIDERS
 from prjudge.errors import PrjudgeError, explain
 from prjudge.forges.connect import connect_repo
+from prjudge.model.providers import PROVIDERS
 from prjudge.model.settings import ModelSettings
 from prjudge.publish.events import Event, respond
 from prjudge.publish.publication import Mode

@@ -42,7 +42,11 @@ def decide(runs: Sequence[Run], bar: Bar) -> list[Reason]:
     """Every reason not to approve. Runs aggregate by OR: any one's concern counts."""
     valid = [run.findings for run in runs if run.findings and _in_range(run.findings)]
     reasons = [
-        Reason("model-failed", None, run.error or Message("number-out-of-range"))
+        Reason(
+            "model-failed",
+            None,
+            Message("quoted", text=run.error) if run.error else Message("number-out-of-range"),
+        )
         for run in runs
         if not (run.findings and _in_range(run.findings))
     ]

@@ -1,10 +1,12 @@
 """A change together with the policy and the objects that it is judged with."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from prjudge.change import Change
 from prjudge.gates import companion_paths
+from prjudge.gates.steering import why_hidden
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import read_change
 from prjudge.git.repository import Repository
@@ -25,7 +27,8 @@ class Subject(NamedTuple):
 
 def subject_between(repository: Repository, base: str, head: str, tip: str, policy: Policy) -> Subject:
     """The change from the merge base `base` to `head`, proposed for a branch that stands at `tip`."""
-    change = read_change(repository, base, head, tip, policy.limits, companion_paths)
+    is_hidden = partial(why_hidden, policy=policy)
+    change = read_change(repository, base, head, tip, policy.limits, companion_paths, is_hidden=is_hidden)
     change = with_references(repository, change, tip, policy)
     return Subject(repository, change, policy, owners_commit=tip)
 

@@ -33,7 +33,7 @@ class Reason(NamedTuple):
 
     rule: str
     path: str | None
-    message: Message | str
+    message: Message
     line: int | None = None
     # The policy's name for the area that objects, if one does.
     area: str | None = None
@@ -94,8 +94,6 @@ class Examination(NamedTuple):
     prompt_hash: str
     depth: Depth
     runs: tuple[Run, ...] = ()
-    # Generated files that did not fit into the prompt.
-    left_out: tuple[str, ...] = ()
     # The runs were paid for by an earlier judgement.
     reused: bool = False
     # Why the model was not asked. It ends the judgement in needs_human.
@@ -170,7 +168,7 @@ class Verdict(NamedTuple):
 
     def failed(self, rule: str, message: str) -> "Verdict":
         """The same facts, with the news that the judgement could not be finished."""
-        reasons = (Reason(rule, None, message), *self.reasons)
+        reasons = (Reason(rule, None, Message("quoted", text=message)), *self.reasons)
         return self._replace(approved=False, layer="error", reasons=reasons, cleared_by=())
 
 

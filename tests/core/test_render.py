@@ -14,11 +14,11 @@ from markdown_it import MarkdownIt
 from prjudge.policy.load import named_policy
 from prjudge.record import to_record
 from prjudge.render import escape
+from prjudge.render.catalogue import say
 from prjudge.render.comment import to_markdown
-from prjudge.render.japanese import japanese
 from prjudge.render.sarif import to_sarif
 from prjudge.render.text import to_text
-from prjudge.verdict import UNJUDGED, Clearance, Examination, Note, PolicyStamp, Reason, Risk, Run
+from prjudge.verdict import UNJUDGED, Clearance, Examination, Message, Note, PolicyStamp, Reason, Risk, Run
 from support.gate import CLEAN, Model
 from support.hostile import PIECES, SECRET
 
@@ -47,12 +47,16 @@ class Page(HTMLParser):
         self.prose += " " if self._in_code else data
 
 
+def quoted(text):
+    return Message("quoted", text=text)
+
+
 def verdict_with(text, language="en"):
     findings = CLEAN._replace(summary=text, risks=(Risk("design", "suggestion", text, 2, text),))
     return UNJUDGED._replace(
         layer="model",
-        reasons=(Reason("model-risk", text, text, 3), Reason("model-risk", None, text)),
-        notes=(Note("left-out", (text,)),),
+        reasons=(Reason("model-risk", text, quoted(text), 3), Reason("model-risk", None, quoted(text))),
+        notes=(Note("unresolved-teams", (text,)),),
         examination=Examination(text, "prompt", "quick", (Run(findings),)),
         policy=PolicyStamp(text, None, "hash"),
         base="a" * 40,
@@ -127,7 +131,7 @@ def test_sarif_has_a_rule_and_a_place_for_each_result():
 
 
 def test_one_reason_for_many_files_is_said_once():
-    reasons = tuple(Reason("protected-path", f"auth/{n}.py", "it signs people in") for n in range(8))
+    reasons = tuple(Reason("protected-path", f"auth/{n}.py", quoted("it signs people in")) for n in range(8))
     verdict = UNJUDGED._replace(layer="machine", reasons=reasons)
     shown, _, folded = to_markdown(verdict).partition("<details>")
     assert "- `auth/0.py`, `auth/1.py`, `auth/2.py`, `auth/3.py`, `auth/4.py`, and 3 more — it signs" in shown
@@ -159,4 +163,4 @@ def test_the_commonest_reasons_have_no_english_sentence_in_japanese(change):
         *plain.verdict(examiner=Model(unsure)).reasons,
     )
     assert {reason.area for reason in reasons} > {area.name for area in named_policy("default").protected}
-    assert [each.message for each in reasons if re.search("[a-z]+ [a-z]+", japanese(each.message))] == []
+    assert [each.message for each in reasons if re.search("[a-z]+ [a-z]+", say(each.message, "ja"))] == []

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 
 from prjudge.errors import PrjudgeError
 from prjudge.git.local import LocalRepository
+from prjudge.model.providers import PROVIDERS
 from prjudge.model.settings import ModelSettings
 from prjudge.render.stderr import tell
 from prjudge.subject import Subject, local_subject
-
-PROVIDERS = ("anthropic", "bedrock", "vertex", "openai", "gemini-cli")
 
 
 def add_change_options(parser: ArgumentParser) -> None:

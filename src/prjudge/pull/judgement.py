@@ -16,7 +16,7 @@ from prjudge.pull.subject import pull_subject
 from prjudge.verdict import UNJUDGED, Examination, Verdict
 
 if TYPE_CHECKING:
-    from prjudge.model.examiner import ModelExaminer
+    from prjudge.model.examiner import Examiner
 
 _NO_MODEL = Examination("none", "", "quick")
 
@@ -33,7 +33,7 @@ class Judgement(NamedTuple):
     ledger: Ledger = Ledger()
     examination: Examination | None = None
     # Set while the model is still to be asked.
-    examiner: "ModelExaminer | None" = None
+    examiner: "Examiner | None" = None
     # Empty until `hear`.
     comments: Sequence[Comment] = ()
     reviews: Sequence[Review] = ()

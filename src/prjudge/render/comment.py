@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from prjudge import __version__
 from prjudge.render import escape
-from prjudge.render.japanese import japanese
 from prjudge.render.wording import by_rule, outcome, place, sentence
 from prjudge.verdict import Bar, Usage, Verdict
 
@@ -53,10 +52,9 @@ class _Page:
         return "\n\n".join((*blocks, *_folded(self._say("details"), list(self._details()))))
 
     def _rule(self, rule: str, messages: Mapping[str, list[str]]) -> Iterator[str]:
-        language = self._verdict.language
         title, next_step = self._say(rule), self._say(f"{rule} next")
         yield f"**{title}** (`{rule}`)"
-        said = [(japanese(text) if language == "ja" else text, places) for text, places in messages.items()]
+        said = list(messages.items())
         brief, whole = (self._list(said, min(most, self._items)) for most in (OPEN_PER_RULE, self._items))
         yield brief
         if whole != brief:

@@ -8,13 +8,18 @@ from prjudge.credentials import mask
 from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.render.catalogue import say, words
-from prjudge.verdict import Reason, Verdict
+from prjudge.verdict import Message, Reason, Verdict
 
 
 def to_sarif(verdict: Verdict) -> dict[str, Any]:
     level = "note" if verdict.approved else "error"
     suggestions = dict.fromkeys(
-        Reason("model-risk", risk.path, f"suggestion, {risk.category}: {risk.message}", risk.line)
+        Reason(
+            "model-risk",
+            risk.path,
+            Message("quoted", text=f"suggestion, {risk.category}: {risk.message}"),
+            risk.line,
+        )
         for run in verdict.runs
         if run.findings
         for risk in run.findings.risks

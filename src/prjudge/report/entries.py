@@ -9,7 +9,7 @@ from prjudge import jsonl
 from prjudge.errors import PrjudgeError
 from prjudge.jsonl import Json, field, items
 from prjudge.record import SCHEMA, run_from_json
-from prjudge.verdict import Bar, Layer, Reason, Route, Run, Usage
+from prjudge.verdict import Bar, Layer, Message, Reason, Route, Run, Usage
 
 # Where a change ended. "unasked" would have reached a model, had there been one.
 Stage = Literal["gates", "inert", "unasked", "model", "decision", "pass", "unjudged", "error"]
@@ -101,7 +101,7 @@ def to_entry(record: Json) -> Entry:
         Reason(
             _text(item, "rule") or "unnamed",
             field(item, "path", str),
-            _text(item, "message"),
+            Message("quoted", text=_text(item, "message")),
             field(item, "line", int),
             field(item, "area", str),
         )

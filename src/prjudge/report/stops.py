@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from prjudge.dependencies.formats import format_of
 from prjudge.filekinds import kind_of
+from prjudge.render.catalogue import say
 from prjudge.report.document import Mark, Section, Table, counted, percent
 from prjudge.report.entries import Entry
 from prjudge.report.sample import Sample
@@ -26,7 +27,7 @@ def funnel(sample: Sample) -> Section:
             left -= count
     blocks: list[str | Table] = [Table(("Layer", "Arrived", "Ended here", "Share"), rows, marks)]
     failures = Counter(
-        entry.reasons[0].message for entry in sample.entries if entry.stage == "error" and entry.reasons
+        say(entry.reasons[0].message) for entry in sample.entries if entry.stage == "error" and entry.reasons
     )
     blocks += [
         f"The commonest failure ({count:,}): {text}" for text, count in failures.most_common(1) if text

@@ -32,7 +32,6 @@ MESSAGES = {
     "probability": ("defect probability of at most {names}", "不具合の確率 {names} 以下"),
     "same logic": ("business logic unchanged", "ビジネスロジックの変更なし"),
     "tokens": ("{first} tokens in, {rest} out", "入力 {first} トークン、出力 {rest} トークン"),
-    "left-out": ("Generated files that the model did not see: {names}.", "モデルに渡していない生成ファイル: {names}"),
     "unresolved-teams": ("The token cannot tell who is in {names}, so nobody counts as a member. Use a token that can read the organisation's members, or list them under `teams` in the policy.", "トークンでは {names} のメンバーを確認できないため、誰もメンバーとして扱いません。組織のメンバーを読めるトークンを使うか、ポリシーの `teams` に列挙してください。"),
     "ownership-assumed": ("The author is assumed to own every file.", "作成者がすべてのファイルのオーナーであると仮定しています。"),
     "approval-by-author": ("The approval by {names} does not count: they opened this pull request, or are assigned to the bot that did.", "{names} は作成者 (またはボットのプルリクエストの担当者) のため、承認は数えません。"),
@@ -44,6 +43,7 @@ MESSAGES = {
     "area-reviewers": ("The area {first} needs an approval by one of {rest}.", "領域 {first} には {rest} のいずれかの承認が必要です。"),
     "override-ignored": ("The override by {names} does not count. It must be a new, unedited comment by one of the policy's `overriders`, with the whole head commit id and a reason.", "{names} のオーバーライドは無効です。ポリシーの `overriders` に載っている人が、ヘッドの完全なコミット ID と理由を書いた、未編集のコメントが必要です。"),
     "commits-incomplete": ("The forge cannot list all the commits, so no approval can clear this. Squash some of them.", "コミットをすべては取得できないため、承認では解除できません。コミットをまとめてください。"),
+    "quoted": ("{text}", "{text}"),
     "comma": (", ", "、"),
     "full stop": (".", "。"),
 }  # fmt: skip
