@@ -1,6 +1,6 @@
 """The MCP door. Arguments come from an agent, so none of them names a command, a key or an address to use.
 
-An agent reads each tool's docstring. The work is imported on a tool's first call, to keep start-up short.
+An agent reads each tool's docstring.
 """
 
 import asyncio
@@ -10,8 +10,7 @@ import json
 import re
 import threading
 from collections.abc import Callable, Iterable
-from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -21,12 +20,19 @@ from pydantic import Field
 
 from prjudge import __version__
 from prjudge.errors import PrjudgeError, explain
+from prjudge.forges.connect import connect_pull
+from prjudge.git.local import LocalRepository
 from prjudge.model.settings import ModelSettings
+from prjudge.pipeline import judge
+from prjudge.publish.standing import current_verdict
+from prjudge.record import to_record
 from prjudge.render import escape
+from prjudge.review import record as review_record
+from prjudge.review.backlog.tickets import Backlog
+from prjudge.review.pull import Mode, in_ci, review_pull
+from prjudge.review.run import Request, run_review
+from prjudge.subject import local_subject
 from prjudge.verdict import UNJUDGED, Depth, Verdict
-
-if TYPE_CHECKING:
-    from prjudge.review.backlog.tickets import Backlog
 
 Json = dict[str, Any]
 PullUrl = Annotated[
@@ -86,6 +92,8 @@ def build_server(settings: ModelSettings, policy: str | None, names: Iterable[st
 class Tools:
     def __init__(self, settings: ModelSettings, policy: str | None):
         self._settings, self._policy = settings, policy
+        # One for the server's life, since it holds the cache.
+        self._backlog = Backlog(settings.environ)
 
     async def judge_change(
         self,
@@ -105,20 +113,11 @@ class Tools:
             if bool(pr_url) == bool(project_root) or (pr_url and (base_ref or head_ref or author)):
                 raise PrjudgeError("give either pr_url alone, or project_root with its refs and author")
             if pr_url:
-                from prjudge.forges.connect import connect_pull
-                from prjudge.pull.judgement import current_verdict
-
                 return current_verdict(*connect_pull(pr_url, settings.environ), settings, self._policy)
-            from prjudge.git.local import LocalRepository
-            from prjudge.pipeline import judge
-            from prjudge.subject import local_subject
-
             with LocalRepository(project_root or "", settings.environ) as repository:
                 return judge(local_subject(repository, base_ref, head_ref, self._policy, author), settings)
 
         def work(settings: ModelSettings) -> Json:
-            from prjudge.record import to_record
-
             try:
                 return to_record(verdict(settings))
             except Exception as error:
@@ -148,14 +147,10 @@ class Tools:
         it by other means. It is advice, and never approves. Takes up to a few minutes."""
 
         def work(settings: ModelSettings) -> Json:
-            from prjudge.forges.connect import connect_pull
-            from prjudge.review.pull import Mode, in_ci, review_pull
-            from prjudge.review.record import to_record
-
             how = Mode(mode == "preview", post_partial, language=language, logged=in_ci(settings.environ))
             forge, number = connect_pull(pr_url, settings.environ)
             outcome = review_pull(forge, number, settings, how, self._policy, self._backlog)
-            record = to_record(outcome._replace(message=_for_an_agent(outcome.message)))
+            record = review_record.to_record(outcome._replace(message=_for_an_agent(outcome.message)))
             # The rest repeats the Markdown, and an agent pays for every word.
             kept = ("schema", "base", "head", "outcome", "counts", "usage")
             return {name: record.get(name) for name in kept} | {"markdown": outcome.markdown}
@@ -200,8 +195,6 @@ class Tools:
             return {"status": "need_input", "summary": summary, "options": DEPTHS}
 
         def work(settings: ModelSettings) -> Json:
-            from prjudge.review.run import Request, run_review
-
             request = Request(
                 project_root, base_ref, head_ref or "HEAD", diff_paths or (), issue_id, review_type
             )
@@ -210,13 +203,6 @@ class Tools:
             return result if "evidence" in result else result | {"summary": _for_an_agent(result["summary"])}
 
         return await self._call(ctx, work, depth)
-
-    @cached_property
-    def _backlog(self) -> "Backlog":
-        """One for the server's life, since it holds the cache."""
-        from prjudge.review.backlog.tickets import Backlog
-
-        return Backlog(self._settings.environ)
 
     async def _call(
         self, ctx: Context, work: Callable[[ModelSettings], Json], depth: Depth | None = None

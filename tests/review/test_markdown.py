@@ -1,5 +1,4 @@
 import re
-from string import Formatter
 
 import pytest
 from markdown_it import MarkdownIt
@@ -7,7 +6,6 @@ from markdown_it import MarkdownIt
 from prjudge.review.check import assess
 from prjudge.review.markdown import to_comment, to_inline, to_markdown
 from prjudge.review.result import PERSPECTIVES, Review, Scope
-from prjudge.review.words import table
 from prjudge.verdict import Note, Usage
 from support.reviews import finding, place, requirement, review_answer
 
@@ -72,15 +70,6 @@ def crowded(review, language, findings, requirements, text):
     )
 
 
-def test_every_word_has_both_languages_with_the_same_blanks():
-    for key, (english, japanese) in table().items():
-        blanks = [
-            [field for _, field, _, _ in Formatter().parse(text) if field is not None]
-            for text in (english, japanese)
-        ]
-        assert blanks[0] == blanks[1], key
-
-
 @pytest.mark.parametrize(
     ("language", "phrases"),
     [
@@ -137,7 +126,7 @@ def test_untrusted_text_stays_text_wherever_it_stands(review, language):
 
 
 def test_a_review_that_fits_is_not_folded_and_links_its_places(review):
-    text = to_comment(review(), 65_536, lambda commit, place: f"https://example.com/{commit[0]}/{place.line}")
+    text = to_comment(review(), 65_536, lambda commit, path, line: f"https://example.com/{commit[0]}/{line}")
     assert "[`shop/coupons.py:10`](https://example.com/b/10)" in text
     assert "Folded" not in text
 

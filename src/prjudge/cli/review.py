@@ -11,11 +11,14 @@ from prjudge.cli.options import (
     model_settings,
 )
 from prjudge.errors import PrjudgeError
+from prjudge.forges.connect import connect_pull
 from prjudge.git.local import LocalRepository
 from prjudge.render import escape
 from prjudge.render.stderr import tell
+from prjudge.review.full import review_local
+from prjudge.review.pull import Mode, in_ci, review_pull
 from prjudge.review.record import to_record
-from prjudge.review.result import Outcome
+from prjudge.review.result import ReviewOutcome
 from prjudge.subject import local_subject
 
 
@@ -54,18 +57,13 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
     return 2 if outcome.failed else 0
 
 
-def _review_pull(options: Namespace, environ: Mapping[str, str]) -> Outcome:
-    from prjudge.forges.connect import connect_pull
-    from prjudge.review.pull import Mode, in_ci, review_pull
-
+def _review_pull(options: Namespace, environ: Mapping[str, str]) -> ReviewOutcome:
     mode = Mode(options.preview, options.post_partial, options.inline, options.language, in_ci(environ))
     forge, number = connect_pull(options.url, environ)
     return review_pull(forge, number, model_settings(options, environ), mode, options.policy)
 
 
-def _review_local(options: Namespace, environ: Mapping[str, str]) -> Outcome:
-    from prjudge.review.full import review_local
-
+def _review_local(options: Namespace, environ: Mapping[str, str]) -> ReviewOutcome:
     if options.post_partial or options.inline:
         raise PrjudgeError("a local change is only printed: to post, give a pull request's URL")
     repository = LocalRepository(options.repo or ".", environ)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from prjudge.change import ChangedFile, Side
 from prjudge.context.head import MAX_FILE_BYTES, lines_of, shown_text
-from prjudge.context.kinds import Kind, kind_of
+from prjudge.context.roles import Role, role_of
 from prjudge.context.words import Word, compounds, file_name, is_comment, parts, words
 from prjudge.syntax.definitions import Definition, definitions
 
@@ -21,7 +21,7 @@ MAX_CHANGED_BYTES = 3 * 2**20
 # Tests, data and prose follow the code, and say less about what else it reaches.
 _NOT_SOURCE = 0.3
 _UNCHANGED = 0.2
-_CODE = (Kind.SOURCE, Kind.TEST)
+_CODE = (Role.SOURCE, Role.TEST)
 
 
 class Outline(NamedTuple):
@@ -80,7 +80,7 @@ class Clues:
         self._kept: set[Word] = set()
 
         room = MAX_CHANGED_BYTES
-        for file in sorted(files, key=lambda file: (kind_of(file.path) is not Kind.SOURCE, _size(file))):
+        for file in sorted(files, key=lambda file: (role_of(file.path) is not Role.SOURCE, _size(file))):
             if _size(file) <= room and all(len(side.text or "") <= MAX_FILE_BYTES for side in file.sides):
                 room -= _size(file)
                 self._read(file)
@@ -99,12 +99,12 @@ class Clues:
         )
 
     def _read(self, file: ChangedFile) -> None:
-        kind = kind_of(file.path)
-        weight = 1.0 if kind is Kind.SOURCE else _NOT_SOURCE
+        role = role_of(file.path)
+        weight = 1.0 if role is Role.SOURCE else _NOT_SOURCE
         old = _version(file.old, (line.number for line in file.removed()))
         new = _version(file.new, (line.number for line in file.added()))
         before, after = old.code(sorted(old.changed)), new.code(sorted(new.changed))
-        read = compounds if kind is Kind.PROSE else words
+        read = compounds if role is Role.PROSE else words
         removed, added = Counter(read(before)), Counter(read(after))
         weights = dict.fromkeys(removed + added, 1.0)
         self.edits.append(Edit(file.path, weight, new, *_positions(file.patch), weights))
@@ -112,30 +112,30 @@ class Clues:
             return  # An edit to comments alone reaches no other file.
 
         self.lines_changed += file.lines_changed
-        self.has_source |= kind is Kind.SOURCE
+        self.has_source |= role is Role.SOURCE
         for word, count in (removed + added).items():
             self.mentioned[word] = self.mentioned.get(word, 0) + weight * count
         _count(self.reworked, removed & added, weight)
         self._kept.update(added)
         for path in file.paths:
-            _count(self.file_names, _public(file_name(path), kind), weight)
+            _count(self.file_names, _public(file_name(path), role), weight)
         self.compounds |= compounds(f"{before}\n{after}")
-        self._note_definitions(old, kind, weight, is_old=True)
-        self._note_definitions(new, kind, weight, is_old=False)
+        self._note_definitions(old, role, weight, is_old=True)
+        self._note_definitions(new, role, weight, is_old=False)
         # The parts of one source file belong together. The keys of one configuration file do not.
-        if kind in _CODE:
+        if role in _CODE:
             whole = "\n".join(new.lines or old.lines)
             self.compounds |= compounds(whole)
             weights.update(dict.fromkeys(set(words(whole)).difference(weights), _UNCHANGED))
             for part in parts(f"{before}\n{after}"):
                 self.topics[part] = self.topics.get(part, 0) + weight
 
-    def _note_definitions(self, side: Outline, kind: Kind, weight: float, is_old: bool) -> None:
+    def _note_definitions(self, side: Outline, role: Role, weight: float, is_old: bool) -> None:
         changed, bodies, reached = sorted(side.changed), set(side.changed), 0
         for each in side.definitions:
-            name = _public(each.name, kind)
+            name = _public(each.name, role)
             (self._before if is_old else self._after).update(name)
-            _count(self.defined, name if kind in _CODE else (), weight)
+            _count(self.defined, name if role in _CODE else (), weight)
             if bisect_left(changed, each.start) < bisect_right(changed, each.end):
                 _count(self.edited, name, weight)
                 if each.sort == "function" and each.end > reached:
@@ -143,13 +143,13 @@ class Clues:
                     reached = each.end
             if is_old and each.line in side.changed:
                 _count(self.redeclared, name, weight)
-        if kind in _CODE:
+        if role in _CODE:
             _count(self.used, words(side.code(sorted(bodies))), weight)
 
 
-def _public(name: str, kind: Kind) -> Collection[Word]:
+def _public(name: str, role: Role) -> Collection[Word]:
     """Other code does not refer to the `user` of a test, or to the `version` of a manifest."""
-    return words(name) if kind is Kind.SOURCE else compounds(name)
+    return words(name) if role is Role.SOURCE else compounds(name)
 
 
 def _count(weights: Weights, found: Iterable[Word], weight: float) -> None:
@@ -162,7 +162,7 @@ def _size(file: ChangedFile) -> int:
 
 
 def outline(path: str, text: str) -> Outline:
-    return Outline(lines_of(text), [] if kind_of(path) is Kind.PROSE else definitions(path, text))
+    return Outline(lines_of(text), [] if role_of(path) is Role.PROSE else definitions(path, text))
 
 
 def _version(side: Side | None, changed: Iterable[int]) -> Outline:

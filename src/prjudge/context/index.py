@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from prjudge.context.kinds import Kind, kind_of, looks_generated
+from prjudge.context.roles import Role, looks_generated, role_of
 from prjudge.context.words import Word, split
 from prjudge.syntax.definitions import likely_names
 
@@ -16,24 +16,24 @@ class Index(NamedTuple):
     definers: dict[Word, list[int]]
 
 
-def build_index(files: Iterable[tuple[str, bytes]], vocabulary: set[Word]) -> dict[Kind, Index]:
-    """An index for each kind of file, since a word that is rare in source may fill the tests."""
-    indexes: dict[Kind, Index] = {
-        kind: Index([], defaultdict(list), defaultdict(list)) for kind in Kind if kind is not Kind.BULK
+def build_index(files: Iterable[tuple[str, bytes]], vocabulary: set[Word]) -> dict[Role, Index]:
+    """An index for each role of file, since a word that is rare in source may fill the tests."""
+    indexes: dict[Role, Index] = {
+        role: Index([], defaultdict(list), defaultdict(list)) for role in Role if role is not Role.BULK
     }
     for path, content in files:
         if looks_generated(content):
             continue
-        kind = kind_of(path)
-        paths, holders, definers = indexes[kind]
+        role = role_of(path)
+        paths, holders, definers = indexes[role]
         number, held = len(paths), vocabulary.intersection(split(content))
         paths.append(path)
         for word in held:
             holders[word].append(number)
-        if held and kind is Kind.SOURCE:
+        if held and role is Role.SOURCE:
             for word in held.intersection(split(b" ".join(likely_names(content)))):
                 definers[word].append(number)
     return {
-        kind: Index(paths, dict(holders), dict(definers))
-        for kind, (paths, holders, definers) in indexes.items()
+        role: Index(paths, dict(holders), dict(definers))
+        for role, (paths, holders, definers) in indexes.items()
     }

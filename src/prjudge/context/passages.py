@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from prjudge.context.clues import Clues, Edit, Outline
 from prjudge.context.index import Index
-from prjudge.context.kinds import Kind, kind_of
 from prjudge.context.rank import rarity
+from prjudge.context.roles import Role, role_of
 from prjudge.context.words import Word, is_comment, part_spelling, parts, spelling, split, words
 from prjudge.syntax.definitions import Definition
 
@@ -51,8 +51,8 @@ def enclosing(edit: Edit) -> Iterator[Passage]:
 class Reader:
     """Weighs lines by the words that they share with the change."""
 
-    def __init__(self, clues: Clues, indexes: Mapping[Kind, Index]):
-        index = indexes[Kind.SOURCE]
+    def __init__(self, clues: Clues, indexes: Mapping[Role, Index]):
+        index = indexes[Role.SOURCE]
         self._clues, self._index, self._indexes = clues, index, indexes
         self._changed = {edit.path for edit in clues.edits}
         direct = (clues.mentioned, clues.reworked, clues.edited, clues.redeclared, clues.file_names)
@@ -88,7 +88,7 @@ class Reader:
     def in_other_file(self, path: str, outline: Outline) -> list[Passage]:
         """The best first, with worths that are shares of the file's. Empty if no line has a telling word."""
         lines, declared = _code(outline), _declarations(outline)
-        named, telling = self._named(lines, declared, kind_of(path))
+        named, telling = self._named(lines, declared, role_of(path))
         if not telling:
             return []
         topical, topics = self._topical(lines)
@@ -103,7 +103,7 @@ class Reader:
                 continue
             if number in telling:
                 why = self._why(path, telling[number], lines[number], declared.get(number))
-            elif leads and number in topics and kind_of(path) is Kind.SOURCE:
+            elif leads and number in topics and role_of(path) is Role.SOURCE:
                 why = f'speaks of "{part_spelling(topics[number], lines[number])}", as the changed lines do'
             else:
                 continue
@@ -114,20 +114,20 @@ class Reader:
         return offered
 
     def _named(
-        self, lines: Mapping[int, str], declared: Mapping[int, Definition], kind: Kind
+        self, lines: Mapping[int, str], declared: Mapping[int, Definition], role: Role
     ) -> tuple[dict[int, float], dict[int, Word]]:
         """Each line's weight in the change's words, and the weightiest telling word that it has."""
         held = {n: self._weights.keys() & split(line.encode()) for n, line in lines.items()}
         counts = Counter(word for found in held.values() for word in found)
         amounts, telling = {}, {}
         for number in filter(held.__getitem__, held):
-            called = self._called(declared.get(number)) if kind is Kind.SOURCE else []
+            called = self._called(declared.get(number)) if role is Role.SOURCE else []
             weights = {
                 word: self._weights[word] * (2 if word in called else 1) / counts[word] ** 0.5
                 for word in sorted(held[number])
             }
             amounts[number] = sum(weights.values()) * (0.2 if _IMPORT.match(lines[number]) else 1)
-            if good := [word for word in weights if word in called or self._is_telling(word, kind)]:
+            if good := [word for word in weights if word in called or self._is_telling(word, role)]:
                 telling[number] = max(good, key=lambda word: (self._is_specific(word), weights[word]))
         return amounts, telling
 
@@ -157,26 +157,26 @@ class Reader:
     def _is_specific(self, word: Word) -> bool:
         return word in self._clues.edited or (word in self._clues.compounds and word in self._clues.mentioned)
 
-    def _is_telling(self, word: Word, kind: Kind) -> bool:
+    def _is_telling(self, word: Word, role: Role) -> bool:
         """Whether two files would seldom share this word by chance."""
-        clues, rare = self._clues, min(rarity(word, self._index), rarity(word, self._indexes[kind]))
-        if kind is Kind.PROSE:
+        clues, rare = self._clues, min(rarity(word, self._index), rarity(word, self._indexes[role]))
+        if role is Role.PROSE:
             return word in clues.compounds and (word in clues.dropped or word in clues.redeclared)
-        if kind is Kind.DATA:
+        if role is Role.DATA:
             is_name = word in clues.compounds or word in clues.dropped
             return is_name and rare >= 0.4 and (word in clues.mentioned or word in clues.edited)
         if word in clues.edited or word in clues.file_names:
             return True
         if word in clues.compounds or word in clues.defined:
-            return rare >= 0.15 and (kind is Kind.SOURCE or word in clues.mentioned)
-        if kind is Kind.TEST:
+            return rare >= 0.15 and (role is Role.SOURCE or word in clues.mentioned)
+        if role is Role.TEST:
             return rare >= 0.5 and word in clues.dropped
         return word in clues.mentioned and rare >= (0.35 if clues.has_source else 0.6)
 
     def _why(self, path: str, word: Word, line: str, declared: Definition | None) -> str:
-        clues, name, kind = self._clues, spelling(word, line), kind_of(path)
-        verb = {Kind.SOURCE: "uses", Kind.TEST: "tests"}.get(kind, "names")
-        if declared and word in words(declared.name) and kind is Kind.SOURCE:
+        clues, name, role = self._clues, spelling(word, line), role_of(path)
+        verb = {Role.SOURCE: "uses", Role.TEST: "tests"}.get(role, "names")
+        if declared and word in words(declared.name) and role is Role.SOURCE:
             if word in clues.edited:
                 return f"another definition of {name}, which the change {clues.fate[word]}"
             if word in clues.dropped:

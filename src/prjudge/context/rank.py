@@ -12,7 +12,7 @@ from collections.abc import Mapping
 
 from prjudge.context.clues import Clues, Weights
 from prjudge.context.index import Index
-from prjudge.context.kinds import Kind, kind_of
+from prjudge.context.roles import Role, role_of
 from prjudge.context.words import Word, file_name, parts, words
 
 _MOST_COMPARED = 40
@@ -52,7 +52,7 @@ def rank(clues: Clues, index: Index) -> list[str]:
 
 
 def _is_test_of(path: str, clues: Clues) -> bool:
-    if kind_of(path) is not Kind.TEST:
+    if role_of(path) is not Role.TEST:
         return False
     subject = re.sub(r"(?i)^test_?|_?(?:tests?|spec)$", "", file_name(path))
     return any(word in clues.file_names for word in words(subject))

@@ -6,19 +6,19 @@ from itertools import islice
 from prjudge.context.clues import Clues, Outline, outline
 from prjudge.context.head import ContextError, Head, may_show
 from prjudge.context.index import Index, build_index
-from prjudge.context.kinds import Kind, kind_of, nearest_first, translations
 from prjudge.context.page import Page
 from prjudge.context.page import Snippet as Snippet
 from prjudge.context.passages import Passage, Reader, enclosing
 from prjudge.context.rank import rank
+from prjudge.context.roles import Role, nearest_first, role_of
 from prjudge.subject import Subject
 
 # Of a larger repository, the source nearest the change is searched.
 MAX_SCAN_BYTES = 96 * 2**20
-# The best files are read line by line, up to this much of each kind.
+# The best files are read line by line, up to this much of each role.
 _CLOSE_READ_BYTES = 2 * 2**20
 # How many untouched files are shown at most, for each 48,000 characters of budget.
-_FILES = {Kind.SOURCE: 20, Kind.TEST: 2, Kind.DATA: 2, Kind.PROSE: 1}
+_FILES = {Role.SOURCE: 20, Role.TEST: 2, Role.DATA: 2, Role.PROSE: 1}
 # The changed files' own share, until all the others have had theirs.
 _OWN_SHARE = 0.25
 _LEAST_ROOM, _LINES_FOR_ALL_ROOM = 16_000, 20
@@ -30,15 +30,14 @@ def gather(subject: Subject) -> list[Snippet]:
     """Best first, masked, and within the policy's budget. The same change gets the same snippets."""
     change, budget = subject.change, subject.policy.model.context_characters
     if not change.contents_read:
-        limit = subject.policy.limits.files
-        raise ContextError(f"a change of {limit} files or more is not read: split it, or raise limits.files")
+        raise ContextError("the change is too large to read: split it, or raise the policy's limits")
     if not change.files or budget <= 0:
         return []
     head = Head(subject)
-    bulk = translations(head.files) | head.generated()
+    generated = head.generated()
 
     def matters(path: str) -> bool:
-        return path not in bulk and kind_of(path) is not Kind.BULK
+        return path not in generated and role_of(path) is not Role.BULK
 
     readable = [file for file in change.files if all(may_show(path, subject.policy) for path in file.paths)]
     clues = Clues(file for file in readable if matters(file.path) and not file.generated)
@@ -57,7 +56,7 @@ def gather(subject: Subject) -> list[Snippet]:
 
 def _choose(
     clues: Clues,
-    indexes: Mapping[Kind, Index],
+    indexes: Mapping[Role, Index],
     read: Callable[[list[str]], Iterator[tuple[str, Outline]]],
     budget: int,
 ) -> list[Snippet]:
@@ -70,8 +69,8 @@ def _choose(
 
     leading: list[Offer] = []
     further: list[Offer] = []
-    for kind, index in indexes.items():
-        most = _FILES[kind] * max(1, budget // 48_000)
+    for role, index in indexes.items():
+        most = _FILES[role] * max(1, budget // 48_000)
         candidates = read(rank(clues, index)[: 2 * most + 2])
         found = ((path, text, reader.in_other_file(path, text)) for path, text in candidates)
         for path, text, passages in islice((each for each in found if each[2]), most):

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from prjudge.context.head import MAX_FILE_BYTES, ContextError, Head, lines_of
-from prjudge.context.kinds import Kind, kind_of, nearest_first
-from prjudge.model.provider import Tool
+from prjudge.context.roles import Role, nearest_first, role_of
+from prjudge.context.toolbox import Tool
 from prjudge.policy.paths import matching_glob
 from prjudge.subject import Subject
 
@@ -132,7 +132,7 @@ class GitToolbox:
         if not text.strip() or "\n" in text:
             raise _Refusal("`text` must be part of one line.")
         paths = self._under(path := _from_root(path))
-        paths = [each for each in paths if path or kind_of(each) is not Kind.BULK]
+        paths = [each for each in paths if path or role_of(each) is not Role.BULK]
         readable = self._head.within(paths, MAX_SEARCH_BYTES)
         wanted = text.encode(errors="replace")
         fold = bytes.lower if wanted == wanted.lower() else bytes
@@ -203,4 +203,5 @@ def _from_root(path: str) -> str:
 
 def _excerpt(line: str, at: int, most: int) -> str:
     start = max(0, at - most // 2) if len(line) > most else 0
-    return "…" * (start > 0) + line[start : start + most] + "…" * (len(line) > start + most)
+    before, after = "…" if start else "", "…" if len(line) > start + most else ""
+    return before + line[start : start + most] + after

@@ -3,6 +3,7 @@
 import re
 
 from prjudge.credentials import MASK
+from prjudge.filekinds import name_words
 
 # Spelled in small letters, without "_" and "-".
 Word = bytes
@@ -13,7 +14,6 @@ _SHORTEST, _LONGEST = 3, 80
 _MINUS = r"-(?=\d|[a-z]++(?:_[a-z]|[A-Z]))"
 _MINUS_BYTES = re.compile(_MINUS.encode())
 _NAME = re.compile(rf"(?:\w|(?!{_MINUS})-)+")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMMENT = re.compile(r"\s*(?://|/\*|\*(?:[ /]|$)|#(?:[ #]|$)|-- |<!--)")
 # Rarity weeds these out of a large repository, but in a small one every word is rare.
 _GRAMMAR = """
@@ -47,18 +47,19 @@ def spelling(word: Word, text: str) -> str:
 
 def parts(text: str) -> list[str]:
     """The singular plain words that names are made of: `featured_tags` has "featured" and "tag"."""
-    found = (part.lower() for part in _PART.findall(text) if len(part) >= _SHORTEST)
+    found = (part for part in name_words(text) if len(part) >= _SHORTEST and not part.isdigit())
     return [part.removesuffix("s") for part in found if part.encode() not in _MEANINGLESS]
 
 
 def part_spelling(part: str, text: str) -> str:
-    return next((written for written in _PART.findall(text) if parts(written) == [part]), part)
+    found = re.search(f"(?i){part}s?", text)
+    return found[0] if found else part
 
 
 def compounds(text: str) -> set[Word]:
     """The names made of several words, which two files seldom share by chance."""
     names = set(_NAME.findall(text))
-    return {word for name in names if len(_PART.findall(name)) > 1 for word in words(name)}
+    return {word for name in names if sum(map(str.isalpha, name_words(name))) > 1 for word in words(name)}
 
 
 def file_name(path: str) -> str:

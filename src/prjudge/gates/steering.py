@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.credentials import may_hold_secrets
+from prjudge.filekinds import is_doc
 from prjudge.policy import Policy
 from prjudge.policy.paths import matching_glob
 from prjudge.policy.places import is_policy_path
 from prjudge.verdict import Message, Reason
 
 _FORGE_FOLDERS = (".github", ".gitea", ".forgejo")
-_TEXTS = (".md", ".markdown", ".mdx", ".txt", ".rst")
 # What makes a folder a skill or a plugin, and the folders beside it from which an agent loads the rest.
 _BUNDLES = {
     "SKILL.md": ("scripts", "references", "assets"),
@@ -37,25 +37,25 @@ def why_hidden(file: ChangedFile, policy: Policy) -> Reason | None:
     """The objection to a changed file whose diff the model may not see."""
     for side in reversed(file.sides):
         if policy.model.hides(side.path):
-            return Reason("hidden-path", side.path, "the policy keeps this file from the model")
+            return Reason("hidden-path", side.path, Message("hidden-by-policy"))
         if may_hold_secrets(side.path, side.text or ""):
-            return Reason("hidden-path", side.path, "it may hold secrets, so it is kept from the model")
+            return Reason("hidden-path", side.path, Message("hidden-secrets"))
     return None
 
 
-def fixed_role(side: Side, policy: Policy) -> str | None:
+def fixed_role(side: Side, policy: Policy) -> Message | None:
     """What this file steers, if it is one that no policy can unprotect."""
     path = side.path.lower()
     name = path.rpartition("/")[2]
     # A policy named by --policy may lie in the repository too.
     if is_policy_path(side.path) or ("." in name and f"/{policy.stamp.source}".endswith(f"/{side.path}")):
-        return "it is the policy that prjudge judges by"
+        return Message("steers-policy")
     if name == "codeowners":
-        return "it decides who owns and reviews each file"
+        return Message("steers-owners")
     if name == ".gitattributes":
-        return "it tells git how to treat files, and which are generated"
+        return Message("steers-git")
     if _can_run_an_action(path) and ("prjudge" in path or "prjudge" in (side.text or "").lower()):
-        return "it runs prjudge"
+        return Message("steers-prjudge")
     return None
 
 
@@ -66,19 +66,19 @@ def _can_run_an_action(path: str) -> bool:
     return in_forge_folder or path.rpartition("/")[2] in ("action.yml", "action.yaml")
 
 
-def _listed_role(path: str, change: Change, policy: Policy) -> str | None:
+def _listed_role(path: str, change: Change, policy: Policy) -> Message | None:
     if glob := matching_glob(policy.steering, path):
-        return f"it steers a coding agent or another tool (it matches {glob})"
+        return Message("steers-listed", glob=glob)
     loader = next((found for found in loaders(path, change) if matching_glob(policy.steering, found)), None)
     sources = (reference.source for reference in change.references.get(path, ()) if reference.how == "loads")
     loader = loader or next(sources, None)
-    return loader and f"a coding agent loads it with {loader}"
+    return Message("steers-loaded", loader=loader) if loader else None
 
 
 def loaders(path: str, change: Change) -> Iterator[str]:
     """The skills and plugins that bring this file to an agent."""
     parts = path.split("/")
-    is_text = path.lower().endswith(_TEXTS)
+    is_text = is_doc(path)
     for depth in range(len(parts)):
         folder = "/".join(parts[:depth])
         for marker, loaded in _BUNDLES.items():

@@ -80,7 +80,7 @@ def ask(
     try:
         answer = model.ask(question, deadline_seconds)
     except WrongShape as error:
-        if model.choice.provider != "command":
+        if not model.choice.row.may_omit_keys:
             raise
         raise WrongShape(f"{error}: a review's schema is in its prompt, and is not that of `judge`") from None
     unseen = {*material.hidden, *material.unread}

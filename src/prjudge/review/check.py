@@ -15,10 +15,10 @@ from prjudge.review.result import (
     PERSPECTIVES,
     SEVERITIES,
     Assessment,
-    Finding,
     Perspective,
     Place,
     Requirement,
+    ReviewFinding,
 )
 from prjudge.subject import Subject
 from prjudge.verdict import Note
@@ -85,7 +85,7 @@ def _texts(answer: Json) -> Iterator[str]:
 
 def _findings(
     answers: Sequence[Json], rows: Mapping[str, Json], real: set[Place], corrections: Corrections
-) -> tuple[Finding, ...]:
+) -> tuple[ReviewFinding, ...]:
     def severity(found: Json) -> str:
         return "low" if found["label"] == "nitpick" else str(found["severity"])
 
@@ -95,7 +95,7 @@ def _findings(
     findings = []
     for number, found in enumerate(ranked, 1):
         row, place = rows.get(found["requirement"]), found["place"] and to_place(found["place"])
-        finding = Finding(
+        finding = ReviewFinding(
             f"F-{number:02}",
             found["title"],
             found["label"],
@@ -142,7 +142,9 @@ def _requirement(
     return Requirement(row["id"], row["text"], origins, state, status, code, tests, findings, note)
 
 
-def _perspective(name: str, view: Json, findings: Sequence[Finding], corrections: Corrections) -> Perspective:
+def _perspective(
+    name: str, view: Json, findings: Sequence[ReviewFinding], corrections: Corrections
+) -> Perspective:
     own = [finding for finding in findings if finding.perspective == name]
     result, evidence = view["result"], view["evidence"].strip()
     if own:

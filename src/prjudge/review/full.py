@@ -10,20 +10,20 @@ from prjudge.review import schemas
 from prjudge.review.asking import ask, check_reviewable, instructions, required_model
 from prjudge.review.check import assess
 from prjudge.review.markdown import to_markdown
-from prjudge.review.result import Brief, Outcome, Review, Scope
+from prjudge.review.result import Brief, Review, ReviewOutcome, Scope
 from prjudge.review.sources import local_brief
-from prjudge.review.words import plain
+from prjudge.review.writer import plain
 from prjudge.subject import Subject
 
 
 def review_local(
     subject: Subject, refs: tuple[str, str], settings: ModelSettings, language: str | None = None
-) -> Outcome:
+) -> ReviewOutcome:
     check_reviewable(subject)
     model = required_model(settings, subject.policy)
     review = make_review(model, subject, local_brief(subject), refs, language)
     change, message = subject.change, "a local change is only printed"
-    return Outcome("preview", message, None, review, to_markdown(review), change.base, change.head)
+    return ReviewOutcome("preview", message, None, review, to_markdown(review), change.base, change.head)
 
 
 def make_review(

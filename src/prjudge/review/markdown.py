@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from prjudge.errors import PrjudgeError
-from prjudge.review.result import BLOCKING, LABELS, Finding, Place, Requirement, Review
-from prjudge.review.words import Words
+from prjudge.review.result import BLOCKING, LABELS, Place, Requirement, Review, ReviewFinding
+from prjudge.review.writer import Writer
 
-# The address of a place at a commit.
-Link = Callable[[str, Place], str]
+# The address of a commit's file, at a line.
+Link = Callable[[str, str, int | None], str]
 # Sources of these kinds are counted rather than named.
 _COUNTED = ("from-comment", "from-review", "from-thread", "from-commit")
 
@@ -53,7 +53,7 @@ def to_comment(review: Review, room: int, link: Link | None = None) -> str:
     raise PrjudgeError(f"the review does not fit into {room} characters: read it with --preview")
 
 
-def to_inline(review: Review, finding: Finding) -> str:
+def to_inline(review: Review, finding: ReviewFinding) -> str:
     """One finding, for a comment on its own line."""
     return "\n".join(_Page(review, _FOLDS[1], None).finding(finding, placed=True))
 
@@ -62,7 +62,7 @@ class _Page:
     def __init__(self, review: Review, fold: Fold, link: Link | None):
         self.review, self.scope, self.assessment = review, review.scope, review.assessment
         self.fold, self.link = fold, link
-        self.say = Words(review.language, fold.characters, fold.names)
+        self.say = Writer(review.language, fold.characters, fold.names)
 
     def text(self) -> str:
         sections = {
@@ -96,12 +96,13 @@ class _Page:
 
     def details(self) -> Iterator[str]:
         for index, finding in enumerate(self.assessment.findings[: self.fold.details]):
-            yield from [""] * bool(index)
+            if index:
+                yield ""
             yield from self.finding(finding)
         if not self.assessment.findings:
             yield self.say("none").capitalize()
 
-    def finding(self, finding: Finding, placed: bool = False) -> Iterator[str]:
+    def finding(self, finding: ReviewFinding, placed: bool = False) -> Iterator[str]:
         say = self.say
         yield f"#### {finding.id}{say('colon')}{say.prose(finding.title)}"
         yield ""
@@ -150,7 +151,8 @@ class _Page:
             for name, places in (("code", row.code), ("test", row.tests))
             if places or row.status != "out_of_scope"
         ]
-        evidence += [say.prose(row.note, in_table=True)] * bool(row.note)
+        if row.note:
+            evidence.append(say.prose(row.note, in_table=True))
         return _row(what, status, "<br>".join(evidence), self.ids(row.findings))
 
     def scope_and_gaps(self) -> Iterator[str]:
@@ -171,9 +173,7 @@ class _Page:
             "model": say.code(self.review.model) + say("aside", self.review.depth),
         }
         yield from (f"- {say.field(name, text)}" for name, text in facts.items())
-        doubts = [say.prose(text) for text in assessment.unverified[: self.fold.names]]
-        if unlisted := len(assessment.unverified) - len(doubts):
-            doubts.append(say("more", unlisted))
+        doubts = say.some([say.prose(text) for text in assessment.unverified])
         lists = {
             "gaps": [*map(say.note, scope.gaps), *doubts],
             "corrections": list(map(say.note, assessment.corrections)),
@@ -188,14 +188,16 @@ class _Page:
     def summary(self) -> Iterator[str]:
         yield from (f"- {self.say.prose(point)}" for point in self.assessment.summary)
         if len(self.assessment.summary) == 1:
-            yield f"- {self.say('size', len(self.scope.files), self.scope.lines)}"
+            yield f"- {self.say('size', files=len(self.scope.files), lines=self.scope.lines)}"
 
     def folded(self) -> Iterator[str]:
         say, findings = self.say, self.assessment.findings
-        parts = [say("folded-texts", self.fold.characters)] * say.has_cut
+        parts = [say("folded-texts", self.fold.characters)] if say.has_cut else []
         for key, kept in (("folded-details", self.fold.details), ("folded-titles", self.fold.rows)):
             if kept is not None and (rest := findings[kept:]):
-                parts.append(say(key, say("span", rest[0].id, rest[-1].id) if rest[1:] else rest[0].id))
+                parts.append(
+                    say(key, say("span", first=rest[0].id, last=rest[-1].id) if rest[1:] else rest[0].id)
+                )
         shown = set(self.kept_requirements())
         if rows := [row.id for row in self.assessment.requirements if row not in shown]:
             parts.append(say("folded-rows", say.join(rows)))
@@ -205,7 +207,7 @@ class _Page:
             yield from (">", f"> {say('folded-whole')}", "")
 
     def label(self, label: str) -> str:
-        return self.say("label", label, "blocking" if label in BLOCKING else "non-blocking")
+        return self.say("label", label=label, blocking="blocking" if label in BLOCKING else "non-blocking")
 
     def ids(self, ids: Sequence[str]) -> str:
         return self.say.join(ids) if ids else "–"
@@ -213,7 +215,7 @@ class _Page:
     def place(self, place: Place, in_table: bool = False) -> str:
         text = self.say.code(str(place), in_table)
         commit = self.scope.base if place.path in self.scope.deleted else self.scope.head
-        return f"[{text}]({self.link(commit, place)})" if self.link else text
+        return f"[{text}]({self.link(commit, *place)})" if self.link else text
 
     def table_head(self, *columns: str) -> Iterator[str]:
         yield _row(*map(self.say, columns))

@@ -1,17 +1,12 @@
 """Write a review to its pull request: one comment, and if asked, its findings on their own lines."""
 
-from urllib.parse import quote
-
 from prjudge.change import Change
 from prjudge.errors import PrjudgeError
 from prjudge.forges import Forge, InlineComment, PullRequest, WriteUnknown
-from prjudge.git.process import from_path
-from prjudge.publish.guard import confirmed, post_once, room
-from prjudge.pull.confirm import confirm_unmoved
-from prjudge.pull.marks import Marker
-from prjudge.review.markdown import Link, to_comment, to_inline
+from prjudge.publish.guard import Marker, confirm_unmoved, confirmed, post_once, room
+from prjudge.review.markdown import to_comment, to_inline
 from prjudge.review.result import Place, Review
-from prjudge.review.words import Words
+from prjudge.review.writer import Writer
 
 # The most severe come first, and all are in the comment.
 MAX_INLINE = 30
@@ -26,7 +21,7 @@ def post_review(
     forge: Forge, pull: PullRequest, marker: Marker, review: Review, inline: Change | None
 ) -> tuple[str, str, str | None]:
     """The status, its message and the comment's URL. `inline` is the change whose lines get comments."""
-    posted = post_once(forge, marker, to_comment(review, room(forge, marker), _links(forge)))
+    posted = post_once(forge, marker, to_comment(review, room(forge, marker), forge.file_url))
     message = MESSAGES[posted.outcome]
     if inline and posted.outcome == "posted":
         try:
@@ -53,22 +48,9 @@ def _post_inline(forge: Forge, pull: PullRequest, marker: Marker, review: Review
         for each in findings
         if each.place and each.place.line
     ]
-    say = Words(review.language)
+    say = Writer(review.language)
     body = f"{marker}\n{say('inline', say.join([each.id for each in findings]))}"
     confirm_unmoved(forge, pull, marker.base)
     confirmed(lambda: forge.create_review(pull.number, pull.head, body, False, comments), is_there)
     if not is_there():
         raise WriteUnknown
-
-
-def _links(forge: Forge) -> Link:
-    site = f"{forge.web_url}/{forge.repo}"
-    # A forge renders Markdown and the like without line numbers unless it is asked for the source.
-    view, source = ("blob", "?plain=1") if forge.kind == "github" else ("src/commit", "?display=source")
-
-    def link(commit: str, place: Place) -> str:
-        is_prose = place.path.lower().endswith((".md", ".markdown", ".mdx", ".rst", ".adoc", ".csv"))
-        anchor = f"{source * is_prose}#L{place.line}" if place.line else ""
-        return f"{site}/{view}/{commit}/{quote(from_path(place.path))}{anchor}"
-
-    return link

@@ -15,9 +15,9 @@ from prjudge.review.backlog.tickets import Backlog
 from prjudge.review.full import make_review
 from prjudge.review.markdown import to_markdown
 from prjudge.review.posting import MESSAGES, post_review
-from prjudge.review.result import Brief, Outcome
+from prjudge.review.result import Brief, ReviewOutcome
 from prjudge.review.sources import PullReader
-from prjudge.review.words import plain
+from prjudge.review.writer import plain
 
 # Each start pays for the model again.
 MAX_STARTS = 3
@@ -42,12 +42,12 @@ def in_ci(environ: Mapping[str, str]) -> bool:
 
 def add_review(
     forge: Forge, number: int, settings: ModelSettings, policy: Policy | str | None = None
-) -> Outcome:
+) -> ReviewOutcome:
     """For the Action. A failure is an outcome too, and all of it is fit for the repository's log."""
     try:
         return review_pull(forge, number, settings, Mode(logged=True), policy)
     except PrjudgeError as error:
-        return Outcome("failed", f"no review: {error}")
+        return ReviewOutcome("failed", f"no review: {error}")
 
 
 def review_pull(
@@ -57,14 +57,14 @@ def review_pull(
     mode: Mode,
     policy: Policy | str | None = None,
     backlog: Backlog | None = None,
-) -> Outcome:
+) -> ReviewOutcome:
     backlog = backlog or Backlog(settings.environ)
     for _ in range(MAX_STARTS):
         try:
             return _review_once(forge, forge.pull(number), settings, mode, policy, backlog)
         except Moved:
             settings.progress("the pull request changed meanwhile, so that review is dropped")
-    return Outcome("moved", f"not posted: the pull request changed during each of {MAX_STARTS} reviews")
+    return ReviewOutcome("moved", f"not posted: the pull request changed during each of {MAX_STARTS} reviews")
 
 
 def _review_once(
@@ -74,12 +74,14 @@ def _review_once(
     mode: Mode,
     policy: Policy | str | None,
     backlog: Backlog,
-) -> Outcome:
+) -> ReviewOutcome:
     if not pull.open and not mode.preview:
-        return Outcome("closed", "not reviewed: the pull request is closed; a preview would still print one")
+        return ReviewOutcome(
+            "closed", "not reviewed: the pull request is closed; a preview would still print one"
+        )
     marker = Marker("review", forge.repo, pull.number, forge.merge_base(pull.base_tip, pull.head), pull.head)
     comments = forge.comments(pull.number)
-    outcome = Outcome("preview", "a preview posts nothing", base=marker.base, head=marker.head)
+    outcome = ReviewOutcome("preview", "a preview posts nothing", base=marker.base, head=marker.head)
     if not mode.preview and (posted := find_posted(forge, marker, comments)):
         return outcome._replace(status="exists", message=MESSAGES["exists"], url=posted[0].url)
 

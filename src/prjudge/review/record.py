@@ -3,12 +3,12 @@
 from typing import Any
 
 from prjudge import __version__
-from prjudge.review.result import LABELS, Finding, Outcome, Requirement, Review, source_title
+from prjudge.review.result import LABELS, Requirement, Review, ReviewFinding, ReviewOutcome, source_title
 
 SCHEMA = 1
 
 
-def to_record(outcome: Outcome) -> dict[str, Any]:
+def to_record(outcome: ReviewOutcome) -> dict[str, Any]:
     """`findings` and `requirements` are null when no review was made, or it may not be shown."""
     return {
         "schema": SCHEMA,
@@ -46,7 +46,7 @@ def _review(review: Review) -> dict[str, Any]:
     }
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
+def _finding(finding: ReviewFinding) -> dict[str, Any]:
     fields = finding._asdict()
     path, line = fields.pop("place") or (None, None)
     return fields | {"blocking": finding.blocking, "path": path, "line": line}

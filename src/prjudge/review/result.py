@@ -60,7 +60,7 @@ class Brief(NamedTuple):
     partial: bool = False
 
 
-class Finding(NamedTuple):
+class ReviewFinding(NamedTuple):
     id: str
     title: str
     label: str
@@ -104,7 +104,7 @@ class Perspective(NamedTuple):
 class Assessment(NamedTuple):
     """What the model said, once it is numbered and checked."""
 
-    findings: tuple[Finding, ...]
+    findings: tuple[ReviewFinding, ...]
     requirements: tuple[Requirement, ...]
     perspectives: tuple[Perspective, ...]
     summary: tuple[str, ...]
@@ -113,12 +113,12 @@ class Assessment(NamedTuple):
     # Where the checks disagreed with the model.
     corrections: tuple[Note, ...]
 
-    def labelled(self, label: str) -> list[Finding]:
+    def labelled(self, label: str) -> list[ReviewFinding]:
         return [finding for finding in self.findings if finding.label == label]
 
 
 class Scope(NamedTuple):
-    """What was reviewed, by our own account. The kind of each Note is a key of words.yml."""
+    """What was reviewed, by our own account. The kind of each Note is an id of the catalogue."""
 
     pull_request: str | None
     base_ref: str
@@ -146,7 +146,7 @@ class Review(NamedTuple):
     usage: Usage
 
 
-class Outcome(NamedTuple):
+class ReviewOutcome(NamedTuple):
     """What became of a review. Every field may be shown where the caller said that it would be."""
 
     # posted, exists, preview, closed, partial, private, or one of the failures below.

@@ -6,16 +6,18 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from prjudge.context.head import may_show
 from prjudge.errors import PrjudgeError
+from prjudge.forges.connect import connect_repo
+from prjudge.gates import companion_paths
 from prjudge.git.local import LocalRepository
+from prjudge.git.reader import read_change
 from prjudge.model.provider import NeedsSignIn
 from prjudge.model.settings import ModelSettings
+from prjudge.publish.guard import Marker, post_once, room
 from prjudge.review.asking import Unreviewable
 from prjudge.review.short import ReviewType, ShortReview, review_briefly
-from prjudge.subject import Subject, local_subject, subject_between
-
-# The policy's limit applies to what is left after narrowing. This one bounds what is read to get there.
-_MOST_FILES_TO_NARROW = 20_000
+from prjudge.subject import Subject, local_subject
 
 
 class Request(NamedTuple):
@@ -79,20 +81,23 @@ def _narrowed(subject: Subject, repository: LocalRepository, paths: Sequence[str
     if any(path.startswith(("../", "/")) or path == ".." for path in wanted):
         raise PrjudgeError("diff_paths names a path outside the repository: give paths from project_root")
     change, policy = subject.change, subject.policy
-    if not change.contents_read:
-        roomy = policy._replace(limits=policy.limits._replace(files=_MOST_FILES_TO_NARROW))
-        change = subject_between(repository, change.base, change.head, change.base, roomy).change
 
     def is_wanted(path: str) -> bool:
         return any(
             each in (".", path) or path.startswith(f"{each}/") or fnmatchcase(path, each) for each in wanted
         )
 
+    def is_read(path: str) -> bool:
+        # A hidden file too, so that what is moved out of it is known for that.
+        return is_wanted(path) or not may_show(path, policy)
+
+    count = len(change.files)
+    if not change.contents_read:
+        commits = (change.base, change.head, change.base)
+        change = read_change(repository, *commits, policy.limits, companion_paths, is_read)
     files = tuple(file for file in change.files if any(map(is_wanted, file.paths)))
-    if change.files and not files:
-        raise Unreviewable(
-            f"diff_paths matches none of the {len(change.files)} changed files: widen or drop it"
-        )
+    if count and not files:
+        raise Unreviewable(f"diff_paths matches none of the {count} changed files: widen or drop it")
     return subject._replace(change=change._replace(files=files))
 
 
@@ -100,10 +105,6 @@ def _post_to_issue(
     review: ShortReview, repository: LocalRepository, number: int, environ: Mapping[str, str], variant: object
 ) -> tuple[bool, str]:
     """Whether the issue now has the review, and a clause on it. Each `variant` of a change posts once."""
-    from prjudge.forges.connect import connect_repo
-    from prjudge.publish.guard import post_once, room
-    from prjudge.pull.marks import Marker
-
     change = review.subject.change
     kind = f"run-review-{hashlib.sha256(ascii((variant, change.fingerprint)).encode()).hexdigest()[:12]}"
     heading = f"`{change.base[:12]}...{change.head[:12]}` {review.summary[:2000]}\n\n"
@@ -111,7 +112,7 @@ def _post_to_issue(
         if not (origin := repository.ask("config", "--get", "remote.origin.url", ok=(0, 1))):
             raise PrjudgeError("the repository has no `origin` remote")
         forge = connect_repo(origin, environ)
-        if forge.kind != "gitea":
+        if not forge.takes_local_reviews:
             raise PrjudgeError("`origin` is not on the Gitea that GITEA_URL names")
         # Gitea answers 500 to a comment on a missing issue, which would read as "unknown".
         forge.issue(forge.repo, number)

@@ -8,7 +8,7 @@ from prjudge.review.asking import Reply, ask, check_reviewable, instructions, pr
 from prjudge.review.places import existing, to_place
 from prjudge.review.result import Place
 from prjudge.review.schemas import SECTIONS, SHORT_REVIEW
-from prjudge.review.words import Words
+from prjudge.review.writer import Writer
 from prjudge.subject import Subject
 
 ReviewType = Literal["code", "spec"]
@@ -22,7 +22,7 @@ class ShortReview(NamedTuple):
 
     @property
     def summary(self) -> str:
-        return Words(self.subject.policy.language).prose(self.reply.answer["summary"])
+        return Writer(self.subject.policy.language).prose(self.reply.answer["summary"])
 
     def text(self, room: int | None = None) -> str:
         """In at most `room` characters, if given, from which the least severe findings are folded away."""
@@ -38,25 +38,23 @@ class ShortReview(NamedTuple):
     def _lines(
         self, findings: Sequence[Mapping[str, Any]], kept: int, characters: int | None
     ) -> Iterator[str]:
-        say = Words(self.subject.policy.language, characters, names=20)
+        say = Writer(self.subject.policy.language, characters, names=20)
         for section, severity in SECTIONS.items():
             if own := [found for found in findings[:kept] if found["section"] == section]:
                 yield from (f"## {say(f'section-{section}')}{say('aside', say(severity))}", "")
                 yield from (self._item(found, say) for found in own)
                 yield ""
-        notes = [say("no-findings")] * (not findings)
-        notes += [say("folded-findings", len(findings) - kept)] * (kept < len(findings))
+        notes = [] if findings else [say("no-findings")]
+        if kept < len(findings):
+            notes.append(say("folded-findings", len(findings) - kept))
         notes += [say.note(gap) for gap in self.reply.gaps]
         yield "\n\n".join(notes)
 
-    def _item(self, found: Mapping[str, Any], say: Words) -> str:
+    def _item(self, found: Mapping[str, Any], say: Writer) -> str:
         where = ""
         if place := found["place"] and to_place(found["place"]):
-            where = (
-                say.code(str(place))
-                + say("aside", say("not-found")) * (place not in self.real)
-                + say("colon")
-            )
+            doubt = "" if place in self.real else say("aside", say("not-found"))
+            where = say.code(str(place)) + doubt + say("colon")
         fix = f"\n  - {say.field('fix', say.prose(found['fix']))}" if found["fix"].strip() else ""
         return f"- {where}{say.prose(found['problem'])}{fix}"
 

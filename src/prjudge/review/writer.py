@@ -1,39 +1,30 @@
-"""Our own words in a review, in English or Japanese, and the phrases made of them."""
+"""The pieces of a review's Markdown: the catalogue's words, and untrusted text escaped and cut."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from importlib.resources import files
-
-import yaml
+from functools import lru_cache
 
 from prjudge.render import escape
+from prjudge.render.catalogue import words
 from prjudge.verdict import Note
 
-_COLUMNS = ("en", "ja")
 # A long review is rendered several times until it fits, and escaping is most of that work.
 _prose = lru_cache(4096)(escape.prose)
 
 
-@cache
-def table() -> dict[str, list[str]]:
-    words: dict[str, list[str]] = yaml.load((files(__package__) / "words.yml").read_bytes(), yaml.CSafeLoader)
-    return words
-
-
 def plain(note: Note) -> str:
     """In English and unescaped, for a message or a prompt."""
-    return Words("en")(note.kind, ", ".join(note.names))
+    return words(f"review {note.kind}", names=note.names)
 
 
-class Words:
+class Writer:
     """`characters` cuts each untrusted text, and `names` each list."""
 
     def __init__(self, language: str, characters: int | None = None, names: int | None = None):
-        self._column, self._characters, self._names = _COLUMNS.index(language), characters, names
+        self._language, self._characters, self._names = language, characters, names
         self.has_cut = False
 
-    def __call__(self, key: str, *values: object) -> str:
-        return table()[key][self._column].format(*values)
+    def __call__(self, key: str, names: object = "", **arguments: str | int) -> str:
+        return words(f"review {key}", self._language, names=str(names), **arguments)
 
     def prose(self, text: str, in_table: bool = False) -> str:
         return _prose(self._cut(text), in_table)
@@ -45,10 +36,14 @@ class Words:
         # With the colon inside, Markdown would not close the bold before a Japanese letter.
         return f"**{self(key)}**{self('colon')}{markdown}"
 
-    def join(self, items: Sequence[str]) -> str:
+    def some(self, items: Sequence[str]) -> list[str]:
         shown = list(items[: self._names])
-        more = [self("more", len(items) - len(shown))] if len(shown) < len(items) else []
-        return self("comma").join(shown + more) or self("none")
+        if len(shown) < len(items):
+            shown.append(words("more", self._language, names=len(items) - len(shown)))
+        return shown
+
+    def join(self, items: Sequence[str]) -> str:
+        return words("comma", self._language).join(self.some(items)) or self("none")
 
     def note(self, note: Note, in_table: bool = False) -> str:
         names = [name if name.isdecimal() else self.code(name, in_table) for name in note.names]
