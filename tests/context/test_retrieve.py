@@ -195,12 +195,12 @@ def test_bulk_is_left_out(change):
         "shop/picture.py": b"\0" + CALLER.encode(),
         "shop/link.py": Special("120000", "apply_discount"),
         **{
-            f"texts/{tag}.php": "<?php $a = 'discount-applied';\n"
+            f"lang/{tag}.php": "<?php $a = 'discount-applied';\n"
             for tag in ("de", "fr", "pt-BR", "kab", "en")
         },
     }
     found = paths(context(change(SHOP | bulk, {"shop/pricing.py": REPRICED})))
-    assert found.intersection(bulk) == {"texts/en.php"}
+    assert found.intersection(bulk) == {"lang/en.php"}
 
 
 def test_credentials_and_hidden_paths_are_not_shown(change):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from prjudge.render import escape
 from prjudge.render.stderr import tell
+from prjudge.review.backlog.tickets import Backlog, shortfalls
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -15,8 +16,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
-    from prjudge.review.backlog.tickets import Backlog, shortfalls
-
     context = Backlog(environ).issue_context(options.url)
     print(escape.json_text(context))
     if missing := shortfalls(context):
