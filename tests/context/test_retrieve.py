@@ -250,7 +250,7 @@ def test_a_failure_never_passes_for_no_context(shop, monkeypatch, step):
 
 
 def test_a_change_too_large_to_read_is_a_failure(change):
-    with pytest.raises(ContextError, match="2 files or more"):
+    with pytest.raises(ContextError, match="too large to read"):
         context(change(SHOP, {"a.py": "a = 1\n", "b.py": "b = 1\n"}), "limits: {files: 2}")
 
 
