@@ -24,7 +24,7 @@ from prjudge.forges.connect import connect_pull
 from prjudge.git.local import LocalRepository
 from prjudge.model.settings import ModelSettings
 from prjudge.pipeline import judge
-from prjudge.publish.standing import current_verdict
+from prjudge.pull.judgement import current_verdict
 from prjudge.record import to_record
 from prjudge.render import escape
 from prjudge.review import record as review_record

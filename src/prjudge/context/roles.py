@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from enum import Enum
 from functools import lru_cache
 
+from prjudge.dependencies import is_lock_file
+from prjudge.dependencies.formats import format_of
 from prjudge.filekinds import is_doc, is_near_tests, is_test_data, is_translation, is_vendored, suffix_of
-from prjudge.gates.dependencies import is_lock_file
-from prjudge.gates.dependencies.formats import format_of
 
 
 class Role(Enum):

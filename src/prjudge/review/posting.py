@@ -3,7 +3,9 @@
 from prjudge.change import Change
 from prjudge.errors import PrjudgeError
 from prjudge.forges import Forge, InlineComment, PullRequest, WriteUnknown
-from prjudge.publish.guard import Marker, confirm_unmoved, confirmed, post_once, room
+from prjudge.publish.guard import confirmed, post_once, room
+from prjudge.pull.confirm import confirm_unmoved
+from prjudge.pull.marks import Marker
 from prjudge.review.markdown import to_comment, to_inline
 from prjudge.review.result import Place, Review
 from prjudge.review.writer import Writer

@@ -14,7 +14,8 @@ from prjudge.git.local import LocalRepository
 from prjudge.git.reader import read_change
 from prjudge.model.provider import NeedsSignIn
 from prjudge.model.settings import ModelSettings
-from prjudge.publish.guard import Marker, post_once, room
+from prjudge.publish.guard import post_once, room
+from prjudge.pull.marks import Marker
 from prjudge.review.asking import Unreviewable
 from prjudge.review.short import ReviewType, ShortReview, review_briefly
 from prjudge.subject import Subject, local_subject
