@@ -1,5 +1,6 @@
 """The GitHub Action's door: inputs and an event in; outputs, a summary and the step's result out."""
 
+import contextlib
 import json
 import os
 import signal
@@ -187,5 +188,7 @@ def _append(path: str, text: str) -> None:
 if __name__ == "__main__":
     # A cancelled job still withdraws its green.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with compiling_ahead("openai" if Inputs(os.environ).text("provider") == "openai" else "anthropic"):
+    # The policy may name another provider, but it has not been read yet.
+    provider = PROVIDERS.get(Inputs(os.environ).text("provider"), next(iter(PROVIDERS.values())))
+    with compiling_ahead(provider.sdk) if provider.sdk else contextlib.nullcontext():
         sys.exit(main(os.environ))

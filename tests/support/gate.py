@@ -28,8 +28,8 @@ class Model:
     def examiner(self, policy):
         return self
 
-    def examine(self, plan, runs=None):
-        subject, runs = (plan, runs) if runs else (plan.subject, plan.bar.runs)
+    def examine(self, plan):
+        subject, runs = plan.subject, plan.bar.runs
         self.calls += 1
         answers = [self.answer(subject) if callable(self.answer) else self.answer for _ in range(runs)]
         done = (Run(each, None if each else "the model is down", Usage(900, 90, 0.01)) for each in answers)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from prjudge.forges import Comment, Forge, ForgeError, PullRequest, Review
+from prjudge.forges import Comment, Forge, ForgeError, PullRequest, PullReview
 from prjudge.publish import guard
 from prjudge.publish.guard import confirmed
 from prjudge.pull.confirm import Moved
@@ -74,7 +74,7 @@ def give_approval(forge: Forge, judgement: Judgement) -> None:
     pull, verdict = judgement.pull, judgement.verdict
     marker = Marker(APPROVAL, forge.repo, pull.number, verdict.base or "unknown", pull.head)
 
-    def stands(reviews: Sequence[Review]) -> bool:
+    def stands(reviews: Sequence[PullReview]) -> bool:
         return any(Marker.of(review.body) == marker for review in own_approvals(forge, reviews))
 
     if not stands(judgement.reviews):
@@ -85,8 +85,8 @@ def give_approval(forge: Forge, judgement: Judgement) -> None:
         )
 
 
-def dismiss_approvals(forge: Forge, number: int, reviews: Sequence[Review], language: str = "en") -> None:
-    def dismiss(review: Review) -> None:
+def dismiss_approvals(forge: Forge, number: int, reviews: Sequence[PullReview], language: str = "en") -> None:
+    def dismiss(review: PullReview) -> None:
         confirmed(
             lambda: forge.dismiss_review(number, review.id, words("dismissed", language)),
             lambda: review.id not in [each.id for each in own_approvals(forge, forge.reviews(number))],

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from prjudge.clearing import clear, was_read
-from prjudge.forges import Comment, Forge, PullRequest, Review
+from prjudge.forges import Comment, Forge, PullRequest, PullReview
 from prjudge.judge import Plan, conclude, plan, unjudged
 from prjudge.model.settings import ModelSettings
 from prjudge.pull import memory
@@ -36,7 +36,7 @@ class Judgement(NamedTuple):
     examiner: "Examiner | None" = None
     # Empty until `hear`.
     comments: Sequence[Comment] = ()
-    reviews: Sequence[Review] = ()
+    reviews: Sequence[PullReview] = ()
 
     @property
     def approved_by_us(self) -> bool:

@@ -56,7 +56,7 @@ class Ledger(NamedTuple):
 
     def __str__(self) -> str:
         """The comment's hidden last line. Old findings give way first; the stops always stay."""
-        packed = base64.b64encode(zlib.compress(json.dumps(self._asdict()).encode())).decode()
+        packed = pack(self._asdict())
         if len(packed) > MAX_CHARACTERS and self.findings:
             return str(self._replace(findings=self.findings[1:]))
         if len(packed) > MAX_CHARACTERS and self.record:
@@ -68,12 +68,23 @@ class Ledger(NamedTuple):
         """An empty one if the line is gone or spoilt, as if the comment had been deleted."""
         found = re.search(_PATTERN, body)
         try:
-            packed = base64.b64decode(found[1]) if found else b""
-            stored = json.loads(zlib.decompressobj().decompress(packed, 2**21))
+            stored = unpack(found[1] if found else "")
             lists = (tuple(map(str, stored[name])) for name in Ledger._fields[1:])
             return Ledger(stored["record"] and dict(stored["record"]), *lists)
-        except (ValueError, TypeError, KeyError, RecursionError, zlib.error):
+        except (ValueError, TypeError, KeyError):
             return Ledger()
+
+
+def pack(value: object) -> str:
+    return base64.b64encode(zlib.compress(json.dumps(value).encode())).decode()
+
+
+def unpack(text: str) -> Any:
+    """Raises ValueError if it is spoilt."""
+    try:
+        return json.loads(zlib.decompressobj().decompress(base64.b64decode(text), 2**21))
+    except (RecursionError, zlib.error) as error:
+        raise ValueError(error) from None
 
 
 def _by_key(entries: Iterable[str]) -> dict[str, str]:

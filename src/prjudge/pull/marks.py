@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
 
-from prjudge.forges import Comment, Forge, Person, Review
+from prjudge.forges import Comment, Forge, Person, PullReview
 
 CONTEXT = "prjudge"
 LABEL = "needs_human"
 # Kinds of marker.
 VERDICT, APPROVAL = "judge", "approval"
 
-Post = TypeVar("Post", Comment, Review)
+Post = TypeVar("Post", Comment, PullReview)
 
 
 class Marker(NamedTuple):
@@ -49,7 +49,7 @@ def own_posts(forge: Forge, posts: Iterable[Post], kind: str) -> list[Post]:
     ]
 
 
-def own_approvals(forge: Forge, reviews: Iterable[Review]) -> list[Review]:
+def own_approvals(forge: Forge, reviews: Iterable[PullReview]) -> list[PullReview]:
     return [review for review in own_posts(forge, reviews, APPROVAL) if review.state == "approved"]
 
 

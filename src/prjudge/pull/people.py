@@ -5,7 +5,7 @@ from functools import cached_property
 
 from prjudge.clearing import Opinions, Override, Reviewer, guarded_areas, parse_override
 from prjudge.errors import GitError
-from prjudge.forges import Comment, Commit, Move, NotFound, Person, PullRequest, Review
+from prjudge.forges import Comment, Commit, Move, NotFound, Person, PullRequest, PullReview
 from prjudge.git.replay import same_change
 from prjudge.policy import Policy
 from prjudge.policy.owners import is_among
@@ -14,7 +14,7 @@ from prjudge.pull.session import Session
 from prjudge.verdict import Verdict
 
 
-def last_reviews(reviews: Sequence[Review]) -> list[Review]:
+def last_reviews(reviews: Sequence[PullReview]) -> list[PullReview]:
     """Each person's last approval or request for changes. A plain comment changes neither."""
     last = {review.author.login.lower(): review for review in reviews if review.state != "commented"}
     return [review for review in last.values() if review.state != "dismissed"]
@@ -34,7 +34,7 @@ class People:
         self.noted: tuple[str, ...] = ()
         self.unresolved_teams: set[str] = set()
 
-    def opinions(self, reviews: Sequence[Review], comments: Sequence[Comment]) -> Opinions:
+    def opinions(self, reviews: Sequence[PullReview], comments: Sequence[Comment]) -> Opinions:
         overrides = [self._override(comment) for comment in override_comments(comments)]
         last = [review for review in last_reviews(reviews) if not self._is_machine(review.author)]
         if not any(review.state == "approved" for review in last):
@@ -50,7 +50,7 @@ class People:
         retargeted = allowed and self._moved_since("retarget", comment.created_at)
         return Override(login, commit, reason, allowed, comment.edited, retargeted)
 
-    def _reviewer(self, review: Review) -> Reviewer:
+    def _reviewer(self, review: PullReview) -> Reviewer:
         pull, login, approves = self._pull, review.author.login, review.state == "approved"
         openers = (pull.author.login, *(pull.assignees if pull.author.bot else ()))
         opener = login.lower() in map(str.lower, openers)
@@ -75,7 +75,7 @@ class People:
             self.noted += self._signer.sign(about, approved)
         return Reviewer(login, approves, True, contributor=contributor, current=current, areas=within)
 
-    def _approved_change(self, review: Review) -> tuple[str | None, str] | None:
+    def _approved_change(self, review: PullReview) -> tuple[str | None, str] | None:
         """The merge base and head that the review was given for, as far as the forge can be believed."""
         moved = self._forge.moves_reviews and self._moved_since("force_push", review.submitted_at)
         if moved or not review.commit:
