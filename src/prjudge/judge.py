@@ -1,9 +1,4 @@
-"""The two pure ends of a judgement: `plan` before the model is asked, and `conclude` after.
-
-planned = plan(subject)
-examination = examiner.examine(planned) if planned.asks_model and examiner else None
-verdict = conclude(planned, examination)
-"""
+"""The two pure ends of a judgement: `plan` before the model is asked, and `conclude` after."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

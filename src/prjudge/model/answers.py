@@ -8,8 +8,8 @@ from typing import Any
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import ValidationError, best_match
 
-from prjudge.credentials import mask
 from prjudge.model.provider import EmptyAnswer, ModelError, WrongShape
+from prjudge.render.escape import masked
 
 
 def parse_answer(text: str, schema: Mapping[str, Any]) -> Any:
@@ -22,7 +22,7 @@ def parse_answer(text: str, schema: Mapping[str, Any]) -> Any:
         raise ModelError(f"the model's answer is not valid JSON ({error})") from None
     if fault := best_match(Draft202012Validator(schema).iter_errors(answer)):
         raise WrongShape(f"the model's answer does not fit the schema: {_describe(fault)}")
-    return _masked(answer)
+    return masked(answer)
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -48,11 +48,3 @@ def _describe(fault: ValidationError) -> str:
     if fault.validator == "additionalProperties":
         return f"{where} has an unknown field"
     return f"{where} must meet {fault.validator}: {json.dumps(fault.validator_value)[:200]}"
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _masked(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item) for item in value]
-    return mask(value) if isinstance(value, str) else value

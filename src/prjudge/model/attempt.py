@@ -11,6 +11,7 @@ from prjudge.model.answers import parse_answer
 from prjudge.model.meter import Meter
 from prjudge.model.provider import Choice, ModelError, Question
 from prjudge.model.providers import PROVIDERS
+from prjudge.render.escape import shorten
 
 Answerer = Callable[[Choice, Question, Meter], str]
 
@@ -54,8 +55,7 @@ def _publishable(message: str, choice: Choice) -> str:
     for value in sorted(filter(None, hidden), key=len, reverse=True):
         if len(value) >= SHORTEST_SECRET:
             message = message.replace(value, hidden[value])
-    line = " ".join(mask(message).split())
-    return line if len(line) <= LONGEST_ERROR else f"{line[:LONGEST_ERROR]}…"
+    return shorten(" ".join(mask(message).split()), LONGEST_ERROR)
 
 
 def _parts(address: str) -> tuple[str | None, ...]:

@@ -57,14 +57,14 @@ def client_options(sdk: ModuleType) -> dict[str, Any]:
 
 def request(sdk: ModuleType, choice: Choice, create: Callable[..., Any], timeout: float, **body: Any) -> Any:
     """The reply as plain JSON, since the SDKs' classes accept any shape without complaint."""
-    name = choice.provider
+    name, variable = choice.provider, choice.row.address
     try:
         reply = create(**body, timeout=httpx2.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)))
     except sdk.APIStatusError as error:
         raise _refusal(choice, error.response, error.body) from None
     except sdk.APIConnectionError as error:
         if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            advice = f"check the network and {choice.row.address}"
+            advice = f"check the network and {variable}"
             final = ModelError(f"cannot connect to the {name} provider ({error.__cause__}): {advice}")
             raise RequestFailed(final, may_pass=True) from None
         final = BrokenStream(f"the connection to the {name} provider broke off: run it again")
@@ -72,7 +72,7 @@ def request(sdk: ModuleType, choice: Choice, create: Callable[..., Any], timeout
     try:
         return json.loads(reply.http_response.content)
     except (ValueError, RecursionError):
-        raise BrokenStream(f"the {name} provider's reply is not JSON: check {choice.row.address}") from None
+        raise BrokenStream(f"the {name} provider's reply is not JSON: check {variable}") from None
 
 
 def _refusal(choice: Choice, response: httpx2.Response, body: Any) -> RequestFailed:
