@@ -1,14 +1,16 @@
 """The files of a change's head, as far as a model may see them. Retrieval and the tools read through here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from prjudge import credentials
-from prjudge.change import EXECUTABLE, REGULAR
+from prjudge.change import EXECUTABLE, REGULAR, Change
 from prjudge.errors import PrjudgeError
+from prjudge.gates import companion_paths
+from prjudge.gates.steering import why_hidden
 from prjudge.git.process import to_path
-from prjudge.git.reader import generated_paths
+from prjudge.git.reader import generated_paths, read_change
 from prjudge.policy import Policy
 from prjudge.subject import Subject
 
@@ -37,6 +39,19 @@ class Blob(NamedTuple):
 
 def may_show(path: str, policy: Policy) -> bool:
     return not credentials.is_credential_file(path) and not policy.model.hides(path)
+
+
+def read_part(subject: Subject, is_wanted: Callable[[str], bool]) -> Change:
+    """Of a change too large to read, these paths. Hidden ones too, so that a move out of one is seen."""
+    change, policy = subject.change, subject.policy
+    return read_change(
+        subject.repository,
+        *(change.base, change.head, change.base),
+        policy.limits,
+        companion_paths,
+        only=lambda path: is_wanted(path) or not may_show(path, policy),
+        is_hidden=lambda file: why_hidden(file, policy),
+    )
 
 
 def shown_text(text: str) -> str:

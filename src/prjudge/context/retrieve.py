@@ -3,16 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 
-from prjudge.change import Change
 from prjudge.context.clues import Clues, Outline, outline
-from prjudge.context.head import ContextError, Head, may_show
+from prjudge.context.head import ContextError, Head, may_show, read_part
 from prjudge.context.index import Index, build_index
 from prjudge.context.page import Page
 from prjudge.context.page import Snippet as Snippet
 from prjudge.context.passages import Passage, Reader, enclosing
 from prjudge.context.rank import rank
 from prjudge.context.roles import Role, nearest_first, role_of
-from prjudge.git.reader import read_change
 from prjudge.subject import Subject
 
 # Of a larger repository, the source nearest the change is searched.
@@ -32,7 +30,8 @@ def gather(subject: Subject) -> list[Snippet]:
     """Best first, masked, and within the policy's budget. The same change gets the same snippets."""
     change, budget = subject.change, subject.policy.model.context_characters
     if not change.contents_read:
-        change = _without_bulk(subject)
+        # Bundles and recordings can make a change too large to read, and give no clue anyway.
+        change = read_part(subject, lambda path: role_of(path) is not Role.BULK)
         subject = subject._replace(change=change)
     if not change.contents_read:
         raise ContextError("the change is too large to read: split it, or raise the policy's limits")
@@ -57,15 +56,6 @@ def gather(subject: Subject) -> list[Snippet]:
         )
 
     return _choose(clues, indexes, read, budget)
-
-
-def _without_bulk(subject: Subject) -> Change:
-    """Bundles and recordings can make a change too large to read, and give no clue anyway."""
-    change, limits = subject.change, subject.policy.limits
-    commits = (change.base, change.head, change.base)
-    return read_change(
-        subject.repository, *commits, limits, lambda *_: (), lambda path: role_of(path) is not Role.BULK
-    )
 
 
 def _choose(

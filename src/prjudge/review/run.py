@@ -6,12 +6,10 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from prjudge.context.head import may_show
+from prjudge.context.head import read_part
 from prjudge.errors import PrjudgeError
 from prjudge.forges.connect import connect_repo
-from prjudge.gates import companion_paths
 from prjudge.git.local import LocalRepository
-from prjudge.git.reader import read_change
 from prjudge.model.provider import NeedsSignIn
 from prjudge.model.settings import ModelSettings
 from prjudge.publish.guard import post_once, room
@@ -81,21 +79,16 @@ def _narrowed(subject: Subject, repository: LocalRepository, paths: Sequence[str
     ]
     if any(path.startswith(("../", "/")) or path == ".." for path in wanted):
         raise PrjudgeError("diff_paths names a path outside the repository: give paths from project_root")
-    change, policy = subject.change, subject.policy
+    change = subject.change
 
     def is_wanted(path: str) -> bool:
         return any(
             each in (".", path) or path.startswith(f"{each}/") or fnmatchcase(path, each) for each in wanted
         )
 
-    def is_read(path: str) -> bool:
-        # A hidden file too, so that what is moved out of it is known for that.
-        return is_wanted(path) or not may_show(path, policy)
-
     count = len(change.files)
     if not change.contents_read:
-        commits = (change.base, change.head, change.base)
-        change = read_change(repository, *commits, policy.limits, companion_paths, is_read)
+        change = read_part(subject, is_wanted)
     files = tuple(file for file in change.files if any(map(is_wanted, file.paths)))
     if count and not files:
         raise Unreviewable(f"diff_paths matches none of the {count} changed files: widen or drop it")
