@@ -1,8 +1,9 @@
 """The one small interface behind which every model sits."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
+from prjudge.context.toolbox import Toolbox
 from prjudge.errors import PrjudgeError
 from prjudge.verdict import Usage
 
@@ -41,24 +42,6 @@ class CutShort(ModelError):
 
 class OverBudget(ModelError):
     """The next request could pass the spending cap, so it was not sent."""
-
-
-class Tool(NamedTuple):
-    name: str
-    description: str
-    input_schema: Mapping[str, Any]
-
-
-class Toolbox(Protocol):
-    """One run's read-only view of the head, with its own limits on calls and bytes."""
-
-    tools: Sequence[Tool]
-
-    def call(self, name: str, arguments: Mapping[str, Any]) -> tuple[str, bool]:
-        """The text to hand back, and whether it is an error. Never raises for what the model asked."""
-
-    def export(self, folder: str) -> None:
-        """Write all that the tools may show into an empty folder, for a provider with tools of its own."""
 
 
 class Question(NamedTuple):

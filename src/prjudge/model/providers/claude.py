@@ -5,9 +5,10 @@ from typing import Any
 
 import anthropic
 
+from prjudge.context.toolbox import Tool
 from prjudge.model.meter import Meter
 from prjudge.model.prices import Tokens
-from prjudge.model.provider import Choice, ModelError, Question, Tool
+from prjudge.model.provider import Choice, ModelError, Question
 from prjudge.model.providers import http
 from prjudge.model.providers.conversation import Call, Result, converse, count, ended_early
 

@@ -4,10 +4,11 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from prjudge.context.toolbox import Toolbox
 from prjudge.model.material import fence
 from prjudge.model.meter import Meter, most_input, most_tokens
 from prjudge.model.prices import Tokens
-from prjudge.model.provider import BrokenStream, CutShort, ModelError, Question, Toolbox
+from prjudge.model.provider import BrokenStream, CutShort, ModelError, Question
 from prjudge.model.providers.http import RequestFailed
 
 MAX_TOOL_ROUNDS = 8

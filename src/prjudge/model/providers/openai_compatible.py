@@ -9,9 +9,10 @@ import openai
 # The client would import this on first use, in several threads at once.
 import openai.resources.chat
 
+from prjudge.context.toolbox import Tool
 from prjudge.model.meter import Meter
 from prjudge.model.prices import Tokens
-from prjudge.model.provider import Choice, ModelError, Question, Tool
+from prjudge.model.provider import Choice, ModelError, Question
 from prjudge.model.providers import http
 from prjudge.model.providers.conversation import Call, Result, converse, count, ended_early
 from prjudge.model.providers.program import instructions_with_schema
