@@ -21,7 +21,7 @@ from prjudge.render.catalogue import say
 from prjudge.render.comment import to_markdown
 from prjudge.render.stderr import tell
 from prjudge.render.text import to_text
-from prjudge.startup import compiling_ahead
+from prjudge.startup import compiling_ahead, spare_the_collector
 from prjudge.verdict import UNJUDGED, Verdict
 
 # The first choice is the default.
@@ -188,6 +188,7 @@ def _append(path: str, text: str) -> None:
 if __name__ == "__main__":
     # A cancelled job still withdraws its green.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    spare_the_collector()
     # The policy may name another provider, but it has not been read yet.
     provider = PROVIDERS.get(Inputs(os.environ).text("provider"), next(iter(PROVIDERS.values())))
     with compiling_ahead(provider.sdk) if provider.sdk else contextlib.nullcontext():
