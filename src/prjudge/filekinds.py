@@ -16,8 +16,7 @@ def _names(text: str) -> frozenset[str]:
 
 
 MARKUP_SUFFIXES = _names("md markdown mdx rst adoc asciidoc")
-DOC_SUFFIXES = MARKUP_SUFFIXES | {"txt"}
-DOC_FOLDERS = _names("doc docs documentation wiki handbook manual")
+_DOC_FOLDERS = _names("doc docs documentation wiki handbook manual")
 _SOURCE_SUFFIXES = _names("""
     py pyi js mjs cjs jsx ts mts cts tsx go java kt kts swift rb rake gemspec rs c cc cpp cxx h hh hpp hxx cs
     php sh bash ps1 pl lua r jl ipynb vue svelte astro dart scala groovy clj ex exs erl hs ml fs vb m mm zig
@@ -99,11 +98,11 @@ def is_vendored(path: str) -> bool:
 
 def is_doc(path: str) -> bool:
     """Prose by its suffix. A program may still read it, as pip does requirements.txt."""
-    return suffix_of(path) in DOC_SUFFIXES
+    return suffix_of(path) in (*MARKUP_SUFFIXES, "txt")
 
 
 def is_in_docs(path: str) -> bool:
-    return not DOC_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+    return not _DOC_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
 
 
 def is_prose_doc(path: str, folders: Mapping[str, Collection[str]]) -> bool:
@@ -123,7 +122,7 @@ def is_prose_doc(path: str, folders: Mapping[str, Collection[str]]) -> bool:
     if stem == "readme":
         return True
     # A folder of texts inside a program is the program's, unless it says that it is documentation.
-    docs = next((depth for depth, folder in enumerate(lowered) if folder in DOC_FOLDERS), None)
+    docs = next((depth for depth, folder in enumerate(lowered) if folder in _DOC_FOLDERS), None)
     depths = [len(above), *range(1, len(above))] if docs is None else [len(above)]
     beside = (name for depth in depths for name in folders.get("/".join(above[:depth]), ()))
     return _SOURCE_FOLDERS.isdisjoint(lowered[:docs]) and not any(map(_is_program, beside))

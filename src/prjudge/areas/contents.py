@@ -67,16 +67,12 @@ def _is_build_plugin(side: Side, change: Change) -> bool:
     return bool(api and re.search(api, side.text or "")) and not is_test(side.path)
 
 
-def _is_bazel_workspace(side: Side, change: Change) -> bool:
-    # A glob would also match every folder named workspace.
-    return side.path.rpartition("/")[2] == "WORKSPACE"
-
-
 # By the name that an area's `contents` uses.
 KINDS: Mapping[str, Callable[[Side, Change], bool]] = {
     "kubernetes": _is_kubernetes,
     "helm-chart": _is_in_helm_chart,
     "cloudformation": _is_cloudformation,
     "build-plugin": _is_build_plugin,
-    "bazel-workspace": _is_bazel_workspace,
+    # A glob would also match every folder named workspace.
+    "bazel-workspace": lambda side, change: side.path.rpartition("/")[2] == "WORKSPACE",
 }

@@ -81,9 +81,9 @@ def _explain(draft: Draft, typed: list[str], form: str) -> int:
 
 def _test(draft: Draft, environ: Mapping[str, str]) -> int:
     results = list(run_examples(draft, environ))
-    failed = [result for result in results if result.failure]
-    for origin, name, failure in failed:
-        _say(f"{origin}: {name}: {failure}")
+    failed = list(filter(None, results))
+    for failure in failed:
+        _say(failure)
     if results:
         _say(f"{len(results) - len(failed)} of {len(results)} examples hold")
     else:

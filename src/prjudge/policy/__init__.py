@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from prjudge.policy.paths import matching_glob, matching_word
-from prjudge.policy.places import POLICY_PATHS as POLICY_PATHS
 from prjudge.verdict import Depth, Message, PolicyStamp
 
 

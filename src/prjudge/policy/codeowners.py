@@ -11,6 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
+# GitHub ignores a file of 3 MB or more.
+MAX_CODEOWNERS_BYTES = 3_000_000 - 1
 _OWNER = re.compile(r"@[\w.-]+(?:/[\w.-]+)?|[\w.%+'-]+@[\w-]+(?:\.[\w-]+)+", re.ASCII)
 _WORD = re.compile(r"(?:\\.|[^ \t\\])+|\\")
 _COMMENT = re.compile(r"(?:^|(?<=[ \t]))(?<!\\ )#.*")
@@ -31,8 +33,8 @@ class CodeOwners:
         self.rules: list[Rule] = []
         # The number of each line that GitHub skips, and why.
         self.skipped: list[tuple[int, str]] = []
-        # False if more than a comment is in another encoding than UTF-8.
-        self.readable = True
+        # False if it is too large, or more than a comment is in another encoding than UTF-8.
+        self.readable = len(content) <= MAX_CODEOWNERS_BYTES
         # What a skipped line, or one in Gitea's regular expressions, may have been meant to say.
         self._guesses: list[Rule] = []
         for number, whole in enumerate(re.split(r"\r\n?|\n", content.decode("utf-8-sig", "replace")), 1):

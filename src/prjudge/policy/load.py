@@ -6,12 +6,10 @@ from typing import Any
 
 from prjudge.errors import PolicyError
 from prjudge.git.repository import Entry, Repository
-from prjudge.policy import POLICY_PATHS, Area, Clearing, Limits, ModelPolicy, Policy, ReviewPolicy, Thresholds
-from prjudge.policy.bundled import BUNDLED, bundled, bundled_path, laid_over_bundled
+from prjudge.policy import Area, Clearing, Limits, ModelPolicy, Policy, ReviewPolicy, Thresholds
+from prjudge.policy.bundled import BUNDLED, bundled, laid_over_bundled
 from prjudge.policy.places import RULE_FOLDERS, is_codeowners_path, is_policy_path, policy_among
 from prjudge.verdict import PolicyStamp
-
-__all__ = ["BUNDLED", "POLICY_PATHS", "bundled_path", "load_policy", "named_policy", "parse_policy"]
 
 MAX_POLICY_BYTES = 256 * 2**10
 

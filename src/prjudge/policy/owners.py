@@ -6,13 +6,9 @@ from typing import NamedTuple
 from prjudge.change import FOLDER, Change
 from prjudge.git.repository import Repository
 from prjudge.policy import Policy, plain_name
-from prjudge.policy.codeowners import CodeOwners
+from prjudge.policy.codeowners import MAX_CODEOWNERS_BYTES, CodeOwners
 from prjudge.policy.load import rule_files
-from prjudge.policy.places import CODEOWNERS_PATHS as CODEOWNERS_PATHS
 from prjudge.policy.places import codeowners_among
-
-# GitHub ignores a file of 3 MB or more.
-MAX_CODEOWNERS_BYTES = 3_000_000 - 1
 
 InTeam = Callable[[str, str], bool | None]
 
@@ -57,8 +53,7 @@ def ownership(
 
 def read_codeowners(repository: Repository, commit: str) -> CodeOwners | None:
     """The commit's CODEOWNERS, which is empty if there is none. None if it cannot be read."""
-    files = {path: entry for path, entry in rule_files(repository, commit).items() if entry.mode != FOLDER}
-    path = codeowners_among(files)
+    path = codeowners_among(p for p, entry in rule_files(repository, commit).items() if entry.mode != FOLDER)
     if path is None:
         return CodeOwners(b"")
     content = repository.files(commit, [path], MAX_CODEOWNERS_BYTES)[path]

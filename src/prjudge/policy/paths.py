@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+import bracex
+
 from prjudge.filekinds import name_words
 
 MAX_ALTERNATIVES = 256
@@ -59,13 +61,10 @@ def glob_fault(glob: str) -> str | None:
     )
     if fault := next((message for found, message in faults if found), None):
         return fault
-    if "{" in bare:
-        from bracex import ExpansionLimitException
-
-        try:
-            _alternatives(glob)
-        except ExpansionLimitException:
-            return f"has more than {MAX_ALTERNATIVES} alternatives: split it up"
+    try:
+        _alternatives(glob)
+    except bracex.ExpansionLimitException:
+        return f"has more than {MAX_ALTERNATIVES} alternatives: split it up"
     return None
 
 
@@ -94,10 +93,6 @@ def _covers(glob: str, folded: str) -> bool:
 
 @cache
 def _alternatives(glob: str) -> list[str]:
-    if "{" not in glob:
-        return [glob]
-    import bracex
-
     return bracex.expand(glob, keep_escapes=True, limit=MAX_ALTERNATIVES)
 
 

@@ -23,7 +23,7 @@ def is_codeowners_path(path: str) -> bool:
 
 
 def policy_among(paths: Iterable[str]) -> str | None:
-    found = sorted(filter(is_policy_path, paths), key=lambda path: (path not in POLICY_PATHS[:1], path))
+    found = sorted(filter(is_policy_path, paths), reverse=True)
     if len(found) > 1:
         raise PolicyError(f"both {found[0]} and {found[1]} exist: keep one")
     return found[0] if found else None

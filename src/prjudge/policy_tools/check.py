@@ -30,8 +30,7 @@ def _idle_globs(draft: Draft) -> Iterator[str]:
         candidates = folders if place[-2] == "folders" else files
         if not any(matching_glob((glob,), path) for path in candidates):
             deeper = f"**/{glob.removeprefix('./').lstrip('/')}"
-            hint = (
-                f", but {deeper} does" if any(matching_glob((deeper,), path) for path in candidates) else ""
-            )
+            fits = any(matching_glob((deeper,), path) for path in candidates)
+            hint = f", but {deeper} does" if fits else ""
             line = draft.document.problem(place, "").line
             yield f"{draft.name}:{line}: {glob} in {dotted(place)} matches no file in the repository{hint}"

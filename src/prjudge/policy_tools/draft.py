@@ -10,10 +10,9 @@ from prjudge.errors import GitError, PolicyError, PrjudgeError
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import to_text
 from prjudge.policy.bundled import BUNDLED, bundled_path
-from prjudge.policy.codeowners import CodeOwners
+from prjudge.policy.codeowners import MAX_CODEOWNERS_BYTES, CodeOwners
 from prjudge.policy.document import Document, Place
 from prjudge.policy.load import named_policy, parse_policy, read_policy_file
-from prjudge.policy.owners import MAX_CODEOWNERS_BYTES
 from prjudge.policy.paths import matching_glob
 from prjudge.policy.places import RULE_FOLDERS, codeowners_among, policy_among
 from prjudge.policy.validate import entry_at
@@ -63,11 +62,8 @@ class Draft:
         path = codeowners_among(path for path in self._near if (self.root / path).is_file())
         if path is None:
             return None
-        if (self.root / path).stat().st_size <= MAX_CODEOWNERS_BYTES:
-            return path, CodeOwners((self.root / path).read_bytes())
-        unread = CodeOwners(b"")
-        unread.readable = False
-        return path, unread
+        with open(self.root / path, "rb") as file:
+            return path, CodeOwners(file.read(MAX_CODEOWNERS_BYTES + 1))
 
     def files(self) -> list[str] | None:
         """Every path that is tracked or could be. None outside a repository."""
@@ -96,9 +92,8 @@ class Draft:
         """For each path, a change that holds that one file, with its text and neighbours if it exists."""
         sides = (Side(path, REGULAR, "") for path in paths)
         whole = Change("", "", tuple(ChangedFile(side, side) for side in sides))
-        references = with_references(
-            WorkTree(self.root, self.files() or ()), whole, "", self.policy
-        ).references
+        tree = WorkTree(self.root, self.files() or ())
+        references = with_references(tree, whole, "", self.policy).references
         names_in = cache(self._names_in)
         for path in paths:
             *above, name = path.split("/")
