@@ -1,11 +1,13 @@
 """Changes to GraphQL and Protocol Buffers schemas that break clients."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
-from typing import Any
 
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.policy import Policy
+from prjudge.syntax.pieces import Pieces
 from prjudge.syntax.schema import Edit, Schema, SchemaError, breaks
 from prjudge.verdict import Message, Reason
 
@@ -24,10 +26,11 @@ def schema_breaks(change: Change, policy: Policy) -> list[Reason]:
 
 def _breaks(files: list[ChangedFile], name: str) -> list[Reason]:
     module = import_module(f"prjudge.syntax.{name}")
-    reader, unreadable, sides = module.Reader(), [], []
+    read = partial(module.read, pieces=Pieces(module.parse_piece, module.MAX_CHARACTERS))
+    unreadable, sides = [], []
     for file in files:
         try:
-            sides.append([_read(reader, file, side, _FORMATS[name]) for side in (file.old, file.new)])
+            sides.append([_read(read, file, side, _FORMATS[name]) for side in (file.old, file.new)])
         except SchemaError as error:
             unreadable.append(Reason("schema-unreadable", file.path, error.problem, error.line))
     # What seems to be gone from one file may have moved into the one that we could not read.
@@ -46,13 +49,15 @@ def _breaks(files: list[ChangedFile], name: str) -> list[Reason]:
     return reasons
 
 
-def _read(reader: Any, file: ChangedFile, side: Side | None, extensions: tuple[str, ...]) -> Schema:
+def _read(
+    read: Callable[..., Schema], file: ChangedFile, side: Side | None, extensions: tuple[str, ...]
+) -> Schema:
     if not side or not side.path.lower().endswith(extensions):
         return {}
     try:
         if side.text is None:
             raise SchemaError(Message("schema-not-text"))
-        return dict(reader.read(file.path, side.text.removeprefix("\ufeff").replace("\r\n", "\n")))
+        return read(file.path, side.text.removeprefix("\ufeff").replace("\r\n", "\n"))
     except SchemaError as error:
         problem = Message("schema-new" if side is file.new else "schema-old", why=error.problem)
         raise SchemaError(problem, error.line) from error

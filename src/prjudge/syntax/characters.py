@@ -1,8 +1,12 @@
-"""Characters on which readers of a text disagree."""
+"""Where readers of a text disagree."""
 
 import re
 
 BOM = "\ufeff"
+
+
+class DoubtError(Exception):
+    """We cannot be sure how other programs read this text."""
 
 
 def has_odd_characters(text: str) -> bool:

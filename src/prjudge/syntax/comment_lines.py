@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from prjudge.syntax.equality import read_alike
 from prjudge.syntax.languages import Language
@@ -21,16 +20,6 @@ _READS_COMMENTS = (
     r"(?i:__file__|__filename|import\.meta\.url|\$0)\s*+[,)]"
     r"|__file__\)\.read|include_(?:str|bytes)!\(\s*+file!|\+kubebuilder:|swagger:"
 )
-
-
-class _Kept(NamedTuple):
-    """A line that may not change."""
-
-    text: bytes
-    # Only in a file that can tell.
-    number: int | None
-    # A comment that is not prose may speak of the line below it.
-    above_prose: bool
 
 
 def same_but_for_prose(language: Language, old: str, new: str) -> bool:
@@ -51,23 +40,21 @@ def _reads_comments(text: str) -> bool:
     return any(printed & set(names) for names in functions) or bool(re.search(_READS_COMMENTS, text))
 
 
-def _kept_lines(reading: Reading, numbered: bool) -> Iterator[_Kept]:
-    lines = reading.source.splitlines(keepends=True)
+def _kept_lines(reading: Reading, numbered: bool) -> Iterator[object]:
+    """The lines that may not change, with their numbers in a file that can tell."""
     starts = [start for start, _ in reading.comments]
-    is_comment, is_free = [], []
-    offset, previous = 0, b""
-    for line in lines:
+    offset, previous, below_comment = 0, b"", False
+    for number, line in enumerate(reading.source.splitlines(keepends=True)):
         text = line.strip()
         start = offset + line.find(text)
         index = bisect_right(starts, start) - 1
         inside = bool(text) and index >= 0 and start + len(text) <= reading.comments[index][1]
-        free = not text or (inside and may_be_prose_comment(text.decode()))
-        is_comment.append(inside)
         # A backslash joins this line to the one above.
-        is_free.append(free and not previous.endswith(b"\\"))
+        free = (not text or (inside and may_be_prose_comment(text.decode()))) and not previous.endswith(b"\\")
+        if not free:
+            yield line, number if numbered else None
+        elif below_comment:
+            # A comment that is not prose may speak of the line below it, so nothing may come between.
+            yield "gap"
+        below_comment = inside and not free and text.startswith((b"//", b"#"))
         offset, previous = offset + len(line), text
-    for number, line in enumerate(lines):
-        if not is_free[number]:
-            opens_block = line.lstrip().startswith((b"/*", b"*", b"=")) or line.rstrip().endswith(b"*/")
-            above_prose = is_comment[number] and not opens_block and any(is_free[number + 1 : number + 2])
-            yield _Kept(line, number if numbered else None, above_prose)

@@ -54,7 +54,7 @@ _WORDS = r"""
 # These take in the comment lines that follow them: scripts' metadata, API descriptions, examples.
 _RUNS_ON = r"# /// [a-z-]+\s*$|(?://|#)[/! \t]*+(?:swagger:|@(?:swagger|openapi|example|rbs|!))"
 _OF_LINES = (
-    r"ignore|disable|suppress|expect|skip|excl|fixme|line\b|\bno(?:lint|sonar|pmd|sec|sem)|lgtm|codeql"
+    r"(?i)ignore|disable|suppress|expect|skip|excl|fixme|line\b|\bno(?:lint|sonar|pmd|sec|sem)|lgtm|codeql"
 )
 
 
@@ -110,7 +110,7 @@ def obeyed_comments(
         trailing = token > 0 and row(ends[token - 1]) == row(start)
         last_row = row(start) if trailing and b"next" not in text.lower() else row(next_code)
         # Documentation belongs to a declaration, however that is wrapped.
-        on_declaration = text.startswith((b"/**", b"///", b"//!")) and not _speaks_of_lines(text)
+        on_declaration = text.startswith((b"/**", b"///", b"//!")) and not compiled(_OF_LINES).search(text)
         at_end = following == len(source)
         places.append(
             Obeyed(
@@ -128,10 +128,6 @@ def obeyed_comments(
             )
         )
     return places
-
-
-def _speaks_of_lines(text: bytes) -> bool:
-    return bool(compiled(_OF_LINES, re.IGNORECASE).search(text))
 
 
 def _obeyed_parts(

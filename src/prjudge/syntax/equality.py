@@ -5,12 +5,12 @@ import re
 import warnings
 from itertools import zip_longest
 
-from prjudge.syntax.characters import BOM, has_odd_characters
+from prjudge.syntax.characters import BOM, DoubtError, has_odd_characters
 from prjudge.syntax.comments import compiled, obeyed_comments
 from prjudge.syntax.dialects import DIALECTS
 from prjudge.syntax.languages import MAX_SOURCE_BYTES, Language
 from prjudge.syntax.layout import Reading, same_layout
-from prjudge.syntax.tokens import DoubtError, Token, tokens
+from prjudge.syntax.tokens import Token, tokens
 
 _OWN_INTERPRETER = (
     r"#! ?(?:\S*/env +(?:-S +)?|\S*/)"

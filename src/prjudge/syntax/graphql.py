@@ -11,39 +11,27 @@ from prjudge.syntax.pieces import Pieces
 from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, changes, schema_of
 from prjudge.verdict import Argument, Message
 
-MAX_GRAPHQL_CHARACTERS = 2 * 1024 * 1024
+MAX_CHARACTERS = 2 * 1024 * 1024
 # One that is never closed runs to the end, so that no text is scanned twice.
 _STRINGS = r'"""(?:[^"\\]++|\\"""|\\|"(?!""))*+(?:"""|\Z)|"(?:[^"\\\n]++|\\.)*+"?'
-_KINDS = {
-    "object": "type",
-    "interface": "interface",
-    "union": "union",
-    "enum": "enum",
-    "scalar": "scalar",
-    "input_object": "input",
-}
-_ROOTS = {"Query": "query", "Mutation": "mutation", "Subscription": "subscription"}
+_KEYWORDS = {"object": "type", "input_object": "input"}
 _HARMLESS_DIRECTIVES = {"deprecated", "specifiedBy"}
 _SCHEMA: Key = ("schema",)
 
 
-class Reader:
-    def __init__(self) -> None:
-        self.pieces = Pieces(_parse, MAX_GRAPHQL_CHARACTERS)
-
-    def read(self, path: str, text: str) -> Schema:
-        text = re.sub(rf"({_STRINGS})|#.*", r"\1", text.replace("\r", "\n"))
-        pieces = self.pieces.read(text, _STRINGS)
-        schema = schema_of(item._replace(line=item.line + above) for above, items in pieces for item in items)
-        if _SCHEMA not in schema:
-            # With no `schema` block, types with these names are the roots.
-            for name, operation in _ROOTS.items():
-                if root := schema.get((name,)):
-                    schema.setdefault((*_SCHEMA, operation), _root(operation, name, root.line, root.key))
-        return schema
+def read(path: str, text: str, pieces: Pieces[tuple[Item, ...]]) -> Schema:
+    text = re.sub(rf"({_STRINGS})|#.*", r"\1", text.replace("\r", "\n"))
+    parsed = pieces.read(text, _STRINGS)
+    schema = schema_of(item._replace(line=item.line + above) for above, items in parsed for item in items)
+    if _SCHEMA not in schema:
+        # With no `schema` block, types with these names are the roots.
+        for name in ("Query", "Mutation", "Subscription"):
+            if root := schema.get((name,)):
+                schema.setdefault((*_SCHEMA, name.lower()), _root(name.lower(), name, root.line, root.key))
+    return schema
 
 
-def _parse(piece: str) -> tuple[Item, ...]:
+def parse_piece(piece: str) -> tuple[Item, ...]:
     try:
         document = parse(piece)
     except GraphQLSyntaxError as error:
@@ -69,7 +57,7 @@ def _definition(node: Any) -> Iterator[Item]:
         name = f"@{node.name.value}"
         uses = {place.value for place in node.locations} | ({"repeatable"} if node.repeatable else set())
         yield Item((name,), None, f"directive {name}", _line(node), {"uses": uses})
-        yield from _arguments(node.arguments, (name,), name)
+        yield from _arguments(node, (name,), name)
     elif isinstance(node, ast.TypeDefinitionNode | ast.TypeExtensionNode):
         yield from _type(node)
 
@@ -81,8 +69,8 @@ def _root(operation: str, name: str, line: int, parent: Key | None) -> Item:
 
 
 def _type(node: Any) -> Iterator[Item]:
-    name, kind = node.name.value, _KINDS[node.kind.partition("_type_")[0]]
-    key = (name,)
+    name, kind = node.name.value, node.kind.partition("_type_")[0]
+    key, kind = (name,), _KEYWORDS.get(kind, kind)
     if isinstance(node, ast.TypeDefinitionNode):
         yield Item(key, None, f"{kind} {name}", _line(node), {"kind": kind})
     yield from _directives(node, key, name)
@@ -100,18 +88,18 @@ def _type(node: Any) -> Iterator[Item]:
             yield from _input(field, key, "schema-input-field", title)
         else:
             label = Message("schema-field", name=title)
-            yield Item(own, key, label, _line(field), {"output": _type_text(field.type)})
+            yield Item(own, key, label, _line(field), {"output": print_ast(field.type)})
             yield from _directives(field, own, title)
-            yield from _arguments(field.arguments, own, title)
+            yield from _arguments(field, own, title)
 
 
-def _arguments(nodes: Any, parent: Key, title: str) -> Iterator[Item]:
-    for node in nodes or ():
+def _arguments(owner: Any, parent: Key, title: str) -> Iterator[Item]:
+    for node in owner.arguments or ():
         yield from _input(node, parent, "schema-argument", f"{title}({node.name.value}:)")
 
 
 def _input(node: Any, parent: Key, noun: str, title: str) -> Iterator[Item]:
-    key, text = (*parent, node.name.value), _type_text(node.type)
+    key, text = (*parent, node.name.value), print_ast(node.type)
     default = _value(node.default_value) if node.default_value else None
     required = Message("schema-required") if text.endswith("!") and default is None else None
     traits = {"input": text, "default": default}
@@ -131,12 +119,6 @@ def _directives(node: Any, parent: Key, title: Argument) -> Iterator[Item]:
             key = (*parent, f"@{name}", *([str(traits)] if node.kind.endswith("extension") else []))
             label = Message("schema-directive", name=name, owner=title)
             yield Item(key, parent, label, _line(nodes[0]), traits, Message("schema-unknown-added"))
-
-
-def _type_text(node: Any) -> str:
-    if isinstance(node, ast.NamedTypeNode):
-        return node.name.value
-    return f"[{_type_text(node.type)}]" if isinstance(node, ast.ListTypeNode) else f"{_type_text(node.type)}!"
 
 
 def _pairs(nodes: Any) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
-from prjudge.syntax.characters import BOM, has_odd_characters
+from prjudge.syntax.characters import BOM, DoubtError, has_odd_characters
 from prjudge.syntax.prose import is_prose
 
 MAX_PAGE_CHARACTERS = 1024 * 1024
@@ -26,10 +26,6 @@ _OPENS_CODE = re.compile(r"\{%|\{\{|<%|<\?|\$\$|^[ \t]*+:::++ *+\{|\\begin\{", r
 _RAW_ELEMENTS = ("script", "style", "pre", "code", "textarea", "svg", "math", "template", "a")
 
 
-class _UnsureError(Exception):
-    pass
-
-
 def same_but_for_prose(old: str, new: str) -> bool:
     if any(len(text) > MAX_PAGE_CHARACTERS or has_odd_characters(text) for text in (old, new)):
         return False
@@ -38,7 +34,7 @@ def same_but_for_prose(old: str, new: str) -> bool:
     # The same lines may still be read another way, and a line of words may lie in code.
     try:
         return list(_other_blocks(old)) == list(_other_blocks(new))
-    except _UnsureError:
+    except DoubtError:
         return False
 
 
@@ -64,7 +60,7 @@ def _other_blocks(page: str) -> Iterator[object]:
     for block in parser.disable("inline").parse(page):
         # The parser drops what lies deeper.
         if block.level >= _MAX_NESTING - 1:
-            raise _UnsureError
+            raise DoubtError
         if block.type.startswith("blockquote"):
             quotes += block.nesting
         elif block.type == "inline":
@@ -87,11 +83,11 @@ def _check_closed(text: str) -> None:
     """What follows an open `<script>` or `{% raw %}` looks like prose to the parser, and is not."""
     lowered = text.lower()
     if _OPENS_CODE.search(text):
-        raise _UnsureError
+        raise DoubtError
     if "<" in text and (
         lowered.rfind("<!--") > lowered.rfind("-->")
         or any(
             len(re.findall(rf"<{name}[\s>]", lowered)) > lowered.count(f"</{name}>") for name in _RAW_ELEMENTS
         )
     ):
-        raise _UnsureError
+        raise DoubtError

@@ -18,21 +18,14 @@ from prjudge.syntax.pieces import Pieces
 from prjudge.syntax.schema import Item, Key, Schema, SchemaError, changed_traits, schema_of
 from prjudge.verdict import Argument, Message
 
-MAX_PROTOBUF_CHARACTERS = 512 * 1024
+MAX_CHARACTERS = 512 * 1024
 _STRINGS = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _COMMENTS = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
 _RESERVED_NAMES = r"(?<![\w.])reserved(\s++[A-Za-z_]\w*+\s*+(?:,\s*+\w++\s*+)*+);"
 _SCALARS = {"double", "float", "bool", "string", "bytes"} | {
     f"{kind}{bits}" for kind in ("int", "uint", "sint", "fixed", "sfixed") for bits in (32, 64)
 }
-_FIELDS = {
-    "messageFieldDecl",
-    "oneofFieldDecl",
-    "extensionFieldDecl",
-    "mapFieldDecl",
-    "groupDecl",
-    "oneofGroupDecl",
-}
+_FIELDS = ("FieldDecl", "groupDecl", "GroupDecl")
 _INVALID = Message("schema-not-protobuf")
 _MAX_NUMBER = 2**31 - 1
 Ranges = list[tuple[int, int]]
@@ -73,7 +66,7 @@ class _Refuse(ErrorListener):  # type: ignore[misc]
         raise SchemaError(_INVALID, line)
 
 
-def _parse(piece: str) -> _Node:
+def parse_piece(piece: str) -> _Node:
     lexer = ProtobufLexer(InputStream(piece))
     parser = ProtobufParser(CommonTokenStream(lexer))
     for recognizer in (lexer, parser):
@@ -103,19 +96,15 @@ def _with_quotes(found: re.Match[str]) -> str:
     return "reserved" + re.sub(r"\w+", r'"\g<0>"', found[1]) + ";" if found[1] else found[0]
 
 
-class Reader:
-    def __init__(self) -> None:
-        self.pieces = Pieces(_parse, MAX_PROTOBUF_CHARACTERS)
-
-    def read(self, path: str, text: str) -> Schema:
-        text = re.sub(f"{_STRINGS}|{_COMMENTS}", _without_comment, text)
-        if re.match(r"\s*edition\b", text):
-            text = re.sub(f"{_STRINGS}|{_RESERVED_NAMES}", _with_quotes, text)
-        pieces = list(self.pieces.read(text, _STRINGS))
-        for above, piece in pieces[1:]:
-            if piece.all("syntaxDecl", "editionDecl"):
-                raise SchemaError(_INVALID, above + 1)
-        return schema_of(_File(path, pieces).items())
+def read(path: str, text: str, pieces: Pieces[_Node]) -> Schema:
+    text = re.sub(f"{_STRINGS}|{_COMMENTS}", _without_comment, text)
+    if re.match(r"\s*edition\b", text):
+        text = re.sub(f"{_STRINGS}|{_RESERVED_NAMES}", _with_quotes, text)
+    parsed = list(pieces.read(text, _STRINGS))
+    for above, piece in parsed[1:]:
+        if piece.all("syntaxDecl", "editionDecl"):
+            raise SchemaError(_INVALID, above + 1)
+    return schema_of(_File(path, parsed).items())
 
 
 class _File:
@@ -178,7 +167,7 @@ class _File:
         message, *options = self._definition(node, name, parent, "message")
         items = [message, *options]
         for member in node.members():
-            if member.rule in _FIELDS:
+            if member.rule.endswith(_FIELDS):
                 items += self._field(member, name, (name,), {})
             elif member.rule == "oneofDecl":
                 oneof = member.get("oneofName")
@@ -186,7 +175,7 @@ class _File:
                 items.append(Item(key, (name,), f"oneof {title}", member.line, {}))
                 items += _option_items(member.members(), key, title)
                 for field in member.members():
-                    if field.rule in _FIELDS:
+                    if field.rule.endswith(_FIELDS):
                         items += self._field(field, name, (name,), {"oneof": oneof})
             else:
                 items += self._declaration(member, name, (name,))

@@ -3,14 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from prjudge.syntax.characters import DoubtError
 from prjudge.syntax.comments import Span, compiled
 from prjudge.syntax.dialects import DIALECTS, Rule, Treatment
 from prjudge.syntax.languages import Language, grammar, parse
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 MAX_DEPTH = 400
 _COMMENTS = {"comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"}
@@ -19,10 +17,6 @@ _MACRO_BODY = r"""(?:[^"'\\/<]|/(?![/*]))++(?=//)"""
 _ELEMENTS = ("_element", "jsx_expression")
 _NONE: frozenset[Treatment] = frozenset()
 _EXACT: frozenset[Treatment] = frozenset({"exact before", "exact after"})
-
-
-class DoubtError(Exception):
-    """We cannot be sure how the compiler reads this file."""
 
 
 class Token(NamedTuple):
@@ -46,7 +40,7 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
     shape: list[int] = []
     position = 0
     # A node whose children remain: its kind, its treatments, and those children.
-    stack = [("", _NONE, _children(tree.root_node))]
+    stack = [("", _NONE, iter(tree.root_node.children))]
     while stack:
         parent, inherited, children = stack[-1]
         node = next(children, None)
@@ -73,7 +67,7 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
             if node.child_count and "verbatim" not in treatments:
                 if len(stack) >= MAX_DEPTH:
                     raise DoubtError
-                stack.append((kind, treatments, _children(node)))
+                stack.append((kind, treatments, iter(node.children)))
                 continue
             if not treatments and not source[start:end].strip():
                 # Some grammars make a token of the line break that ends a statement.
@@ -82,19 +76,14 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
         if source[position:start].strip():
             yield _hidden(source, position, start)
         if kind in _COMMENTS:
-            end = start + len(source[start:end].rstrip())
-            comments += _comments(DIALECTS[language.name].comment, source, start, end)
+            comments += _comments(language, source, start, end)
+            end = comments[-1][1]
         else:
             # The grammar takes a line comment for part of a macro's body.
             body = compiled(_MACRO_BODY).match(source, start, end) if kind == "preproc_arg" else None
-            if body:
-                comments += _comments(
-                    DIALECTS[language.name].comment,
-                    source,
-                    body.end(),
-                    start + len(source[start:end].rstrip()),
-                )
             stop = body.end() if body else end
+            if body:
+                comments += _comments(language, source, stop, end)
             text = source[start:stop].rstrip() if kind == "preproc_arg" else source[start:end]
             yield Token(tuple(shape), text, parent, treatments), start, start + len(text)
             shape.clear()
@@ -103,17 +92,9 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
         yield _hidden(source, position, len(source))
 
 
-def _children(node: "Node") -> Iterator["Node"]:
-    """`Node.children` would keep an object for every node alive until the whole walk ends."""
-    cursor = node.walk()
-    more = cursor.goto_first_child()
-    while more and (child := cursor.node):
-        yield child
-        more = cursor.goto_next_sibling()
-
-
-def _comments(pattern: str, source: bytes, start: int, end: int) -> Iterator[Span]:
+def _comments(language: Language, source: bytes, start: int, end: int) -> Iterator[Span]:
     """The comments that the compiler finds in what the grammar calls one. They must fill it exactly."""
+    pattern, end = DIALECTS[language.name].comment, start + len(source[start:end].rstrip())
     while True:
         read = compiled(rf"\s*+({pattern})").match(source, start)
         start = read.start(1) + len(read[1].rstrip()) if read else start
