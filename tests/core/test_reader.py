@@ -203,7 +203,9 @@ def test_a_linked_work_tree_a_subfolder_and_sha256(tmp_path):
         ["git", "init", "-q", "-b", "main", "--object-format=sha256", path], env=GIT_ENV, check=True
     )
     repo = Repo(path)
-    repo.commit("change", {"src/a.py": "x = 1  # one\n"}, parent=repo.commit("main", {"src/a.py": "x = 1\n"}))
+    repo.commit(
+        "change", {"src/a.py": "x = 1\n# One.\n"}, parent=repo.commit("main", {"src/a.py": "x = 1\n"})
+    )
     repo.git("worktree", "add", "-q", str(tmp_path / "linked"), "change")
     assert prjudge("judge", cwd=tmp_path / "linked/src").returncode == 0
 

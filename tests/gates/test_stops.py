@@ -4,6 +4,7 @@ import zlib
 import pytest
 
 from prjudge import gates
+from prjudge.render.catalogue import say
 from support.repos import Special
 
 CODE = "def limit():\n    # upper bound\n    return 10\n"
@@ -84,7 +85,7 @@ def test_every_reason_is_reported_and_no_secret(change):
         ("invisible-character", 4),
         ("unreadable-file", None),
     ]
-    assert reasons[1].message == "2 added lines hold what looks like a GitHub token"
+    assert say(reasons[1].message) == "2 added lines hold what looks like a GitHub token"
     assert TOKEN[4:] not in str(reasons)
 
 

@@ -101,9 +101,6 @@ class PullReview(NamedTuple):
     body: str = ""
 
 
-Review = PullReview
-
-
 class InlineComment(NamedTuple):
     path: str
     line: int

@@ -54,12 +54,6 @@ class _TooLong(Exception):
     pass
 
 
-class _Page(NamedTuple):
-    items: list[Any]
-    total: int | None
-    more: bool
-
-
 class Api:
     def __init__(
         self,
@@ -112,54 +106,47 @@ class Api:
 
     def stream(self, path: str, needs: str = "", **params: object) -> Iterator[Any]:
         """The items of a paged list, read as far as the caller goes."""
-        seen = size = 0
-        for number in itertools.count(1):
-            page = self.retry(partial(self._page, path, needs, None, params, number, seen, size))
-            yield from page.items
-            if not page.more:
-                return
-            seen, size = seen + len(page.items), size or len(page.items)
+        for items, _ in self._pages(path, needs, None, params, self.retry):
+            yield from items
 
     def list(self, path: str, needs: str = "", key: str | None = None, **params: object) -> list[Any]:
         """Every item of a paged list. `key` names the list within a reply that is an object."""
 
         def read() -> list[Any]:
-            pages = [self._page(path, needs, key, params, 1, 0, 0)]
-            items = [*pages[0].items]
-            while pages[-1].more:
-                pages.append(
-                    self._page(path, needs, key, params, len(pages) + 1, len(items), len(pages[0].items))
-                )
-                items += pages[-1].items
+            pages = [*self._pages(path, needs, key, params, lambda attempt: attempt())]
+            items = [item for page, _ in pages for item in page]
             # An item that comes or goes meanwhile shifts the pages, and another can slip between them.
             distinct = {item.get("id", place) for place, item in enumerate(items)}
-            if len(distinct) != len(items) or any(page.total not in (None, len(items)) for page in pages):
+            if len(distinct) != len(items) or any(total not in (None, len(items)) for _, total in pages):
                 raise Transient(f"{self.name} sent an incomplete list for {path}")
             return items
 
         return self.retry(read)
 
-    def _page(
-        self,
-        path: str,
-        needs: str,
-        key: str | None,
-        params: Mapping[str, object],
-        number: int,
-        seen: int,
-        size: int,
-    ) -> _Page:
-        """`seen` items came before, in pages of `size`."""
-        # By number, so that a Link header can send the token nowhere.
-        query = {**self._page_size, "page": number, **params}
-        reply, response = self.send("GET", self.url + path, None, query, needs)
-        items = (reply[key] if key else reply) or []
-        stated = response.headers.get("X-Total-Count", reply.get("total_count") if key else None)
-        total = None if stated is None else int(stated)
-        more = "next" in response.links or seen + len(items) < (total or 0)
-        if more and (len(items) < max(size, 1) or number == MAX_PAGES):
-            raise Transient(f"{self.name} sent an incomplete list for {path}")
-        return _Page(items, total, more)
+    def _pages(
+        self, path: str, needs: str, key: str | None, params: Mapping[str, object], run: Callable[..., Any]
+    ) -> Iterator[tuple[Any, int | None]]:
+        """Each page's items, and the total that it states. `run` makes the attempt at a page."""
+        seen = size = 0
+
+        def read(number: int) -> tuple[Any, int | None, bool]:
+            # By number, so that a Link header can send the token nowhere.
+            query = {**self._page_size, "page": number, **params}
+            reply, response = self.send("GET", self.url + path, None, query, needs)
+            items = (reply[key] if key else reply) or []
+            stated = response.headers.get("X-Total-Count", reply.get("total_count") if key else None)
+            total = None if stated is None else int(stated)
+            more = "next" in response.links or seen + len(items) < (total or 0)
+            if more and (len(items) < max(size, 1) or number == MAX_PAGES):
+                raise Transient(f"{self.name} sent an incomplete list for {path}")
+            return items, total, more
+
+        for number in itertools.count(1):
+            items, total, more = run(partial(read, number))
+            yield items, total
+            if not more:
+                return
+            seen, size = seen + len(items), size or len(items)
 
     def retry(self, attempt: Callable[[], Result]) -> Result:
         for number in range(self.patience.attempts):

@@ -105,14 +105,8 @@ class CatFile:
 
     def _start(self) -> "subprocess.Popen[bytes]":
         # The limits keep a process that reads thousands of changes small.
-        limits = (
-            "-c",
-            "core.deltaBaseCacheLimit=16m",
-            "-c",
-            "core.packedGitWindowSize=4m",
-            "-c",
-            "core.packedGitLimit=16m",
-        )
+        limits = ["-c", "core.deltaBaseCacheLimit=16m", "-c", "core.packedGitWindowSize=4m"]
+        limits += ["-c", "core.packedGitLimit=16m"]
         command = ["git", *limits, "cat-file", "--batch" if self._with_content else "--batch-check"]
         try:
             self._process = subprocess.Popen(

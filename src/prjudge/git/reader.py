@@ -38,23 +38,19 @@ def read_change(
 
     paths = [file.path for file in listed]
     leading = {folder for path in paths for folder in ancestors(path)}
-    entries = repository.folders(head, leading)
     folders = {
         folder: frozenset(f"{name}/" if entry.mode == FOLDER else name for name, entry in names.items())
-        for folder, names in entries.items()
+        for folder, names in repository.folders(head, leading).items()
     }
     if too_large_to_read(repository, listed, limits, lambda old, new: stays_a_move(old, new, folders)):
         return unread
 
-    beside = {
-        path: entry.id
-        for path in set(companions(paths, folders)).difference(paths)
-        if (entry := entries.get(path.rpartition("/")[0], {}).get(path.rpartition("/")[2]))
-    }
+    beside = repository.entries(head, set(companions(paths, folders)).difference(paths))
     found = repository.entries(base, [f"{folder}/.gitattributes".lstrip("/") for folder in leading])
     rules = {path: entry.id for path, entry in found.items() if entry.mode.startswith("100")}
     wanted = [side.blob for file in listed for side in file.sides if side.mode != SUBMODULE]
-    contents = repository.blobs_within([*rules.values(), *wanted, *beside.values()], limits.file_bytes)
+    wanted += [entry.id for entry in beside.values()]
+    contents = repository.blobs_within([*rules.values(), *wanted], limits.file_bytes)
     if missing := set(rules.values()).difference(contents):
         raise GitError(f"the base's .gitattributes ({min(missing)[:12]}) cannot be read: fetch it first")
     marks_any = any(b"linguist-generated" in contents[blob] for blob in rules.values())
@@ -82,7 +78,7 @@ def read_change(
         )
         for file in files
     )
-    texts = {path: to_text(contents.get(blob)) for path, blob in beside.items()}
+    texts = {path: to_text(contents.get(entry.id)) for path, entry in beside.items()}
     return Change(base, head, tuple(sorted(marked, key=lambda file: file.path)), True, folders, texts)
 
 
