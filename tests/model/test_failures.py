@@ -6,11 +6,12 @@ import time
 
 import pytest
 
-from prjudge.model.provider import BrokenStream, EmptyAnswer, ModelError, NeedsSignIn, Question, TimedOut
+from prjudge.model.provider import BrokenStream, EmptyAnswer, NeedsSignIn, Question, TimedOut
 from prjudge.model.settings import ModelSettings
 from prjudge.pipeline import judge
 from prjudge.policy.load import named_policy
 from prjudge.record import to_record
+from prjudge.render.catalogue import say
 from support.cli import prjudge
 from support.models import HANG, KEY, ModelCommand, ModelServer, Reply, answer, failure, risk
 
@@ -56,7 +57,7 @@ MORE_BAD_ANSWERS = {
 def assert_failed(verdict, pattern):
     assert (verdict.word, verdict.exit_code) == ("needs_human", 2)
     assert [reason.rule for reason in verdict.reasons] == ["model-failed"]
-    assert re.search(pattern, verdict.reasons[0].message), verdict.reasons
+    assert re.search(pattern, say(verdict.reasons[0].message)), verdict.reasons
 
 
 @pytest.mark.parametrize("provider", [*SDKS, "gemini-cli"])
@@ -195,12 +196,9 @@ def test_callers_can_tell_failures_apart(server, provider, step, kind):
         model.ask(Question("Answer.", "Nothing.", {"type": "object"}))
 
 
-def test_a_caller_sets_its_own_deadline_and_learns_what_was_spent(server):
+def test_a_caller_sets_its_own_deadline(server):
     model = ModelSettings(server.env()).model(named_policy("default"))
     question = Question("Answer.", "Nothing.", {"type": "object"})
-    server.script("[]", HANG)
-    with pytest.raises(ModelError) as invalid:
-        model.ask(question)
-    assert invalid.value.usage.output_tokens == 200
+    server.script(HANG)
     with pytest.raises(TimedOut):
         model.ask(question, deadline_seconds=0.2)

@@ -12,6 +12,7 @@ from prjudge.errors import PrjudgeError
 from prjudge.model import providers
 from prjudge.model.settings import ModelSettings
 from prjudge.policy.load import parse_policy
+from prjudge.render.catalogue import say
 from support.cli import prjudge
 from support.models import KEY, ModelServer, Reply, answer
 from support.tools import ROOT
@@ -230,7 +231,7 @@ def test_vertex_with_a_credentials_file(ask, server, tmp_path):
 def test_half_a_set_up_names_the_rest(ask, server, provider, env, advice):
     verdict = ask(provider, env=env)
     assert (verdict.exit_code, server.requests) == (2, [])
-    assert verdict.reasons[0].message.endswith(advice)
+    assert say(verdict.reasons[0].message).endswith(advice)
 
 
 @pytest.mark.parametrize(
@@ -246,7 +247,7 @@ def test_a_missing_extra_is_named(ask, monkeypatch, provider, module, package):
     monkeypatch.setitem(sys.modules, package, None)
     verdict = ask(provider)
     assert verdict.exit_code == 2
-    assert f"prjudge[{provider}]" in verdict.reasons[0].message
+    assert f"prjudge[{provider}]" in say(verdict.reasons[0].message)
 
 
 def test_a_request_to_a_local_server(ask, server):
@@ -261,4 +262,4 @@ def test_a_request_to_a_local_server(ask, server):
 def test_a_server_that_silently_cuts_the_prompt_fails(ask, change, read):
     repo = change({"b.py": ""}, {"a.py": "total = a + b + c + d + e + f + g\n" * 900})
     verdict = ask("openai", Reply(answer(), input_tokens=read), repo=repo)
-    assert "raise its context size" in verdict.reasons[0].message
+    assert "raise its context size" in say(verdict.reasons[0].message)

@@ -13,6 +13,7 @@ import pytest
 
 from prjudge.model.settings import ModelSettings
 from prjudge.pipeline import judge
+from prjudge.render.catalogue import say
 from support.cli import PRJUDGE
 from support.models import HANG, ModelCommand, Reply, answer, risk
 
@@ -108,7 +109,7 @@ def test_a_saved_answer_may_have_a_bom_and_crlf(sample, tmp_path):
 def test_a_broken_command_is_explained(sample, command, message):
     verdict = with_command(sample, command)
     assert verdict.exit_code == 2
-    assert message in verdict.reasons[0].message
+    assert message in say(verdict.reasons[0].message)
 
 
 @pytest.mark.parametrize("ending", ["wait", "exit 0"])

@@ -4,6 +4,7 @@ from prjudge.model.estimate import BYTES_PER_TOKEN
 from prjudge.model.prices import Price, price_of
 from prjudge.model.settings import ModelSettings
 from prjudge.pipeline import judge
+from prjudge.render.catalogue import say
 from prjudge.verdict import Usage
 from support.models import Reply, answer, calls, failure
 
@@ -41,7 +42,7 @@ def test_prices(model, own, price):
 def test_nothing_is_sent_that_could_pass_the_cap(ask, server, provider, rules, key):
     verdict = ask(provider, **rules)
     assert (verdict.exit_code, server.requests) == (2, [])
-    assert f"raise model.{key}" in verdict.reasons[0].message
+    assert f"raise model.{key}" in say(verdict.reasons[0].message)
 
 
 @pytest.mark.parametrize("runs", [1, 3])
@@ -102,7 +103,7 @@ def test_default_caps_allow_three_runs_at_the_size_limit(ask, server, change, na
 def test_a_caller_can_lower_the_cap_but_not_raise_it(sample, server, policy, own):
     subject = sample.subject(f"model: {{depth: quick, max_cost_usd: {policy}}}")
     verdict = judge(subject, ModelSettings(server.env(), max_cost_usd=own))
-    assert "over the cap of $0.01" in verdict.reasons[0].message
+    assert "over the cap of $0.01" in say(verdict.reasons[0].message)
 
 
 def test_an_estimate_needs_no_key(sample):

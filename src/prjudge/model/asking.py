@@ -1,13 +1,11 @@
 """Ask a provider a question, once or several times at once, under a deadline and a cap."""
 
-import contextlib
 import threading
 import time
 from collections.abc import Callable, Generator
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from prjudge.model.material import sendable
 from prjudge.model.meter import Cap, Meter
 from prjudge.model.prices import Price, price_of
 from prjudge.model.provider import Choice, ModelError, Question
@@ -44,42 +42,26 @@ class Model(NamedTuple):
 
     def ask(self, question: Question, deadline_seconds: float | None = None) -> Answer:
         """One valid answer, or a ModelError. The deadline is the policy's unless one is given."""
-        (answer,) = self.ask_together(question, 1, deadline_seconds)
+        (answer,) = self.answers(question, 1, deadline_seconds)
         if answer.error:
-            answer.error.usage = answer.usage
             raise answer.error
         return answer
 
-    def ask_together(
-        self,
-        question: Question,
-        runs: int,
-        deadline_seconds: float | None = None,
-        on_answer: Callable[[Answer], None] = lambda answer: None,
-    ) -> list[Answer]:
+    def answers(
+        self, question: Question, runs: int, seconds: float | None = None
+    ) -> Generator[Answer, None, None]:
         """An outcome for each run, as they finish. Runs share the cap equally, so none starves another."""
-        answers = []
-        seconds = self.rules.deadline_seconds if deadline_seconds is None else deadline_seconds
-        with contextlib.closing(self._run_all(question, runs, seconds)) as finishing:
-            for answer in finishing:
-                on_answer(answer)
-                answers.append(answer)
-        return answers
-
-    def _run_all(self, question: Question, runs: int, seconds: float) -> Generator[Answer, None, None]:
+        seconds = self.rules.deadline_seconds if seconds is None else seconds
         try:
             # The SDKs have import cycles, which two threads must not enter at once.
             with _IMPORTING:
                 # jsonschema alone takes longer to import than a verdict with no model takes.
-                from prjudge.model.attempt import attempt, load
+                from prjudge.model.answers import attempt, load
 
                 provider = load(self.choice)
         except ModelError as error:
             yield from [Answer(None, Usage(), 0, error)] * runs
             return
-        question = question._replace(
-            instructions=sendable(question.instructions), material=sendable(question.material)
-        )
         price = self.price
         cap = Cap(self.rules.max_cost_usd if price else self.rules.max_tokens, price, runs)
         start = time.monotonic()

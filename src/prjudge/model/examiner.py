@@ -1,5 +1,6 @@
 """The model gate: one question about a change, asked once or three times."""
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Callable, Sequence
@@ -54,11 +55,12 @@ class Examiner:
         if room := _OUTPUT_TOKENS.get(self.model.choice.effort or ""):
             question = question._replace(max_output_tokens=room)
         self._on_ask(look)
-        answers = self.model.ask_together(question, look.runs, on_answer=self._tell)
-        return so_far._replace(runs=(*so_far.runs, *map(_to_run, answers)))
-
-    def _tell(self, answer: Answer) -> None:
-        self._on_run(_to_run(answer), isinstance(answer.error, OverBudget | CutShort))
+        runs = list(so_far.runs)
+        with contextlib.closing(self.model.answers(question, look.runs)) as answers:
+            for answer in answers:
+                runs.append(_to_run(answer))
+                self._on_run(runs[-1], isinstance(answer.error, OverBudget | CutShort))
+        return so_far._replace(runs=tuple(runs))
 
 
 def _to_run(answer: Answer) -> Run:

@@ -20,9 +20,6 @@ from prjudge.verdict import Depth
 if TYPE_CHECKING:
     from prjudge.context.retrieve import Snippet
 
-# Enough of a line to recognise it, and less than git keeps of it in a hunk's heading.
-_HEADING_START = 16
-
 
 class Material(NamedTuple):
     text: str
@@ -86,14 +83,11 @@ def fence(name: str, text: str) -> str:
     return _enclose(escape.line(name), mask(text))
 
 
-def sendable(text: str) -> str:
-    """A path that is not UTF-8 leaves lone surrogates, which no request can carry."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 def _enclose(name: str, text: str) -> str:
+    # A path that is not UTF-8 leaves lone surrogates, which no request can carry.
+    text = text.encode(errors="backslashreplace").decode()
     # The tag depends on the text alone, so the same change always makes the same prompt.
-    text = sendable(text).removesuffix("\n")
+    text = text.removesuffix("\n")
     digest = hashlib.sha256(text.encode())
     while (tag := digest.hexdigest()[:10]) in text:
         digest.update(b"again")
@@ -154,14 +148,14 @@ def _file_diff(file: ChangedFile) -> str:
 
 def _numbered(file: ChangedFile) -> Iterator[str]:
     """The patch, with each line taken from the masked file: a hunk alone may show the middle of a key."""
-    old_lines, new_lines = _masked_lines(file.old), _masked_lines(file.new)
-    # Git's guess at the enclosing definition is the start of an earlier line, which may hold a credential.
-    unsafe = _masked_starts(file.old, old_lines)
+    old_text = _masked_text(file.old)
+    old_lines, new_lines = old_text.split("\n"), _masked_text(file.new).split("\n")
     old = new = 0
     for line in file.patch.removesuffix("\n").split("\n"):
         if header := line.startswith("@") and re.match(r"@@ -(\d+)\S* \+(\d+)\S* @@ ?(.*)", line):
             old, new, enclosing = int(header[1]), int(header[2]), header[3]
-            yield f"@@ {enclosing if enclosing[:_HEADING_START] not in unsafe else ''}".rstrip()
+            # Git's guess at the enclosing definition is the start of a line, which may hold a credential.
+            yield f"@@ {enclosing if enclosing in old_text else ''}".rstrip()
         elif line.startswith("\\"):
             yield line
         elif line.startswith("-"):
@@ -177,12 +171,5 @@ def _numbered(file: ChangedFile) -> Iterator[str]:
             old, new = old + 1, new + 1
 
 
-def _masked_lines(side: Side | None) -> list[str]:
-    return mask(side.text, samples=False).split("\n") if side and side.text else []
-
-
-def _masked_starts(side: Side | None, masked_lines: Sequence[str]) -> set[str]:
-    """How the lines that hold a credential begin."""
-    lines = side.text.split("\n") if side and side.text else []
-    pairs = zip(lines, masked_lines, strict=True)
-    return {line.rstrip()[:_HEADING_START] for line, masked in pairs if line != masked}
+def _masked_text(side: Side | None) -> str:
+    return mask(side.text, samples=False) if side and side.text else ""

@@ -5,15 +5,12 @@ from typing import Any, NamedTuple
 
 from prjudge.context.toolbox import Toolbox
 from prjudge.errors import PrjudgeError
-from prjudge.verdict import Usage
 
 
 class ModelError(PrjudgeError):
     """A failed, refused, cut, late, over-budget or invalid answer."""
 
     rule = "model-failed"
-    # What was spent before it failed.
-    usage = Usage()
 
 
 class NeedsSignIn(ModelError):

@@ -28,9 +28,7 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
 def answer_through(client: Any, choice: Choice, question: Question, meter: Meter) -> str:
     with client:
         meter.on_stop(client.close)
-        toolbox = question.new_toolbox() if question.new_toolbox else None
-        messages = Messages(client, choice, question, toolbox.tools if toolbox else ())
-        return converse(messages, question, toolbox, meter)
+        return converse(lambda tools: Messages(client, choice, question, tools), question, meter)
 
 
 class Messages:

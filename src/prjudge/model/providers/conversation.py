@@ -1,10 +1,10 @@
 """The tool loop that every HTTP provider shares, with its limits and retries."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from prjudge.context.toolbox import Toolbox
+from prjudge.context.toolbox import Tool, Toolbox
 from prjudge.model.material import fence
 from prjudge.model.meter import Meter, most_input, most_tokens
 from prjudge.model.prices import Tokens
@@ -44,7 +44,9 @@ class Conversation(Protocol):
     def add_results(self, results: Sequence[Result]) -> None: ...
 
 
-def converse(conversation: Conversation, question: Question, toolbox: Toolbox | None, meter: Meter) -> str:
+def converse(begin: Callable[[Sequence[Tool]], Conversation], question: Question, meter: Meter) -> str:
+    toolbox = question.new_toolbox() if question.new_toolbox else None
+    conversation = begin(toolbox.tools if toolbox else ())
     size, wanted = most_input(question), question.max_output_tokens
     rounds = 0
     while True:

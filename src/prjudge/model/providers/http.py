@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
@@ -20,16 +21,14 @@ _ADVICE = {
 }
 
 
+@dataclass
 class RequestFailed(Exception):
     """`final` is the error to report if the request is not tried again."""
 
-    def __init__(
-        self, final: ModelError, may_pass: bool, maybe_billed: bool = False, retry_after: float | None = None
-    ):
-        self.final = final
-        self.may_pass = may_pass
-        self.maybe_billed = maybe_billed
-        self.retry_after = retry_after
+    final: ModelError
+    may_pass: bool
+    maybe_billed: bool = False
+    retry_after: float | None = None
 
 
 def key(choice: Choice, variable: str) -> str | None:

@@ -32,9 +32,7 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
         **http.client_options(openai),
     ) as client:
         meter.on_stop(client.close)
-        toolbox = question.new_toolbox() if question.new_toolbox else None
-        chat = Chat(client, choice, question, toolbox.tools if toolbox else ())
-        return converse(chat, question, toolbox, meter)
+        return converse(lambda tools: Chat(client, choice, question, tools), question, meter)
 
 
 class Chat:
