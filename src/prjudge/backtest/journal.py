@@ -30,10 +30,6 @@ class Spending(NamedTuple):
     def total(parts: Iterable["Spending"]) -> "Spending":
         return Spending(*map(sum, zip(Spending(), *parts, strict=True)))
 
-    @staticmethod
-    def on(runs: Iterable[Run]) -> "Spending":
-        return Spending.total(Spending(run.usage.cost_usd or 0, 1) for run in runs)
-
 
 class Paid(NamedTuple):
     # Those that a judgement can use.
@@ -79,14 +75,20 @@ class Journal:
     def ended(self, key: Key, run: Run, usd: float, usable: bool = True) -> None:
         self._write({"change": key, "run": run_to_json(run), "usd": usd, "usable": usable})
 
+    def copy(self, key: Key, runs: Iterable[Run]) -> None:
+        """Runs that a record holds too, so that there is no need to wait for the disk."""
+        for run in runs:
+            self._write({"change": key, "run": run_to_json(run), "usd": run.usage.cost_usd or 0}, sync=False)
+
     def forgive(self, key: Key) -> None:
         """The runs of this change that have failed so far are to be made again."""
         self._write({"change": key, "forgiven": True})
 
-    def _write(self, event: Json) -> None:
+    def _write(self, event: Json, sync: bool = True) -> None:
         # One write, so that workers never interleave. The first line break ends a line that a kill cut short.
         os.write(self._file, f"\n{json.dumps({'schema': SCHEMA} | event)}\n".encode())
-        os.fsync(self._file)
+        if sync:
+            os.fsync(self._file)
 
     def _events(self, having: str) -> Iterator[Json]:
         with open(self.path, "rb") as file:
@@ -114,7 +116,7 @@ def _paid(events: list[Json]) -> Paid:
             under_way, usd_each = under_way + event["started"], event["usd_each"]
         elif "run" in event:
             ended.append(Spending(event["usd"], 1))
-            if event["usable"]:
+            if event.get("usable", True):
                 usable.append(run_from_json(event["run"]))
             under_way = max(under_way - 1, 0)
         else:

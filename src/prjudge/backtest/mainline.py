@@ -63,7 +63,8 @@ class Mainline:
     """The changes after the first of these steps, with each commit tied to the change that brought it in."""
 
     def __init__(self, repository: Repository, steps: Sequence[Step]):
-        found = read_commits(repository, [steps[0].id]) + _log(repository, [steps[-1].id, f"^{steps[0].id}"])
+        found = read_commits(repository, [steps[-1].id, f"^{steps[0].id}"])
+        found += read_commits(repository, [steps[0].id], "--no-walk")
         self.commits = {commit.id: commit for commit in found}
         self.line = [self.commits[step.id] for step in steps]
         self.clock = [step.time for step in steps]
@@ -86,11 +87,7 @@ class Mainline:
         return range(last, last + 1) if head in self.line[last].parents else range(0)
 
 
-def read_commits(repository: Repository, ids: Sequence[str]) -> list[Commit]:
-    return _log(repository, ids, "--no-walk") if ids else []
-
-
-def _log(repository: Repository, revisions: Sequence[str], *options: str) -> list[Commit]:
+def read_commits(repository: Repository, revisions: Sequence[str], *options: str) -> list[Commit]:
     names = "".join(f"{name}\n" for name in revisions).encode()
     log = repository.run(*_LOG, *options, "--stdin", stdin=names, timeout=_TIMEOUT)
     rows = (entry.decode(errors="replace").split("\n", 4) for entry in log.split(b"\0") if entry)

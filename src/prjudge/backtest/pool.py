@@ -10,56 +10,53 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, Generic, Protocol, Self, TypeVar
 
+from prjudge.backtest.worker import ChangeWorker, Job, Result, Task, failure
 from prjudge.errors import PrjudgeError
+from prjudge.git.local import LocalRepository
 from prjudge.startup import spare_the_collector
 
-Task = TypeVar("Task")
 # After this, a worker that has been told to stop is ended outright.
 _STOP_SECONDS = 3
 
 
-class Worker(Protocol):
-    def work(self, task: Any) -> Any: ...
-
-    def wind_down(self) -> None:
-        """Called from another thread before the worker is interrupted. It may wait a moment."""
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Pool(Generic[Task]):
-    def __init__(self, start: Callable[[], AbstractContextManager[Worker]]):
-        self._start = start
+class Pool:
+    def __init__(self, job: Job):
+        self.job = job
         # Nothing is ever sent. Workers see it close, which the system does for us if we are killed.
         self._lifeline, self._alive = Pipe(duplex=False)
         self._processes: dict[Connection, subprocess.Popen[bytes]] = {}
-        self._busy: dict[Connection, Task] = {}
+        self.busy: dict[Connection, Task] = {}
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for connection in (self._alive, self._lifeline, *self._processes):
             connection.close()
         for process in self._processes.values():
             process.wait()
 
-    @property
-    def busy(self) -> list[Task]:
-        return list(self._busy.values())
+    def work(self, workers: int, next_task: Callable[[], Task | None]) -> Iterator[Result]:
+        """Keep the workers busy while there are tasks. `next_task` is asked again after each result."""
+        while True:
+            while len(self.busy) < workers and (task := next_task()):
+                self._submit(task)
+            if not self.busy:
+                return
+            yield self._take()
 
-    def submit(self, task: Task) -> None:
-        """To an idle worker, or to a new one."""
-        idle = next((end for end in self._processes if end not in self._busy), None)
+    def _submit(self, task: Task) -> None:
+        idle = next((end for end in self._processes if end not in self.busy), None)
         connection = idle or self._hire()
-        self._busy[connection] = task
-        # If it has died, `take` finds that out.
+        self.busy[connection] = task
+        # If it has died, `_take` finds that out.
         with contextlib.suppress(OSError):
             if not idle:
-                connection.send(self._start)
+                connection.send(self.job)
             connection.send(task)
 
     def _hire(self) -> Connection:
@@ -78,13 +75,12 @@ class Pool(Generic[Task]):
             )
         return ours
 
-    def take(self) -> tuple[Task, Any]:
-        """The next task to end, and its result. That is None if the worker died."""
-        ready = wait(list(self._busy))
-        connection = next(end for end in self._busy if end in ready)
-        task = self._busy.pop(connection)
+    def _take(self) -> Result:
+        ready = wait(list(self.busy))
+        connection = next(end for end in self.busy if end in ready)
+        task = self.busy.pop(connection)
         try:
-            return task, connection.recv()
+            result: Result = connection.recv()
         except (EOFError, OSError):
             connection.close()
             # Only a signal, such as for lack of memory, can be the fault of one task.
@@ -92,10 +88,12 @@ class Pool(Generic[Task]):
                 raise PrjudgeError(
                     "a worker failed, as shown above: run the backtest again to resume"
                 ) from None
-            return task, None
+            message = "the worker died on this change, perhaps for lack of memory: run the backtest again"
+            return Result(task.change, failure(task.change, self.job, "crash", message), task.allowance)
+        return result
 
 
-def _serve(tasks: Connection, lifeline: Connection) -> None:
+def _serve(job: Job, tasks: Connection, lifeline: Connection) -> None:
     working = False
 
     def interrupt(*_: object) -> None:
@@ -103,7 +101,7 @@ def _serve(tasks: Connection, lifeline: Connection) -> None:
         if working:
             raise KeyboardInterrupt
 
-    def watch(worker: Worker) -> None:
+    def watch(worker: ChangeWorker) -> None:
         wait([lifeline])
         worker.wind_down()
         signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
@@ -112,7 +110,8 @@ def _serve(tasks: Connection, lifeline: Connection) -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
-    with contextlib.suppress(KeyboardInterrupt, EOFError, ConnectionError), tasks.recv()() as worker:
+    with LocalRepository(job.repo, job.environ) as repository:
+        worker = ChangeWorker(job, repository)
         threading.Thread(target=watch, args=(worker,), daemon=True).start()
         while lifeline not in wait([lifeline, tasks]):
             try:
@@ -125,4 +124,6 @@ def _serve(tasks: Connection, lifeline: Connection) -> None:
 
 if __name__ == "__main__":
     spare_the_collector()
-    _serve(Connection(int(sys.argv[1])), Connection(int(sys.argv[2]), writable=False))
+    parent = Connection(int(sys.argv[1]))
+    with contextlib.suppress(KeyboardInterrupt, EOFError, ConnectionError):
+        _serve(parent.recv(), parent, Connection(int(sys.argv[2]), writable=False))

@@ -3,26 +3,26 @@
 import math
 from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
+from contextlib import closing
 from typing import NamedTuple
 
 from prjudge import __version__
 from prjudge.backtest.journal import Paid, Spending
 from prjudge.backtest.mainline import Mainline, Step
 from prjudge.backtest.outcomes import outcomes
-from prjudge.backtest.pool import Pool
+from prjudge.backtest.pool import Pool, cores
 from prjudge.backtest.progress import Progress
 from prjudge.backtest.replay import StoredRuns
-from prjudge.backtest.runner import Runner, cores, stage
 from prjudge.backtest.selection import Selected
 from prjudge.backtest.spending import Cap, ask, paid_so_far
 from prjudge.backtest.store import Store
-from prjudge.backtest.worker import Job, Result, Task, failure, open_worker
+from prjudge.backtest.worker import Job, Result, Task, failure
 from prjudge.errors import GitError, PrjudgeError
 from prjudge.git.local import LocalRepository
 from prjudge.jsonl import Json
 from prjudge.render.stderr import tell
 from prjudge.report.document import counted
+from prjudge.report.entries import to_entry
 from prjudge.verdict import Examination
 
 DEFAULT_MAX_COST_USD = 20
@@ -58,14 +58,13 @@ def run_backtest(repository: LocalRepository, backtest: Backtest) -> list[Json]:
     gave_up = None
     with Store(job.out, setup) as store:
         _check_others(repository, backtest, store)
-        with Pool[Task](partial(open_worker, job)) as pool:
-            runner = Runner(job, store, pool)
+        with closing(Pool(job)) as pool:
             if model:
-                gave_up = _with_model(runner, backtest, *model)
+                gave_up = _with_model(pool, store, backtest, *model)
             elif findings:
-                _free_pass(runner, backtest, lambda change: Task(change, findings.of(change)))
+                _free_pass(pool, store, backtest, lambda change: Task(change, findings.of(change)))
             else:
-                _free_pass(runner, backtest, Task)
+                _free_pass(pool, store, backtest, Task)
         _label(repository, backtest, store)
         store.rewrite(change.key for change in backtest.changes)
         # What a crash or the cap left open may have runs that only the journal holds.
@@ -96,31 +95,34 @@ def _check_others(repository: LocalRepository, backtest: Backtest, store: Store)
         tell(f"keeping {counted(len(others), 'record')} of other changes that {store.path} already holds")
 
 
-def _with_model(runner: Runner, backtest: Backtest, blank: Examination, cap: Cap) -> str | None:
-    paid = paid_so_far(runner.store, [change.key for change in backtest.changes if backtest.retry_failed])
+def _with_model(pool: Pool, store: Store, backtest: Backtest, blank: Examination, cap: Cap) -> str | None:
+    paid = paid_so_far(store, [change.key for change in backtest.changes if backtest.retry_failed])
 
     def stored(change: Selected) -> Task:
         return Task(change, blank._replace(runs=paid.get(change.key, Paid()).runs))
 
-    if unasked := _free_pass(runner, backtest, stored):
+    if unasked := _free_pass(pool, store, backtest, stored):
         spent = Spending.total(each.spending for each in paid.values())
-        return ask(runner, unasked, blank, cap, spent, backtest.workers or max(MODEL_WORKERS, cores()))
+        return ask(pool, store, unasked, blank, cap, spent, backtest.workers or max(MODEL_WORKERS, cores()))
     return None
 
 
-def _free_pass(runner: Runner, backtest: Backtest, task_for: Callable[[Selected], Task]) -> list[Result]:
+def _free_pass(
+    pool: Pool, store: Store, backtest: Backtest, task_for: Callable[[Selected], Task]
+) -> list[Result]:
     """The gates, and the decision wherever the runs are already there. Returns those that lack runs."""
-    waiting = [change for change in backtest.changes if not _is_done(runner.store.records.get(change.key))]
+    waiting = [change for change in backtest.changes if not _is_done(store.records.get(change.key))]
     if done := len(backtest.changes) - len(waiting):
-        tell(f"resuming: {runner.store.path} has {done:,} of {counted(len(backtest.changes), 'change')}")
+        tell(f"resuming: {store.path} has {done:,} of {counted(len(backtest.changes), 'change')}")
     for change in waiting:
         if change.problem:
-            runner.keep(change, failure(change, backtest.job.policy, GitError.rule, change.problem))
+            store.add(failure(change, backtest.job, GitError.rule, change.problem))
     tasks = deque(task_for(change) for change in waiting if not change.problem)
     progress, total, unasked = Progress("gates"), len(tasks), []
     for done, result in enumerate(
-        runner.work(backtest.busy_workers, lambda: tasks.popleft() if tasks else None), 1
+        pool.work(backtest.busy_workers, lambda: tasks.popleft() if tasks else None), 1
     ):
+        store.add(result.record)
         progress(done, total)
         if result.lacking:
             unasked.append(result)
@@ -131,7 +133,7 @@ def _is_done(record: Json | None) -> bool:
     if record is None:
         return False
     # Trying again is free, unless it was the model that failed.
-    return bool(record["runs"]) if (ended := stage(record)) == "error" else ended != "unjudged"
+    return bool(record["runs"]) if (ended := to_entry(record).stage) == "error" else ended != "unjudged"
 
 
 def _label(repository: LocalRepository, backtest: Backtest, store: Store) -> None:

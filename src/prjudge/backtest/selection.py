@@ -62,7 +62,7 @@ def select(repository: LocalRepository, changes: Iterable[Named]) -> list[Select
     names = list({name for change in changes for name in (change.base, change.head)})
     ids = dict(zip(names, repository.resolve(*names), strict=True))
     heads = {head for change in changes if (head := ids[change.head])}
-    commits = {commit.id: commit for commit in read_commits(repository, list(heads))}
+    commits = {each.id: each for each in read_commits(repository, list(heads), "--no-walk")} if heads else {}
 
     def selected(change: Named) -> Selected:
         tip, head = ids[change.base], ids[change.head]

@@ -6,8 +6,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from prjudge.backtest.journal import Paid, Spending
+from prjudge.backtest.pool import Pool
 from prjudge.backtest.progress import Progress
-from prjudge.backtest.runner import Runner, stage
 from prjudge.backtest.store import Store
 from prjudge.backtest.worker import Result, Task
 from prjudge.render.stderr import tell
@@ -34,23 +34,30 @@ class Cap(NamedTuple):
 
 def paid_so_far(store: Store, retried: Collection[Key]) -> dict[Key, Paid]:
     """The failed runs of the `retried` changes still count as spent, but no longer as runs to decide on."""
-    store.begin_paying()
+    # The journal may come to hold runs while the file has no record to say whose they are.
+    store.journal.note_setup(store.setup)
     noted = store.journal.paid()
-    recorded = {key: runs for key, record in store.records.items() if (runs := stored_runs(record))}
-    recorded = {key: runs for key, runs in recorded.items() if key not in noted}
-    known = recorded | {key: paid.runs for key, paid in noted.items()}
-    if failed := [key for key in retried if any(run.error for run in known.get(key, ()))]:
+    for key, record in store.records.items():
+        # The journal of a finished backtest was removed, and its records have the runs.
+        if key not in noted:
+            store.journal.copy(key, stored_runs(record))
+    paid = store.journal.paid()
+    if failed := [key for key in retried if any(run.error for run in paid.get(key, Paid()).runs)]:
         for key in failed:
-            for run in recorded.get(key, ()):
-                store.journal.ended(key, run, run.usage.cost_usd or 0)
             store.journal.forgive(key)
             store.records.pop(key, None)
         store.rewrite(())
-    return {key: Paid(runs, Spending.on(runs)) for key, runs in recorded.items()} | store.journal.paid()
+    return store.journal.paid()
 
 
 def ask(
-    runner: Runner, changes: Sequence[Result], blank: Examination, cap: Cap, spent: Spending, workers: int
+    pool: Pool,
+    store: Store,
+    changes: Sequence[Result],
+    blank: Examination,
+    cap: Cap,
+    spent: Spending,
+    workers: int,
 ) -> str | None:
     """Pay for the runs that these changes lack, as far as the cap allows. Says why, if it had to give up."""
     priced = cap.usd < math.inf
@@ -67,22 +74,23 @@ def ask(
         if not queue:
             return None
         # Each judgement under way holds all that it might spend, so together they cannot pass the cap.
-        held = Spending.total([spent, *(task.allowance for task in runner.pool.busy)])
-        wanted = Spending(runner.job.policy.model.max_cost_usd, queue[0].lacking)
-        if not (allowance := cap.allowance(held, wanted, alone=not runner.pool.busy)):
+        held = Spending.total([spent, *(task.allowance for task in pool.busy.values())])
+        wanted = Spending(pool.job.policy.model.max_cost_usd, queue[0].lacking)
+        if not (allowance := cap.allowance(held, wanted, alone=not pool.busy)):
             return None
         change, record, *_ = queue.popleft()
         return Task(change, blank._replace(runs=stored_runs(record)), allowance)
 
     progress, left, failures, cause = Progress("model"), len(changes), 0, None
-    for result in runner.work(workers, next_task):
+    for result in pool.work(workers, next_task):
+        store.add(result.record)
         spent = Spending.total([spent, result.spending])
         if result.lacking:
             queue.clear()
             continue
         left -= 1
         progress(len(changes) - left, len(changes), f"{dollars(spent.usd)} spent" if priced else "")
-        failures = failures + 1 if stage(result.record) == "error" else 0
+        failures = failures + 1 if result.record["layer"] == "error" else 0
         if failures == MOST_FAILURES_IN_A_ROW and queue:
             cause = result.record["reasons"][0]["message"]
             queue.clear()

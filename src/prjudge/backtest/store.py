@@ -26,7 +26,7 @@ class Store:
     def __init__(self, path: str, setup: Json):
         if not path or not jsonl.is_plain_file(path):
             raise PrjudgeError(f"--out must be a file that can be read back, and {path!r} is not")
-        self.path, self._setup = path, setup
+        self.path, self.setup = path, setup
         self.records: dict[Key, Json] = {}
         self.finished = False
         try:
@@ -73,20 +73,16 @@ class Store:
     def _check(self, setup: Json) -> None:
         if not setup:
             raise PrjudgeError(f"{self.path} holds records that this command did not write: {_OTHERWISE}")
-        if other := next((name for name in self._setup if setup.get(name) != self._setup[name]), None):
+        if other := next((name for name in self.setup if setup.get(name) != self.setup[name]), None):
             raise PrjudgeError(
                 f"{self.path} was made with another {_SETUP_WORDS.get(other, other)}: {_OTHERWISE}"
             )
 
-    def begin_paying(self) -> None:
-        """The journal may come to hold runs while the file has no record to say whose they are."""
-        self.journal.note_setup(self._setup)
-
-    def add(self, record: Json, lasting: bool = True) -> None:
-        """One that is not `lasting` will be replaced, so it reaches the file only by `rewrite`."""
-        record |= {"setup": self._setup}
+    def add(self, record: Json) -> None:
+        record |= {"setup": self.setup}
         self.records[record["base"], record["head"]] = record
-        if lasting:
+        # One that is not judged yet will be replaced, so it reaches the file only by `rewrite`.
+        if to_entry(record).stage != "unjudged":
             try:
                 with open(self.path, "a", encoding="utf-8") as file:
                     file.write(f"{json_line(record)}\n")

@@ -1,12 +1,12 @@
 """Judge one past change, in a worker process, by the same pipeline as `judge`."""
 
-import contextlib
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from prjudge.backtest.journal import Journal, Spending
+from prjudge.backtest.outcomes import Outcome
 from prjudge.backtest.selection import Selected
 from prjudge.errors import explain
 from prjudge.git.local import LocalRepository
@@ -26,6 +26,8 @@ class Job(NamedTuple):
     """What all the workers of one backtest share."""
 
     repo: str
+    # What records call the repository.
+    name: str
     environ: Mapping[str, str]
     policy: Policy
     out: str
@@ -53,14 +55,15 @@ class Result(NamedTuple):
     lacking: int = 0
 
 
-def failure(change: Selected, policy: Policy, rule: str, message: str) -> Json:
-    return _record(
-        UNJUDGED._replace(base=change.base, head=change.head, policy=policy.stamp).failed(rule, message)
-    )
+def failure(change: Selected, job: Job, rule: str, message: str) -> Json:
+    known = UNJUDGED._replace(base=change.base, head=change.head, policy=job.policy.stamp)
+    return _record(change, job, known.failed(rule, message))
 
 
-def _record(verdict: Verdict) -> Json:
-    return to_record(verdict._replace(notes=(*verdict.notes, Note("ownership-assumed"))))
+def _record(change: Selected, job: Job, verdict: Verdict) -> Json:
+    record = to_record(verdict._replace(notes=(*verdict.notes, Note("ownership-assumed"))))
+    record |= {"repository": job.name, "subject": change.subject, "date": change.date}
+    return record | (change.outcome or Outcome()).to_json()
 
 
 class ChangeWorker:
@@ -72,6 +75,7 @@ class ChangeWorker:
         self._not_asking.set()
 
     def wind_down(self) -> None:
+        """Called from another thread before the worker is interrupted."""
         self._not_asking.wait(_GRACE_SECONDS)
 
     def work(self, task: Task) -> Result:
@@ -94,14 +98,14 @@ class ChangeWorker:
             if examination and (look := planned.next_look(examination.depth, examination.runs)):
                 message = Message("not-judged", runs=look.runs, depth=look.depth)
                 examination = examination._replace(refusal=Reason("missing-runs", None, message))
-            record = _record(conclude(planned, examination))
+            record = _record(change, self._job, conclude(planned, examination))
             record["seconds"] = round(time.perf_counter() - start, 3)
             if first := planned.next_look(self._job.settings.depth or policy.model.depth, ()):
                 record["estimate"] = self._estimate(planned, first)._asdict()
         except Exception as error:
             rule, text = explain(error)
-            known = subject and _record(unjudged(subject).failed(rule, text))
-            record, look = known or failure(change, policy, rule, text), None
+            known = subject and _record(change, self._job, unjudged(subject).failed(rule, text))
+            record, look = known or failure(change, self._job, rule, text), None
         return Result(change, record, Spending.total(spent), look.runs if look else 0)
 
     def _ask(self, planned: Plan, task: Task, stored: Examination, spent: list[Spending]) -> Examination:
@@ -138,9 +142,3 @@ class ChangeWorker:
     def _estimate(self, planned: Plan, look: Look) -> Usage:
         settings = self._job.settings._replace(depth=look.depth)
         return settings.estimate(planned.subject.change, self._job.policy, look.runs)
-
-
-@contextlib.contextmanager
-def open_worker(job: Job) -> Iterator[ChangeWorker]:
-    with LocalRepository(job.repo, job.environ) as repository:
-        yield ChangeWorker(job, repository)

@@ -129,9 +129,10 @@ def _prepare(options: Namespace, environ: Mapping[str, str], repository: LocalRe
     settings = model_settings(options, environ)
     if not (findings or settings.disabled or settings.model(policy)):
         tell(f"no model is set up, so only the machine gates run: {settings.how_to_set_up(policy)}")
-    flags = {name: getattr(settings, name) for name in _MODEL_FLAGS}
+    flags = {flag: getattr(settings, flag) for flag in _MODEL_FLAGS}
+    name = os.path.basename(repository.path.removesuffix("/.git")).removesuffix(".git")
     return Backtest(
-        Job(repository.path, dict(environ), policy, options.out, flags),
+        Job(repository.path, name, dict(environ), policy, options.out, flags),
         select(repository, named),
         steps=() if options.no_labels else steps,
         findings=findings,

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from prjudge.errors import PrjudgeError
-from prjudge.render.catalogue import say
 from prjudge.report.document import Document, Section, Table, counted, dollars, percent
 from prjudge.report.entries import Entry, Key
 from prjudge.report.sample import MIN_DEFECTS, Sample
@@ -132,7 +131,7 @@ def _difference(pair: tuple[Entry, Entry], samples: Sequence[Sample]) -> list[tu
         reasons = entry.reasons if entry.stopped else ()
         rows.append((f"  {side}", sample.stage_names[entry.stage]))
         rows += [
-            ("", f"  {reason.rule} {reason.path or ''}".rstrip() + f": {say(reason.message)}")
+            ("", f"  {reason.rule} {reason.path or ''}".rstrip() + f": {reason.message}")
             for reason in reasons[:_MOST_REASONS]
         ]
         if len(reasons) > _MOST_REASONS:

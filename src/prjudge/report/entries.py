@@ -9,7 +9,7 @@ from prjudge import jsonl
 from prjudge.errors import PrjudgeError
 from prjudge.jsonl import Json, field, items
 from prjudge.record import SCHEMA, run_from_json
-from prjudge.verdict import Bar, Layer, Message, Reason, Route, Run, Usage
+from prjudge.verdict import Bar, Layer, Route, Run, Usage
 
 # Where a change ended. "unasked" would have reached a model, had there been one.
 Stage = Literal["gates", "inert", "unasked", "model", "decision", "pass", "unjudged", "error"]
@@ -18,6 +18,13 @@ _ROUTES, _LAYERS = get_args(Route), get_args(Layer)
 Key = tuple[str, str]
 # An outcome is settled once so much later history was there to look at.
 WINDOW_DAYS = 180
+
+
+class StoredReason(NamedTuple):
+    rule: str
+    path: str | None
+    message: str
+    area: str
 
 
 class Evidence(NamedTuple):
@@ -35,7 +42,7 @@ class Entry(NamedTuple):
     route: str
     layer: str
     stage: Stage
-    reasons: tuple[Reason, ...]
+    reasons: tuple[StoredReason, ...]
     runs: tuple[Run, ...]
     bar: Bar | None
     # What its runs cost, whichever judgement paid for them.
@@ -98,12 +105,11 @@ def to_entry(record: Json) -> Entry:
     if (field(record, "schema", int) or SCHEMA) > SCHEMA:
         raise ValueError(f"schema {record['schema']} is newer than this prjudge: upgrade it")
     reasons = tuple(
-        Reason(
+        StoredReason(
             _text(item, "rule") or "unnamed",
             field(item, "path", str),
-            Message("quoted", text=_text(item, "message")),
-            field(item, "line", int),
-            field(item, "area", str),
+            _text(item, "message"),
+            _text(item, "area"),
         )
         for item in items(record, "reasons", dict)
     )

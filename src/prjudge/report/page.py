@@ -11,7 +11,6 @@ from string import Template
 
 from prjudge import __version__
 from prjudge.render import escape
-from prjudge.render.catalogue import say
 from prjudge.report.chart import to_svg
 from prjudge.report.document import Chart, Document, Mark, Section, Table
 from prjudge.report.entries import Entry
@@ -109,9 +108,7 @@ def _changes(sample: Sample) -> str:
 
 def _details(entry: Entry) -> Iterator[str]:
     reasons = [
-        f"{reason.rule}{f' in {reason.path}' if reason.path else ''}: {say(reason.message)}".removesuffix(
-            ": "
-        )
+        f"{reason.rule}{f' in {reason.path}' if reason.path else ''}: {reason.message}".removesuffix(": ")
         for reason in entry.reasons
         if reason.rule != "no-model"
     ]

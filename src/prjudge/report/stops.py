@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from prjudge.dependencies.formats import format_of
 from prjudge.filekinds import kind_of
-from prjudge.render.catalogue import say
 from prjudge.report.document import Mark, Section, Table, counted, percent
-from prjudge.report.entries import Entry
+from prjudge.report.entries import Entry, StoredReason
 from prjudge.report.sample import Sample
-from prjudge.verdict import Reason
 
 MOST_ROWS = 12
 FOLDER_DEPTH = 3
@@ -27,7 +25,7 @@ def funnel(sample: Sample) -> Section:
             left -= count
     blocks: list[str | Table] = [Table(("Layer", "Arrived", "Ended here", "Share"), rows, marks)]
     failures = Counter(
-        say(entry.reasons[0].message) for entry in sample.entries if entry.stage == "error" and entry.reasons
+        entry.reasons[0].message for entry in sample.entries if entry.stage == "error" and entry.reasons
     )
     blocks += [
         f"The commonest failure ({count:,}): {text}" for text, count in failures.most_common(1) if text
@@ -118,7 +116,7 @@ def _grouped(
     return sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
 
 
-def _name(reason: Reason) -> str:
+def _name(reason: StoredReason) -> str:
     return f"{reason.rule} ({reason.area})" if reason.area else reason.rule
 
 
