@@ -88,7 +88,7 @@ def obeyed_comments(
     `also` is a pattern for more directives, and `whole` one for comments whose every word counts.
     `code` is one for commented-out code that has a directive's shape, and counts only if it names a tool.
     """
-    found = _obeyed_parts(source, comments, also, whole, code)
+    found = obeyed_parts(source, comments, also, whole, code)
     if not found:
         return []
     newlines = [match.start() for match in re.finditer(b"\n", source)]
@@ -130,8 +130,8 @@ def obeyed_comments(
     return places
 
 
-def _obeyed_parts(
-    source: bytes, comments: Sequence[Span], also: str, whole: str, code: str
+def obeyed_parts(
+    source: bytes, comments: Sequence[Span], also: str, whole: str = "", code: str = ""
 ) -> list[tuple[int, int, bytes]]:
     """Each obeyed comment, with its opener and its text from the first directive on."""
     found: list[tuple[int, int, bytes]] = []

@@ -15,6 +15,8 @@ from prjudge.syntax.comments import Span, obeyed_comments
 
 MAX_YAML_CHARACTERS = 256 * 1024
 _MAX_DEPTH = 64
+# The library lets out more than its own, on a bad escape or version.
+_ERRORS = (YAMLError, ValueError, AssertionError, OverflowError)
 _RESOLVERS = [VersionedResolver(version=version) for version in ((1, 1), (1, 2))]
 # Ruby's reader, which GitLab uses, has symbols, digits in groups and booleans in any case.
 _TYPED_BY_SOME = re.compile(r":.*|[-+]?\d[\d,]*(\.\d*)?|yes|no|on|off|true|false|null", re.IGNORECASE)
@@ -61,11 +63,20 @@ def same_documents(old: str, new: str, excused: Callable[[Scalar, Scalar], bool]
             a, b = was.scalar, now.scalar
             if a and b and a.value != b.value and not excused(a, b):
                 return False
-    # The library also lets these out, on a bad escape or version.
-    except (YAMLError, ValueError, AssertionError, OverflowError):
+    except _ERRORS:
         return False
     before, after = map(_obeyed, texts, spans)
     return before == after
+
+
+def content(text: str) -> object:
+    """What the documents say, without their comments and style. None if that cannot be read."""
+    if len(text) > MAX_YAML_CHARACTERS:
+        return None
+    try:
+        return [(event.identity, event.scalar and event.scalar.value) for event in _events(text, [])]
+    except _ERRORS:
+        return None
 
 
 def _template_lines(text: str) -> list[str]:
@@ -85,16 +96,16 @@ def _events(text: str, scalars: list[Span]) -> Iterator[_Event]:
     # An anchor is known by its place, so its name may change.
     anchors: dict[str, int] = {}
     for place, event in enumerate(YAML(typ="safe", pure=True).parse(text)):
-        kind = type(event)
+        kind = type(event).__name__
         if isinstance(event, events.CollectionEndEvent):
             stack.pop()
         if not isinstance(event, events.NodeEvent):
             yield _Event((kind, getattr(event, "version", None), getattr(event, "tags", None) or None))
             continue
         is_key = bool(stack) and _take_place(stack[-1], event)
-        if event.anchor and kind is not events.AliasEvent:
+        if event.anchor and not isinstance(event, events.AliasEvent):
             anchors[event.anchor] = place
-        identity = (kind, anchors.get(event.anchor, event.anchor), getattr(event, "tag", None))
+        identity = (kind, anchors.get(event.anchor, event.anchor), str(getattr(event, "tag", None)))
         if isinstance(event, events.ScalarEvent):
             start, end = event.start_mark.index, event.end_mark.index
             scalars.append((start, end))
@@ -103,7 +114,7 @@ def _events(text: str, scalars: list[Span]) -> Iterator[_Event]:
             yield _Event((*identity, _types(event, is_key and len(stack) == 1)), scalar)
             continue
         if isinstance(event, events.CollectionStartEvent):
-            stack.append(_Open(kind is events.MappingStartEvent))
+            stack.append(_Open(isinstance(event, events.MappingStartEvent)))
             if len(stack) > _MAX_DEPTH:
                 raise YAMLError("too deep")
         yield _Event(identity)
