@@ -75,7 +75,15 @@ def test_graphql(marked, expected):
         ('«|option go_package = "a"; import "b.proto";» message A { Other a = 1; }', ""),
         ("enum A { B = 0; reserved -2 to -1;«| C = 1;» }", ""),
         ("message A { «int32 a = 1;|reserved 1; reserved 'a';» }", "field p.A.a is removed"),
-        ("message A { «int32 a = 1;|int32 b = 1;» }", "field p.A.a is removed"),
+        ("message A { «int32 a = 1;|int32 b = 2;» }", "field p.A.a is removed"),
+        (
+            "message A { int32 «a|b» = 1; }",
+            "field p.A.a is renamed to b, which breaks JSON clients and generated code",
+        ),
+        (
+            "enum A { B = 0; «C|D» = 1; }",
+            "enum value p.A.C is renamed to D, which breaks JSON clients and generated code",
+        ),
         ("message A { int«32|64» a = 1; }", "field p.A.a changes its type from int32 to int64"),
         ("message A { int32 a = 1«| [json_name = 'b']»; }", "field p.A.a changes its JSON name from a to b"),
         ("message A { «|oneof o {» int32 a = 1; «|}» }", "field p.A.a changes its oneof from none to o"),

@@ -28,6 +28,11 @@ class Item(NamedTuple):
     # It has no meaning of its own, and only holds others.
     may_vanish: bool = False
 
+    @property
+    def slot(self) -> object:
+        """A numbered member's place on the wire, which outlasts its name."""
+        return (self.key[:-1], self.traits["number"]) if "number" in self.traits else None
+
 
 Schema = dict[Key, Item]
 
@@ -71,6 +76,7 @@ def breaks(edits: Sequence[Edit], differences: Callable[[Item, Item], Iterable[M
             left[key].append(edit)
 
     for edit in edits:
+        heirs = {new.slot: key[-1] for key, new in edit.new.items() if new.slot and key not in edit.old}
         for key, old in edit.old.items():
             moves = (target for target in arrived.get(key, ()) if _may_move(old, edit, target))
             homes = [edit] if key in edit.new else list(moves)
@@ -80,7 +86,9 @@ def breaks(edits: Sequence[Edit], differences: Callable[[Item, Item], Iterable[M
                     yield from (Break(home.path, new.line, new.label, how) for how in differences(old, new))
             with_parent = old.parent in edit.old and old.parent not in edit.new and old.parent not in arrived
             if not (homes or with_parent or old.may_vanish):
-                yield Break(edit.path, old.line, old.label, Message("schema-removed"))
+                heir = heirs.get(old.slot)
+                how = Message("schema-renamed", name=heir) if heir else Message("schema-removed")
+                yield Break(edit.path, old.line, old.label, how)
         for key, new in edit.new.items():
             if not new.if_added or key in edit.old:
                 continue

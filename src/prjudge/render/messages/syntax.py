@@ -21,6 +21,7 @@ MESSAGES = {
     "schema-more": ("and {count} more", "ほか {count} 件"),
     "schema-break": ("{item} {how}", "{item}: {how}"),
     "schema-removed": ("is removed", "削除されます"),
+    "schema-renamed": ("is renamed to {name}, which breaks JSON clients and generated code", "{name} に改名され、JSON のクライアントと生成コードが壊れます"),
     "schema-required": ("is new and required", "必須として追加されます"),
     "schema-unknown-added": ("is added, and its effect on clients is unknown", "追加されます（影響は不明）"),
     "schema-unknown-value": ("changes, and its effect on clients is unknown", "変わります（影響は不明）"),
