@@ -259,11 +259,22 @@ steering:
   - .trae/
   - .windsurf*
 
+# Send on to the model what only looks like a reason to stop: see "Needless stops" in docs/policy.md.
+skip_needless_stops: true
+
 # Images and fonts at these paths go on to the model, if their bytes are what their names say.
 assets: []
 
 # Minor and patch bumps of these Actions go on to the model.
 action_bumps: []
+
+dependencies:
+  # A bump waits until each release that it brings in is this old.
+  min_age_days: 3
+  # When packages' names and versions go to deps.dev and osv.dev: public (repositories), always or never.
+  lookup: public
+  # Your own packages, such as "@acme/*". They need no wait, and may be new, major or a pre-release.
+  trusted: []
 
 # Pull requests by these logins always go to a person.
 human_authors: []
@@ -281,6 +292,8 @@ limits:
   diff_bytes: 524288
   # A larger file is not read.
   file_bytes: 16777216
+  # After the model has stopped this many versions of one pull request, a person is needed.
+  attempts: 5
 
 thresholds:
   confidence: 0.80
@@ -289,6 +302,8 @@ thresholds:
   non_owner_extra: 0.10
   # null turns this condition off.
   defect_probability: 0.15
+  # The highest defect probability at which the first look approves by itself.
+  first_look: 0.05
   # Where a change of business logic needs a person: critical or everywhere.
   business_logic: critical
   three_runs_over_lines: 1000
@@ -319,6 +334,8 @@ clearing:
   overriders: []
   # Whether the author of one of the commits may clear a stop, as on a release branch.
   committers_may_approve: false
+  # Whether each changed file that has code owners needs an approval by one of them.
+  code_owners: true
 
 review:
   # Also post findings on the lines that they concern.

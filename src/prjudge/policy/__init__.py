@@ -1,6 +1,7 @@
 """A team's rules, as frozen data. policies/default.yml explains each field."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 
 from prjudge.policy.paths import matching_glob, matching_word
@@ -67,6 +68,16 @@ class Limits(NamedTuple):
     files: int
     diff_bytes: int
     file_bytes: int
+    attempts: int
+
+
+class Dependencies(NamedTuple):
+    min_age_days: float
+    lookup: Literal["public", "always", "never"]
+    trusted: tuple[str, ...]
+
+    def trusts(self, package: str) -> bool:
+        return any(fnmatchcase(package.lower(), pattern.lower()) for pattern in self.trusted)
 
 
 class Thresholds(NamedTuple):
@@ -74,6 +85,7 @@ class Thresholds(NamedTuple):
     critical_confidence: float
     non_owner_extra: float
     defect_probability: float | None
+    first_look: float
     business_logic: Literal["critical", "everywhere"]
     three_runs_over_lines: int
 
@@ -99,6 +111,7 @@ class ModelPolicy(NamedTuple):
 class Clearing(NamedTuple):
     overriders: tuple[str, ...]
     committers_may_approve: bool
+    code_owners: bool
 
 
 class ReviewPolicy(NamedTuple):
@@ -112,8 +125,10 @@ class Policy(NamedTuple):
     protected: tuple[Area, ...]
     critical: tuple[Area, ...]
     steering: tuple[str, ...]
+    skip_needless_stops: bool
     assets: tuple[str, ...]
     action_bumps: tuple[str, ...]
+    dependencies: Dependencies
     human_authors: tuple[str, ...]
     # "@org/team" -> logins.
     teams: Mapping[str, tuple[str, ...]]

@@ -27,6 +27,9 @@ def bundled(name: str) -> dict[str, Any]:
 def laid_over_bundled(own: dict[str, Any]) -> dict[str, Any]:
     """Drops come first, so that a team can drop an area and define its own by the same name."""
     below = _without(bundled(own.get("extends", "default")), own.get("drop", {}))
+    if "action_bumps" in own:
+        # The default is every Action, so a list that added to it would say nothing.
+        below["action_bumps"] = []
     result: dict[str, Any] = _overlay(below, {key: own[key] for key in own if key not in ("extends", "drop")})
     return result
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from prjudge.errors import PolicyError
 from prjudge.git.repository import Entry, Repository
-from prjudge.policy import Area, Clearing, Limits, ModelPolicy, Policy, ReviewPolicy, Thresholds
+from prjudge.policy import Area, Clearing, Dependencies, Limits, ModelPolicy, Policy, ReviewPolicy, Thresholds
 from prjudge.policy.bundled import BUNDLED, bundled, laid_over_bundled
 from prjudge.policy.places import RULE_FOLDERS, is_codeowners_path, is_policy_path, policy_among
 from prjudge.verdict import PolicyStamp
@@ -76,6 +76,7 @@ def build_policy(data: dict[str, Any], source: str, commit: str | None = None) -
         "protected": areas("protected"),
         "critical": areas("critical"),
         "teams": frozen(data["teams"]),
+        "dependencies": Dependencies(**frozen(data["dependencies"])),
         "limits": Limits(**data["limits"]),
         "thresholds": Thresholds(**data["thresholds"]),
         "model": ModelPolicy(**frozen(data["model"])),
