@@ -12,10 +12,12 @@ language: en
 #   removed_lines, added_lines
 #              plain texts: a line of code with one is removed, altered or commented out, or is added
 #   exclude    globs to leave out
+#   spare_tests  whether its tests go on to the model
 #   reviewers  who may clear the stop; with none, anyone with write permission
 protected:
   auth:
     reason: it decides who may sign in or do what
+    spare_tests: true
     words: [
       auth, authn, authz, authentication, authenticate, authenticator, basicauth, reauth,
       authorization, authorisation, authorize, authorise, authorizer,
@@ -82,12 +84,14 @@ protected:
     ]
   personal-data:
     reason: it handles personal data
+    spare_tests: true
     words: [
       pii, personal data, personal info, personal information, personally identifiable,
       gdpr, ccpa, hipaa, dsar, kyc, ssn, 個人情報,
     ]
   migrations:
     reason: it changes the database's schema or data, which is hard to undo
+    spare_tests: true
     words: [migration, alembic, flyway, liquibase]
     folders: [migrate, post_migrate, "**/db/changelog"]
     paths:
@@ -105,6 +109,7 @@ protected:
       - "*.prisma"
   payments:
     reason: it moves money
+    spare_tests: true
     words: [
       payment, billing, payout, refund, chargeback, credit card, in app purchase,
       stripe, paypal, braintree, adyen, 決済, 課金,

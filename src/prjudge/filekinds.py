@@ -190,6 +190,25 @@ def is_translation(path: str) -> bool:
     return bool(found and _is_language("".join(found.groups("")).replace("+", "-")))
 
 
+def is_in_resource_bundle(name: str, beside: Collection[str]) -> bool:
+    """One of Java's or .NET's files of texts that come in several languages, or their original."""
+    stem, _, suffix = name.rpartition(".")
+    if suffix not in ("properties", "resx"):
+        return False
+    base = _split_language(stem)[0]
+    stems = (
+        other.rpartition(".")[0] for other in beside if other.startswith(base) and suffix_of(other) == suffix
+    )
+    return len({tag for start, tag in map(_split_language, stems) if start == base and tag}) > 1
+
+
+def _split_language(stem: str) -> tuple[str, str]:
+    for mark in re.finditer("[._]", stem):
+        if _is_language(tag := stem[mark.end() :].lower()):
+            return stem[: mark.start()], tag
+    return stem, ""
+
+
 def _has_language_below(path: str, folders: frozenset[str]) -> bool:
     parts = path.lower().rpartition(".")[0].split("/")
     start = next((at for at, part in enumerate(parts) if part in folders), len(parts))

@@ -20,7 +20,7 @@ def areas(path, text="x\n", folders=None):
 
 PROTECTED = {
     "auth": """src/auth/x.py Server/AUTH/X.cs web/useAuth.tsx lib/OAuth2Client.java a/oauth2_client.go
-        app/SignInForm.vue app/sign-in/page.tsx app/signin.py core/JWTs.kt core/ACLs.kt tests/test_login.py
+        app/SignInForm.vue app/sign-in/page.tsx app/signin.py core/JWTs.kt core/ACLs.kt
         app/policies/post_policy.rb app/Policies/Post.php server/abilities/doc.ts shop/permissions.py
         app/models/ability.rb config/WebSecurityConfig.java api/api_keys.rb web/Enable2FA.tsx rules/x.rego
         app/ユーザー認証画面.kt src/auth/locales/config.json src/auth/i18n/en.py src/auth/prompt.txt

@@ -38,9 +38,14 @@ def _match(area: Area, side: Side, change: Change) -> Match | None:
     match = area.match(side.path)
     if match and (match.key == "paths" or not _is_for_people(side.path, change)):
         return match
-    # No exemption beats a match by content.
+    kind = content_kind(area, side, change)
+    return Match("contents", kind) if kind else None
+
+
+def content_kind(area: Area, side: Side, change: Change) -> str | None:
+    """What puts the file in the area by its content. No exemption beats that."""
     kind = next((kind for kind in area.contents if KINDS[kind](side, change)), None)
-    return Match("contents", kind) if kind and not area.excludes(side.path) else None
+    return kind if kind and not area.excludes(side.path) else None
 
 
 def _is_for_people(path: str, change: Change) -> bool:

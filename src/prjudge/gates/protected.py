@@ -4,6 +4,7 @@ import re
 
 from prjudge.areas import Touch, touched
 from prjudge.areas.guards import weakened_guards
+from prjudge.areas.needless import is_needless
 from prjudge.change import Change, ChangedFile
 from prjudge.policy import Policy
 from prjudge.syntax.cosmetic import passes_in_protected_area
@@ -13,7 +14,7 @@ from prjudge.verdict import Message, Reason
 def protected_areas(change: Change, policy: Policy) -> list[Reason]:
     reasons: list[Reason] = []
     for file in change.files:
-        touches = list(touched(policy.protected, file, change))
+        touches = stopping_touches(file, change, policy)
         if touches and not (
             change.contents_read and passes_in_protected_area(_without_tools_bump(file), policy)
         ):
@@ -23,6 +24,15 @@ def protected_areas(change: Change, policy: Policy) -> list[Reason]:
         guards = weakened_guards(area, change)
         reasons += [objection(Touch(area, path, match)) for path, match in guards.items() if path not in said]
     return reasons
+
+
+def stopping_touches(file: ChangedFile, change: Change, policy: Policy) -> list[Touch]:
+    """The protected areas in which an ordinary edit to this file needs a person."""
+    return [
+        touch
+        for touch in touched(policy.protected, file, change)
+        if not (policy.skip_needless_stops and is_needless(touch.area, file, change))
+    ]
 
 
 def objection(touch: Touch) -> Reason:

@@ -33,6 +33,7 @@ class Area(NamedTuple):
     # Texts of guards and of exemptions from them: see areas/guards.py.
     removed_lines: tuple[str, ...] = ()
     added_lines: tuple[str, ...] = ()
+    spare_tests: bool = False
     # The catalogue's id for a reason that we wrote. A team's own is shown as it stands.
     reason_id: str | None = None
 

@@ -21,7 +21,7 @@ _TYPES = {
 }
 # Anywhere else, null is an empty section.
 _NULL_TURNS_OFF = (("thresholds", "defect_probability"), ("model", "effort"))
-_SELECT_NOTHING = ("reason", "exclude", "reviewers")
+_SELECT_NOTHING = ("reason", "exclude", "reviewers", "spare_tests")
 _BOUNDS = {
     "minimum": "be at least {:,}",
     "exclusiveMinimum": "be more than {:,}",

@@ -47,14 +47,21 @@ class Draft:
         return Document(self._content, self.name)
 
     @cached_property
-    def _defaults(self) -> Document:
-        return Document(Path(bundled_path("default.yml")).read_bytes(), "policies/default.yml")
+    def _layers(self) -> list[Document]:
+        """The files that make up the policy, from the top."""
+        is_strict = "strict" in (self.name, entry_at(self.document.data, ("extends",)))
+        names = ("strict.yml", "default.yml") if is_strict else ("default.yml",)
+        below = (Document(Path(bundled_path(name)).read_bytes(), f"policies/{name}") for name in names)
+        return [self.document, *below]
 
-    def origin(self, place: Place, item: str) -> str:
-        """The file and line that put this item in the list at `place`."""
-        document = self.document if item in (entry_at(self.document.data, place) or ()) else self._defaults
-        at = entry_at(document.data, place).index(item)
-        return f"{document.source}:{document.problem((*place, at), '').line}"
+    def origin(self, place: Place, item: str | None = None) -> str | None:
+        """The file and line that set the value at `place`, or put this item in the list there."""
+        for document in self._layers:
+            value = entry_at(document.data, place)
+            if value is not None and (item is None or item in value):
+                line = document.problem((*place, value.index(item)) if item else place, "").line
+                return f"{document.source}:{line}"
+        return None
 
     @cached_property
     def owners(self) -> tuple[str, CodeOwners] | None:

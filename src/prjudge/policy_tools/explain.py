@@ -10,7 +10,7 @@ from prjudge.credentials import is_credential_file
 from prjudge.dependencies.formats import format_of
 from prjudge.filekinds import is_prose_doc
 from prjudge.gates.opaque import special_modes, unreadable_files
-from prjudge.gates.protected import objection
+from prjudge.gates.protected import objection, stopping_touches
 from prjudge.gates.steering import fixed_role, loaders, referenced_files, steering_files, why_hidden
 from prjudge.policy.codeowners import CodeOwners
 from prjudge.policy.paths import matching_glob
@@ -18,9 +18,15 @@ from prjudge.policy_tools.draft import Draft
 from prjudge.render.catalogue import say
 from prjudge.verdict import Route
 
+_LOOKUPS = {
+    "public": "ages and advisories are looked up at deps.dev and osv.dev if the repository is public",
+    "always": "ages and advisories are looked up at deps.dev and osv.dev",
+    "never": "nothing is looked up: the wait counts from when a pull request brings a version in",
+}
+
 
 class Cause(NamedTuple):
-    # A rule's id, or what else bears on the file: critical, excluded, asset, owners or note.
+    # A rule's id, or what else bears on the file: critical, spared, excluded, asset, owners or note.
     rule: str
     message: str
     # FILE:LINE, or None for what no policy decides.
@@ -66,7 +72,7 @@ def _stops(draft: Draft, change: Change) -> Iterator[Cause]:
     if hidden := why_hidden(file, policy):
         place = origin(policy.model.hidden_paths, [file.path], "model", "hidden_paths")
         yield Cause(hidden.rule, say(hidden.message), place)
-    for touch in touched(policy.protected, file, change):
+    for touch in stopping_touches(file, change, policy):
         area, _, match = touch
         who = f"; only {', '.join(area.reviewers)} may clear it" if area.reviewers else ""
         place = draft.origin(("protected", area.name, match.key), match.item)
@@ -86,6 +92,9 @@ def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
         yield Cause(
             "critical", message, draft.origin(("critical", area.name, match.key), match.item), area.name
         )
+    for area, _, _ in touched(policy.protected, file, change):
+        message = f"{area.name} spares it, as a test, a translation or a word that matches by accident"
+        yield Cause("spared", message, draft.origin(("skip_needless_stops",)))
     for area in policy.protected:
         glob = matching_glob(area.exclude, file.path)
         if glob and any(touched([area._replace(exclude=())], file, change)):
@@ -103,11 +112,22 @@ def _on_the_way_to_the_model(draft: Draft, change: Change) -> Iterator[Cause]:
     if is_credential_file(file.path):
         yield Cause("note", "it goes to a person once it holds a secret")
     if format_of(file.path):
-        yield Cause("note", "a new dependency, a major bump or a new source needs a person")
+        yield from _about_dependencies(draft)
     elif file.path.lower().endswith((".graphql", ".graphqls", ".gql", ".gqls", ".proto")):
         yield Cause("note", "a change that breaks clients needs a person")
     elif not critical and file.path not in change.references and _is_prose(file.path, change):
         yield Cause("note", "an edit to prose alone is inert")
+
+
+def _about_dependencies(draft: Draft) -> Iterator[Cause]:
+    days, lookup, trusted = draft.policy.dependencies
+    yield Cause("note", "a new dependency, a major bump or a new source needs a person")
+    wait = f"a bump waits until its releases are {days:g} days old" if days else "a bump does not wait"
+    yield Cause("note", wait, draft.origin(("dependencies", "min_age_days")))
+    yield Cause("note", _LOOKUPS[lookup], draft.origin(("dependencies", "lookup")))
+    for pattern in trusted:
+        message = f"{pattern} is trusted: it needs no wait, and may be new, major or a pre-release"
+        yield Cause("note", message, draft.origin(("dependencies", "trusted"), pattern))
 
 
 def _is_prose(path: str, change: Change) -> bool:

@@ -1,0 +1,74 @@
+"""Files that lie in an area only by their names. With `skip_needless_stops` they go on to the model."""
+
+import re
+
+from prjudge.areas import content_kind
+from prjudge.change import Change, ChangedFile, Side
+from prjudge.filekinds import (
+    is_in_resource_bundle,
+    is_near_tests,
+    is_test,
+    is_translation,
+    name_words,
+    suffix_of,
+)
+from prjudge.policy import Area
+from prjudge.policy.paths import matching_glob
+
+_UUID_OR_HASH = (
+    r"(?i)(?<![a-z0-9])(?:[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}|[0-9a-f]{7,})(?![a-z0-9])"
+)
+# A group that says who sees its pages. One named for a subject, as (auth) or (billing), is about that.
+_ROUTER_GROUP = r"(?<![^/.])(?:_{1,2}[a-z]+ed\+?|\([a-z]+ed\))(?=/|\.[^/.]+[./])"
+_ROUTER_FOLDERS = {"app", "routes", "pages"}
+_ROUTED_SUFFIXES = {"js", "jsx", "ts", "tsx", "vue", "svelte", "astro", "mdx", "css", "scss"}
+# The names under which routers look for the code that runs before every page of a group.
+_GROUP_FILE_WORDS = {"layout", "route", "middleware", "template", "hooks", "loader", "server", "lazy"}
+# What a PHP file of messages holds: texts in which nothing is evaluated, comments, and arrays of them.
+_PHP_MESSAGES = r"""(?sx) \ufeff?<\?php (?:
+    '(?:[^'\\]|\\.)*+' | "(?:[^"\\$]|\\.|\$(?![a-zA-Z_{\x80-\U0010ffff]))*+"
+    | /\*.*?\*/ | (?://|\#)(?:[^\r\n?]|\?(?!>))*+
+    | declare\(strict_types=1\) | return\b | array\s*\( | => | [\s\d\[\],;.)]
+)*+ (?:\?>\s*)?"""
+
+
+def is_needless(area: Area, file: ChangedFile, change: Change) -> bool:
+    return all(_is_spared(area, side, change) for side in file.sides)
+
+
+def _is_spared(area: Area, side: Side, change: Change) -> bool:
+    if content_kind(area, side, change):
+        return False
+    # A glob that names tests is meant to hold them.
+    globs_of_tests = [glob for glob in area.paths + area.folders if is_near_tests(glob)]
+    if area.spare_tests and is_test(side.path) and not matching_glob(globs_of_tests, side.path):
+        return True
+    match = area.match(side.path)
+    if match is None or match.key == "paths":
+        return match is None
+    if _holds_only_messages(side) or _is_in_bundle(side.path, change):
+        return True
+    return match.key == "words" and not area.covers(_without_accidents(side.path))
+
+
+def _holds_only_messages(side: Side) -> bool:
+    if suffix_of(side.path) == "php" and not re.fullmatch(_PHP_MESSAGES, side.text or ""):
+        return False
+    return is_translation(side.path)
+
+
+def _is_in_bundle(path: str, change: Change) -> bool:
+    folder, _, name = path.rpartition("/")
+    return is_in_resource_bundle(name, change.folders.get(folder, ()))
+
+
+def _without_accidents(path: str) -> str:
+    """The path without the UUIDs, hashes and routers' groups in which a word says nothing about the file."""
+    path = re.sub(_UUID_OR_HASH, "0", path)
+    is_routed = suffix_of(path) in _ROUTED_SUFFIXES and "guard" not in name_words(path)
+    for group in reversed(list(re.finditer(_ROUTER_GROUP, path))):
+        above, below = path[: group.start()], path[group.end() + 1 :]
+        is_own_file = "/" not in below and not _GROUP_FILE_WORDS.isdisjoint(name_words(below))
+        if is_routed and _ROUTER_FOLDERS.intersection(above.split("/")) and not is_own_file:
+            path = above + "0" + path[group.end() :]
+    return path
