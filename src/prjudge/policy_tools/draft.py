@@ -72,11 +72,11 @@ class Draft:
         with open(self.root / path, "rb") as file:
             return path, CodeOwners(file.read(MAX_CODEOWNERS_BYTES + 1))
 
-    def files(self) -> list[str] | None:
+    def files(self, *pathspecs: str) -> list[str] | None:
         """Every path that is tracked or could be. None outside a repository."""
         try:
             with LocalRepository(str(self.root), self._environ) as repository:
-                listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+                listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *pathspecs)
                 return repository.ask("-c", "core.fsmonitor=false", *listing).split("\0")[:-1]
         except GitError:
             return None

@@ -1,15 +1,17 @@
-"""A short first policy. It changes no default: what the repository suggests is there to uncomment."""
+"""A short first policy. What the repository suggests is there to uncomment."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from prjudge.policy import Policy
+from prjudge.filekinds import is_near_tests, is_test, is_test_data, is_vendored, name_words
+from prjudge.gates.protected import stopping_touches
 from prjudge.policy.paths import glob_fault, matching_word
+from prjudge.policy.places import POLICY_PATHS
 from prjudge.policy_tools.draft import Draft
 from prjudge.render import escape
-from prjudge.setup.workflows import read_jobs
+from prjudge.syntax.assets import is_image_or_font
 from prjudge.syntax.languages import language_of
 
 MOST = 5
@@ -28,7 +30,17 @@ _HOUSE_RULES = (
     "# model:",
     "#   house_rules: Every query must be limited to one customer's rows.",
 )
-_ASSET = r"\.(png|jpe?g|gif|webp|avif|ico|woff2?|ttf|otf)$"
+_LOOKUP = (
+    "# A bump waits until its releases are 3 days old, and stops if one is malicious or has a new advisory.",
+    "# To know that, the names and versions of bumped packages are sent to deps.dev and osv.dev (Google).",
+    "# Those from another registry, or listed under `trusted`, are not. `never` sends nothing.",
+    "dependencies:",
+    "  lookup: always",
+)
+_RULE_FILES = ["*prjudge*.{yml,yaml}"]
+_MARKED = [f":(attr:linguist-{kind}{value})" for kind in ("generated", "vendored") for value in ("", "=true")]
+_OUTPUT_WORDS = {"generated", "gen", "dist", "build", "target", "obj", "pb", "min", "external", "externals"}
+_GENERATED_MARK = r"(?i)do not (edit|modify)|@generated|auto-?generated"
 
 
 def first_policy(draft: Draft, files: Sequence[str], action: str) -> str:
@@ -39,12 +51,24 @@ def first_policy(draft: Draft, files: Sequence[str], action: str) -> str:
         "# Laid over prjudge's defaults. After an edit, run `prjudge policy check`.",
         "version: 1",
     )
+    marked = set(draft.files(*_MARKED) or ())
+    own = [path for path in files if path not in marked and _is_own(path)]
+    protected: dict[str, list[str]] = {area.name: [] for area in draft.policy.protected}
+    unprotected_code = set(filter(language_of, own))
+    for change in draft.touching(files):
+        file = change.files[0]
+        touches = stopping_touches(file, change, draft.policy)
+        for touch in touches:
+            protected[touch.area.name].append(file.path)
+        if touches or re.search(_GENERATED_MARK, (file.sides[0].text or "")[:500]):
+            unprotected_code.discard(file.path)
     sections = (
         header,
-        _protected(draft.policy, files),
-        _critical(draft.policy, files),
-        _suggestion("images and fonts in these folders", "assets", _asset_folders(files)),
-        _suggestion("minor and patch bumps of these Actions", "action_bumps", _actions(draft)),
+        _protected(protected),
+        _LOOKUP,
+        _own_reviewers(draft),
+        _critical(sorted(unprotected_code)),
+        _assets(own),
         _teams(draft),
         _HOUSE_RULES,
     )
@@ -52,25 +76,36 @@ def first_policy(draft: Draft, files: Sequence[str], action: str) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _protected(policy: Policy, files: Sequence[str]) -> Iterator[str]:
-    found = {area.name: [path for path in files if area.covers(path)] for area in policy.protected}
+def _is_own(path: str) -> bool:
+    """Neither vendored, nor a tool's output, nor only for tests."""
+    is_for_tests = is_test(path) or is_near_tests(path) or is_test_data(path)
+    return not (is_for_tests or is_vendored(path) or _OUTPUT_WORDS.intersection(name_words(path)))
+
+
+def _protected(found: Mapping[str, Sequence[str]]) -> Iterator[str]:
     if any(found.values()):
         yield "# The defaults send changes to these to a person (see `prjudge policy explain PATH`):"
     for name, paths in found.items():
         if paths:
             noun = "files" if len(paths) > 1 else "file"
-            yield f"#   {name}: {len(paths)} {noun}, such as {min(paths, key=len)}"
+            example = min(paths, key=lambda path: (not _is_own(path), len(path)))
+            yield f"#   {name}: {len(paths)} {noun}, such as {example}"
 
 
-def _critical(policy: Policy, files: Sequence[str]) -> Iterator[str]:
-    code = [
-        path for path in files if language_of(path) and not matching_word(("test", "spec", "vendor"), path)
-    ]
-    unprotected = [path for path in code if not any(area.covers(path) for area in policy.protected)]
+def _own_reviewers(draft: Draft) -> Iterator[str]:
+    owners = draft.owners[1].owners_of(POLICY_PATHS[:1]).get(POLICY_PATHS[0], ()) if draft.owners else ()
+    reviewers = [owner for owner in owners if re.fullmatch(r"@[\w.-]+(/[\w.-]+)?", owner, re.ASCII)]
+    yield "# Any other writer can approve a change to these rules. Name those who should."
+    yield from ("# protected:", "#   review-rules:", "#     reason: it decides which changes need a person")
+    yield f"#     paths: {_flow([*_RULE_FILES, 'CODEOWNERS'] if draft.owners else _RULE_FILES)}"
+    yield f"#     reviewers: {_flow(reviewers or ['@your-login'])}"
+
+
+def _critical(code: Sequence[str]) -> Iterator[str]:
     areas = {
         name: (reason, folders)
         for name, (reason, words) in _CRITICAL.items()
-        if (folders := _commonest(_named_folder(path, words) for path in unprotected))
+        if (folders := _commonest(_named_folder(path, words) for path in code))
     }
     if areas:
         yield "# Here the model runs three times and must be surer, and business logic needs a person."
@@ -86,8 +121,11 @@ def _named_folder(path: str, words: tuple[str, ...]) -> str | None:
     return _glob(names[:depth])
 
 
-def _asset_folders(files: Sequence[str]) -> list[str]:
-    return _commonest(_glob(path.split("/")[:-1][:3]) for path in files if re.search(_ASSET, path.lower()))
+def _assets(files: Sequence[str]) -> Iterator[str]:
+    folders = _commonest(_glob(path.split("/")[:-1][:3]) for path in files if is_image_or_font(path))
+    if folders:
+        yield "# Let images and fonts in these folders go on to the model."
+        yield f"# assets: {_flow(folders)}"
 
 
 def _glob(names: list[str]) -> str | None:
@@ -96,21 +134,12 @@ def _glob(names: list[str]) -> str | None:
     return glob if names and re.fullmatch(r"[\w ./@+-]+", glob) and not glob_fault(glob) else None
 
 
-def _actions(draft: Draft) -> list[str]:
-    uses = (str(step.get("uses")) for job in read_jobs(draft.root)[0] for step in job.steps)
-    return _commonest(found[0] for each in uses if (found := re.match(r"actions/[\w-]+(?=@)", each)))
-
-
 def _teams(draft: Draft) -> Iterator[str]:
     teams = draft.owners[1].teams() if draft.owners else []
     if teams:
         yield "# The workflow's token cannot see who is in CODEOWNERS' teams. List their logins here."
         yield "# teams:"
     yield from (f"#   {json.dumps(team)}: []" for team in teams[:MOST])
-
-
-def _suggestion(what: str, key: str, items: list[str]) -> list[str]:
-    return [f"# Let {what} go on to the model.", f"# {key}: {_flow(items)}"] if items else []
 
 
 def _commonest(items: Iterable[str | None]) -> list[str]:
