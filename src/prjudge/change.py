@@ -118,6 +118,11 @@ class Change(NamedTuple):
         return tuple(path for file in self.files for path in file.paths)
 
     @property
+    def removed_paths(self) -> tuple[str, ...]:
+        kept = {file.new.path for file in self.files if file.new}
+        return tuple(path for path in self.paths if path not in kept)
+
+    @property
     def lines_changed(self) -> int:
         return sum(file.lines_changed for file in self.files)
 

@@ -93,6 +93,7 @@ def unjudged(subject: Subject) -> Verdict:
         base=change.base,
         head=change.head,
         paths=change.paths,
+        removed_paths=change.removed_paths,
         files=len(change.files),
         lines=change.lines_changed,
         fingerprint=change.fingerprint,

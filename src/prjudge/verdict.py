@@ -5,7 +5,14 @@ from typing import Literal, NamedTuple
 
 Route = Literal["human", "model", "inert"]
 Layer = Literal["machine", "inert", "model", "decision", "reviewer", "error"]
-Depth = Literal["quick", "thorough"]
+Depth = Literal["auto", "quick", "thorough"]
+Who = Literal["author", "reviewer", "time"]
+
+# An author lifts these by changing the pull request. Any other stop is for a reviewer, or for time.
+_FOR_THE_AUTHOR = frozenset({
+    "credential", "dependency-advisory", "draft", "empty-change", "invisible-character", "made-executable",
+    "model-risk", "moved-on-base", "schema-unreadable", "too-large",
+})  # fmt: skip
 
 
 class Message:
@@ -37,6 +44,17 @@ class Reason(NamedTuple):
     line: int | None = None
     # The policy's name for the area that objects, if one does.
     area: str | None = None
+    # The id of the finding that it stands for.
+    finding: str | None = None
+    # When it lifts by itself, in UTC.
+    until: str | None = None
+
+    @property
+    def who(self) -> Who:
+        """Who can lift it."""
+        if self.until or self.rule == "no-verdict":
+            return "time"
+        return "author" if self.rule in _FOR_THE_AUTHOR else "reviewer"
 
 
 class Note(NamedTuple):
@@ -54,6 +72,31 @@ class Risk(NamedTuple):
     message: str
 
 
+class NamedArea(NamedTuple):
+    """A protected area whose behaviour the change alters, in the model's opinion."""
+
+    name: str
+    path: str | None
+    evidence: str
+
+
+class Earlier(NamedTuple):
+    """The model's word on a finding that was open."""
+
+    id: str
+    fixed: bool
+    evidence: str
+
+
+class Finding(NamedTuple):
+    """A warning, under the id that it keeps for the life of a pull request."""
+
+    id: str
+    risk: Risk
+    fixed: bool = False
+    evidence: str = ""
+
+
 class Findings(NamedTuple):
     """One valid answer of the model."""
 
@@ -63,6 +106,8 @@ class Findings(NamedTuple):
     confidence: float
     defect_probability: float
     risks: tuple[Risk, ...]
+    areas: tuple[NamedArea, ...] = ()
+    earlier: tuple[Earlier, ...] = ()
 
 
 class Usage(NamedTuple):
@@ -85,6 +130,8 @@ class Run(NamedTuple):
     error: str | None = None
     usage: Usage = Usage()
     seconds: float = 0
+    # None in what 0.1.0 stored, where the record's depth holds for every run.
+    depth: Depth | None = None
 
 
 class Examination(NamedTuple):
@@ -98,6 +145,8 @@ class Examination(NamedTuple):
     reused: bool = False
     # Why the model was not asked. It ends the judgement in needs_human.
     refusal: Reason | None = None
+    # Why the next look could not be prepared. The runs before it were paid for, so they stay.
+    failure: Reason | None = None
 
 
 class Bar(NamedTuple):
@@ -109,18 +158,43 @@ class Bar(NamedTuple):
     business_logic_must_stay: bool
     critical_areas: tuple[str, ...] = ()
     author_owns_all: bool = True
+    # The highest defect probability at which the first look approves by itself.
+    first_look: float | None = None
 
 
 class PolicyStamp(NamedTuple):
     source: str
     commit: str | None
     hash: str
+    # The organisation's policy, which this one extends.
+    shared: "PolicyStamp | None" = None
 
 
 class Clearance(NamedTuple):
     login: str
     kind: Literal["approval", "override"]
     reason: str = ""
+
+
+class Approver(NamedTuple):
+    """An approval that a stop still needs."""
+
+    kind: Literal["writer", "area", "owners", "maintainer"]
+    # The area's name, or the paths that have these owners.
+    about: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+
+
+class Bump(NamedTuple):
+    """A new version of a direct dependency."""
+
+    name: str
+    old: str
+    new: str
+    # In UTC. None if no service knows.
+    published: str | None = None
+    # The advisories that only the old version has.
+    fixes: tuple[str, ...] = ()
 
 
 class Verdict(NamedTuple):
@@ -143,6 +217,17 @@ class Verdict(NamedTuple):
     notes: tuple[Note, ...] = ()
     pull_request: str | None = None
     cleared_by: tuple[Clearance, ...] = ()
+    # Open and fixed, oldest first.
+    findings: tuple[Finding, ...] = ()
+    # The versions of the pull request that a model stopped, and the policy's limit on them.
+    attempts: tuple[int, int] | None = None
+    # All of these must approve. Empty when no approval can help.
+    approvers: tuple[Approver, ...] = ()
+    bumps: tuple[Bump, ...] = ()
+    # The paths that only the base has.
+    removed_paths: tuple[str, ...] = ()
+    # The forge's address of a file, with {commit} and {path} to fill in.
+    file_url: str | None = None
 
     @property
     def word(self) -> str:
@@ -151,6 +236,12 @@ class Verdict(NamedTuple):
     @property
     def exit_code(self) -> int:
         return 0 if self.approved else 2 if self.layer == "error" else 1
+
+    @property
+    def waits_until(self) -> str | None:
+        """When it passes by itself, if time alone stands in its way."""
+        times = [reason.until for reason in self.reasons if reason.until]
+        return max(times) if times and len(times) == len(self.reasons) else None
 
     @property
     def runs(self) -> tuple[Run, ...]:

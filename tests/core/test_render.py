@@ -12,13 +12,26 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from prjudge.policy.load import named_policy
-from prjudge.record import to_record
+from prjudge.record import from_record, to_record
 from prjudge.render import escape
 from prjudge.render.catalogue import say
 from prjudge.render.comment import to_markdown
 from prjudge.render.sarif import to_sarif
 from prjudge.render.text import to_text
-from prjudge.verdict import UNJUDGED, Clearance, Examination, Message, Note, PolicyStamp, Reason, Risk, Run
+from prjudge.verdict import (
+    UNJUDGED,
+    Approver,
+    Bump,
+    Clearance,
+    Examination,
+    Finding,
+    Message,
+    Note,
+    PolicyStamp,
+    Reason,
+    Risk,
+    Run,
+)
 from support.gate import CLEAN, Model
 from support.hostile import PIECES, SECRET
 
@@ -128,6 +141,97 @@ def test_sarif_has_a_rule_and_a_place_for_each_result():
     ]
     assert [result["level"] for result in run["results"]] == ["error", "error", "note"]
     assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == ["model-risk"]
+
+
+FILES = "https://example.com/acme/app/blob/{commit}/{path}"
+
+
+def stopped_by(*reasons, **facts):
+    change = {"base": "a" * 40, "head": "b" * 40, "paths": ("src/a b.py", "old.py"), "file_url": FILES}
+    return UNJUDGED._replace(layer="model", reasons=reasons, removed_paths=("old.py",), **(change | facts))
+
+
+def risk(text, path="src/a b.py", finding="F1"):
+    return Reason("model-risk", path, Message("quoted", text=text), 3, finding=finding)
+
+
+@pytest.mark.parametrize(
+    ("path", "links"),
+    [
+        ("src/a b.py", [f"https://example.com/acme/app/blob/{'b' * 40}/src/a%20b.py#L3"]),
+        ("old.py", [f"https://example.com/acme/app/blob/{'a' * 40}/old.py#L3"]),
+        ("../../../elsewhere", []),
+    ],
+)
+def test_a_changed_file_links_to_the_commit_that_has_it(path, links):
+    assert (
+        re.findall('href="(.*?)"', MARKDOWN.render(to_markdown(stopped_by(risk("It fails.", path))))) == links
+    )
+
+
+@given(hostile)
+def test_a_path_or_a_code_block_cannot_leave_its_link_or_its_item(text):
+    def page(name):
+        reason = risk(f"See:\n```py\nx{name.replace('```', '`` `')}x\n```\nThen.", f"a{name}")
+        return to_markdown(stopped_by(reason, paths=(reason.path,)))
+
+    html = MARKDOWN.render(page(text))
+    assert all(
+        link.startswith("https://example.com/acme/app/blob/b") for link in re.findall('href="(.*?)"', html)
+    )
+    tags, plain = ([tag for tag in Page(page(each)).tags if tag not in ("code", "a")] for each in (text, "x"))
+    assert (tags, SECRET[4:] in html) == (plain, False)
+
+
+def test_a_code_block_in_a_finding_keeps_its_lines():
+    html = MARKDOWN.render(
+        to_markdown(stopped_by(risk("Use:\n```python\nif a < b:\n    stop()\n```\nThat is all.")))
+    )
+    assert "<pre><code>if a &lt; b:\n    stop()\n</code></pre>\n<p>That is all.</p>\n</li>" in html
+
+
+def test_open_and_fixed_findings_are_shown_by_id():
+    fixed = Finding(
+        "F1", Risk("correctness", "warning", "old.py", 1, "It may be empty."), True, "It returns."
+    )
+    verdict = stopped_by(risk("It may be zero.", finding="F2"), findings=(fixed,), attempts=(2, 5))
+    text = " ".join(Page(to_markdown(verdict)).all.split())
+    assert "F2 src/a b.py:3 — It may be zero. Fixed F1 old.py — It may be empty. It returns." in text
+    assert "stopped 2 of at most 5" in text
+    assert "F2 src/a b.py:3: It may be zero." in to_text(verdict)
+
+
+def test_each_step_is_given_once_and_only_real_approvers_are_named():
+    rules = ("low-confidence", "defect-probability", "hidden-path", "steering-file")
+    reasons = [Reason(rule, None, Message("quoted", text="x")) for rule in rules]
+    approvers = (Approver("area", ("auth",), ("expert",)), Approver("owners", ("old.py",), ("@admin",)))
+    assert to_markdown(stopped_by(*reasons, approvers=approvers)).split("**Next**\n\n")[1].split("\n\n")[
+        0
+    ] == (
+        "- A smaller change with tests is easier to be sure of.\n"
+        "- To pass as it is, this needs each of these:\n"
+        "  - an approval by a reviewer of the area `auth` (`expert`)\n"
+        "  - an approval by a code owner of `old.py` (`@admin`)"
+    )
+
+
+def test_a_wait_gives_its_time_unless_something_else_stops_the_change():
+    young = Reason("dependency-young", None, Message("quoted", text="x"), until="2030-01-02T03:04:00Z")
+    bumps = (Bump("kite", "1.0.0", "1.0.1", "2029-12-30T03:04:00Z", ("GHSA-1",)),)
+    waiting = to_markdown(stopped_by(young, bumps=bumps))
+    assert "approved automatically after 2030-01-02 03:04 UTC unless something changes" in waiting
+    assert "`kite` `1.0.0` → `1.0.1` — released 2029-12-30 03:04 UTC, fixes `GHSA-1`" in waiting
+    assert "automatically" not in to_markdown(stopped_by(young, risk("x")))
+    assert [each["who"] for each in to_record(stopped_by(young, risk("x")))["reasons"]] == ["time", "author"]
+
+
+def test_a_record_reads_back_as_it_was_written():
+    finding = Finding("F1", Risk("correctness", "warning", "a.py", 1, "x"))
+    facts = {"approvers": (Approver("writer"),), "bumps": (Bump("a", "1", "2"),), "attempts": (1, 5)}
+    record = json.loads(escape.json_line(to_record(verdict_with("x")._replace(findings=(finding,), **facts))))
+    assert json.loads(escape.json_line(to_record(from_record(record)))) | {"time": ""} == record | {
+        "time": ""
+    }
 
 
 def test_one_reason_for_many_files_is_said_once():

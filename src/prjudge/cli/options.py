@@ -45,8 +45,8 @@ def add_model_options(parser: ArgumentParser, optional: bool = True) -> None:
     group.add_argument("--model", metavar="ID", help="the model's id (default: the policy's)")
     group.add_argument(
         "--depth",
-        choices=("quick", "thorough"),
-        help="quick is the diff alone; thorough adds context and tools (default: the policy's)",
+        choices=("auto", "quick", "thorough"),
+        help="quick: the diff alone; thorough: with context; auto: quick first (default: the policy's)",
     )
 
 

@@ -1,82 +1,152 @@
 """A verdict as Markdown: the comment, the step summary and `--format markdown`."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from urllib.parse import quote
 
 from prjudge import __version__
+from prjudge.credentials import mask
 from prjudge.render import escape
-from prjudge.render.wording import by_rule, outcome, place, sentence
-from prjudge.verdict import Bar, Usage, Verdict
+from prjudge.render.wording import (
+    approval,
+    bump_facts,
+    by_rule,
+    moment,
+    next_steps,
+    outcome,
+    place,
+    sentence,
+    settling_look,
+)
+from prjudge.verdict import Bar, Reason, Usage, Verdict
 
-OPEN_PER_RULE = 5
-# (items in a list, characters in an item), tried in turn until the comment fits.
-_SIZES = ((100, 1500), (20, 600), (5, 300), (1, 120))
+# Past this many items a list is folded, unless it holds findings.
+OPEN_ITEMS = 5
+# (items in a list, characters in an item, links), tried in turn until the comment fits.
+_SIZES = (
+    (100, 8000, True),
+    (20, 8000, True),
+    (20, 1500, False),
+    (20, 600, False),
+    (5, 300, False),
+    (1, 120, False),
+)
 
 
 def to_markdown(verdict: Verdict, room: int = 60_000, observing: bool = False) -> str:
-    pages = (_Page(verdict, items, characters).render(observing) for items, characters in _SIZES)
-    return next((page for page in pages if len(page) <= room), _Page(verdict, 0, 0).title()[:room])
+    pages = (_Page(verdict, *size).render(observing) for size in _SIZES)
+    return next((page for page in pages if len(page) <= room), _Page(verdict, 0, 0, False).title()[:room])
 
 
 class _Page:
-    def __init__(self, verdict: Verdict, items: int, characters: int):
-        self._verdict, self._items, self._characters = verdict, items, characters
+    def __init__(self, verdict: Verdict, items: int, characters: int, links: bool):
+        self._verdict, self._language = verdict, verdict.language
+        self._items, self._characters = items, characters
+        # The commit at which each path can be opened. A model may name a file that does not exist.
+        self._commits = dict.fromkeys(verdict.paths if links else (), verdict.head)
+        self._commits |= dict.fromkeys(verdict.removed_paths if links else (), verdict.base)
 
     def title(self) -> str:
         verdict, (kind, names) = self._verdict, outcome(self._verdict)
-        how = self._say(kind, *map(self._code, names))
-        return f"### prjudge: `{verdict.word}`\n\n{how[0].upper()}{how[1:]}{self._stop}"
+        how = self._sentence(self._say(kind, *map(self._code, names)))
+        if look := settling_look(verdict, self._language):
+            how += f" {self._say('settled by', look)}"
+        return f"### prjudge: `{verdict.word}`\n\n{how}"
 
     def render(self, observing: bool) -> str:
-        verdict = self._verdict
-        blocks = [self.title()]
+        verdict, blocks = self._verdict, [self.title()]
         if observing:
             blocks.append(f"_{self._say('observing')}_")
-        blocks += [
-            f"{self._say('override reason')}: {self._prose(each.reason)}"
-            for each in verdict.cleared_by
-            if each.reason
-        ]
-        reasons = [
-            block
-            for item in by_rule(verdict.reasons, verdict.language).items()
-            for block in self._rule(*item)
-        ]
+        elif verdict.waits_until and not verdict.approved:
+            blocks.append(self._say("approved after", moment(verdict.waits_until)))
+        for each in verdict.cleared_by:
+            if each.reason:
+                blocks.append(f"{self._say('override reason')}: {self._prose(each.reason)}")
+        groups = by_rule(verdict.reasons, self._language)
+        reasons = [block for rule, messages in groups.items() for block in self._rule(rule, messages)]
         blocks += _folded(self._say("was stopped"), reasons) if verdict.approved else reasons
-        blocks += [
-            self._say(note.kind, *self._some(note.names, self._items))
-            for note in dict.fromkeys(verdict.notes)
-        ]
-        beyond_review = {"draft", "shared-head", "merge-queue"} & {reason.rule for reason in verdict.reasons}
-        if verdict.pull_request and not (verdict.approved or observing or beyond_review):
-            blocks.append(self._say("clearing"))
+        blocks += self._fixed()
+        blocks += self._bumps()
+        if not verdict.approved:
+            blocks += self._next(observing)
+        blocks += [self._say(note.kind, *self._names(note.names)) for note in dict.fromkeys(verdict.notes)]
         return "\n\n".join((*blocks, *_folded(self._say("details"), list(self._details()))))
 
-    def _rule(self, rule: str, messages: Mapping[str, list[str]]) -> Iterator[str]:
-        title, next_step = self._say(rule), self._say(f"{rule} next")
-        yield f"**{title}** (`{rule}`)"
-        said = list(messages.items())
-        brief, whole = (self._list(said, min(most, self._items)) for most in (OPEN_PER_RULE, self._items))
+    def _rule(self, rule: str, messages: Mapping[str, list[Reason]]) -> Iterator[str]:
+        yield f"**{self._say(rule)}** (`{rule}`)"
+        brief = whole = self._reasons(messages, self._items)
+        if rule != "model-risk":
+            brief = self._reasons(messages, min(OPEN_ITEMS, self._items))
         yield brief
         if whole != brief:
             yield from _folded(self._say("all"), [whole])
-        if not self._verdict.approved:
-            yield f"{self._say('next')}: {next_step}{self._stop}"
+
+    def _reasons(self, messages: Mapping[str, list[Reason]], most: int) -> str:
+        items = []
+        for text, reasons in list(messages.items())[:most]:
+            places = [self._place(each.path, each.line, each.finding) for each in reasons[:most]]
+            # A program's own error is not translated, so it is shown as the quotation that it is.
+            is_foreign = self._language != "en" and reasons[0].message.id == "quoted"
+            body = self._code(text) if is_foreign else self._paragraphs(text)
+            items.append(_item(self._counted(places, len(reasons)), body))
+        return self._list(items, len(messages))
+
+    def _fixed(self) -> list[str]:
+        fixed = [each for each in self._verdict.findings if each.fixed]
+        items = [
+            _item(
+                [self._place(each.risk.path, None, each.id)],
+                f"~~{self._prose(each.risk.message, 160)}~~ {self._prose(each.evidence, 400)}".rstrip(),
+            )
+            for each in fixed[: self._items]
+        ]
+        return [f"**{self._say('fixed findings')}**", self._list(items, len(fixed))] if fixed else []
+
+    def _bumps(self) -> list[str]:
+        bumps = self._verdict.bumps
+        items = [
+            _item(
+                [f"{self._code(each.name)} {self._code(each.old)} → {self._code(each.new)}"],
+                bump_facts(each, self._language, self._names),
+            )
+            for each in bumps[: self._items]
+        ]
+        if len(bumps) > OPEN_ITEMS:
+            return _folded(f"{self._say('bumps')} ({len(bumps)})", [self._list(items, len(bumps))])
+        return [f"**{self._say('bumps')}**", self._list(items, len(bumps))] if bumps else []
+
+    def _next(self, observing: bool) -> list[str]:
+        verdict = self._verdict
+        needed = [approval(each, self._language, self._names) for each in verdict.approvers[: self._items]]
+        if observing:
+            needed = []
+        # The list of approvers says the same, and says whom to ask.
+        said = self._say("ask for a review") if needed else None
+        steps = [
+            self._sentence(step) for step in next_steps(verdict, self._language).values() if step != said
+        ]
+        if verdict.attempts and 1 < verdict.attempts[0] < verdict.attempts[1]:
+            steps.append(self._say("attempts used", *verdict.attempts))
+        if len(needed) == 1 == len(verdict.approvers):
+            steps.append(self._say("clears with", needed[0]))
+        elif needed:
+            each = self._list([f"- {one}" for one in needed], len(verdict.approvers))
+            steps.append(f"{self._say('clears with all')}\n{textwrap.indent(each, '  ')}")
+        return [f"**{self._say('next')}**", "\n".join(f"- {step}" for step in steps)] if steps else []
 
     def _details(self) -> Iterator[str]:
-        verdict = self._verdict
-        answers = [run.findings for run in verdict.runs if run.findings]
+        answers = [run.findings for run in self._verdict.runs if run.findings]
         for number, each in enumerate(answers[: self._items], 1):
             numbers = self._say("numbers", each.confidence, each.defect_probability)
             yield f"**{self._say('run', number)}** ({numbers}): {self._prose(each.summary)}"
-        suggestions = dict.fromkeys(
-            (risk.message, (place(risk.path, risk.line),) * bool(risk.path))
-            for each in answers
-            for risk in each.risks
-            if risk.severity == "suggestion"
-        )
-        if suggestions:
+        risks = (risk for each in answers for risk in each.risks if risk.severity == "suggestion")
+        if suggestions := list(dict.fromkeys(risks)):
             yield f"**{self._say('suggestions')}**"
-            yield self._list(list(suggestions), self._items)
+            items = [
+                _item([self._place(risk.path, risk.line)], self._paragraphs(risk.message))
+                for risk in suggestions[: self._items]
+            ]
+            yield self._list(items, len(suggestions))
         yield f"**prjudge {__version__}**"
         yield "\n".join(f"- {self._say(key)}: {fact}" for key, fact in self._facts())
 
@@ -84,16 +154,20 @@ class _Page:
         verdict = self._verdict
         if verdict.head:
             yield "change", f"`{verdict.base or '?':.12}` … `{verdict.head}`"
-        if verdict.policy:
-            yield "policy", f"{self._code(verdict.policy.source)} (`{verdict.policy.hash:.12}`)"
+        for policy in filter(None, (verdict.policy, verdict.policy and verdict.policy.shared)):
+            yield "policy", f"{self._code(policy.source)} (`{policy.hash:.12}`)"
         if verdict.bar:
-            yield "needs", ", ".join(self._needs(verdict.bar))
+            yield "needs", self._say("comma").join(self._needs(verdict.bar))
         if verdict.examination and verdict.runs:
-            usage = Usage.total(run.usage for run in verdict.runs)
-            tokens = self._say("tokens", f"{usage.input_tokens:,}", f"{usage.output_tokens:,}")
-            cost = f"{usage.cost_usd:.4f} USD" if usage.cost_usd else ""
-            model = (self._code(verdict.examination.model), verdict.examination.depth)
-            yield "model name", ", ".join(filter(None, (*model, tokens if usage.input_tokens else "", cost)))
+            usage, facts = (
+                Usage.total(run.usage for run in verdict.runs),
+                [self._code(verdict.examination.model)],
+            )
+            if usage.input_tokens:
+                facts.append(self._say("tokens", f"{usage.input_tokens:,}", f"{usage.output_tokens:,}"))
+            if usage.cost_usd:
+                facts.append(f"{usage.cost_usd:.4f} USD")
+            yield "model name", self._say("comma").join(facts)
 
     def _needs(self, bar: Bar) -> Iterator[str]:
         yield self._say("confidence", bar.confidence)
@@ -102,30 +176,48 @@ class _Page:
         if bar.business_logic_must_stay:
             yield self._say("same logic")
 
-    def _list(self, said: Sequence[tuple[str, Sequence[str]]], most: int) -> str:
-        lines = [
-            f"- {', '.join(self._some(places, most))}{' — ' * bool(places)}{self._prose(message)}"
-            for message, places in said[:most]
-        ]
-        more = [f"- {self._say('more', len(said) - most)}"] * (len(said) > most)
-        return "\n".join(lines + more)
+    def _place(self, path: str | None, line: int | None, finding: str | None = None) -> str:
+        text = self._code(place(path, line)) if path else ""
+        template, commit = self._verdict.file_url, self._commits.get(path or "")
+        if path and template and commit and mask(path) == path:
+            address = template.format(commit=commit, path=quote(path, errors="surrogateescape"))
+            text = f"[{text}]({address}#L{line})" if line else f"[{text}]({address})"
+        return f"**{self._prose(finding)}** {text}".rstrip() if finding else text
 
-    def _some(self, names: Sequence[str], most: int) -> list[str]:
-        more = [self._say("more", len(names) - most)] * (len(names) > most)
-        return [*map(self._code, names[:most]), *more]
+    def _list(self, items: list[str], total: int) -> str:
+        if total > len(items):
+            items = [*items, f"- {self._say('more', total - len(items))}"]
+        return "\n".join(items)
+
+    def _names(self, names: Sequence[str]) -> list[str]:
+        return self._counted([self._code(name) for name in names[: self._items]], len(names))
+
+    def _counted(self, shown: list[str], total: int) -> list[str]:
+        return [*shown, self._say("more", total - len(shown))] if total > len(shown) else shown
 
     def _code(self, text: str) -> str:
         return escape.code(escape.shorten(text, self._characters))
 
-    def _prose(self, text: str) -> str:
-        return escape.prose(escape.shorten(text, self._characters))
+    def _prose(self, text: str, most: int = 1500) -> str:
+        return escape.prose(escape.shorten(text, min(most, self._characters)))
+
+    def _paragraphs(self, text: str) -> str:
+        return escape.paragraphs(escape.shorten(text, self._characters))
+
+    def _sentence(self, text: str) -> str:
+        # Only English has capitals: a Japanese sentence may begin with a name.
+        start = text[0].upper() if self._language == "en" else text[0]
+        return f"{start}{text[1:]}{self._say('full stop')}"
 
     def _say(self, key: str, *names: object) -> str:
-        return sentence(self._verdict.language, key, *names)
+        return sentence(self._language, key, *names)
 
-    @property
-    def _stop(self) -> str:
-        return self._say("full stop")
+
+def _item(places: Sequence[str], body: str) -> str:
+    """One item of a list. Whatever follows its first line is indented, to stay inside it."""
+    where = ", ".join(filter(None, places))
+    first, _, rest = (f"{where} — {body}" if where else body.lstrip()).partition("\n")
+    return f"- {first}\n{textwrap.indent(rest, '  ')}" if rest else f"- {first}"
 
 
 def _folded(summary: str, blocks: list[str]) -> list[str]:

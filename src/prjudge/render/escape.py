@@ -55,6 +55,17 @@ def prose(text: str, in_table: bool = False) -> str:
     return re.sub(r"^(\d*)([-+=.)])(?=[-+= ]|$)", r"\1\\\2", result)
 
 
+def paragraphs(text: str) -> str:
+    """As `prose`, but a fenced block of code stays one. The first line is always prose."""
+    first, *rest = re.split(r"(?ms)^[ \t]*```[\w+#.-]*[ \t]*\r?\n(.*?)\n[ \t]*```[ \t]*\r?$", mask(text))
+    blocks = [prose(first)]
+    for listing, after in zip(rest[::2], rest[1::2], strict=True):
+        body = block(listing).replace("<!--", "<!\\--")
+        fence = "`" * (max(map(len, re.findall("`+", body)), default=0) + 3)
+        blocks += [f"{fence}\n{body}\n{fence}", prose(after)]
+    return "\n\n".join(blocks).rstrip()
+
+
 def _literal(word: str) -> str:
     escaped = re.sub(r"([\\*_\[\]#|~])", r"\\\1", line(word))
     return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

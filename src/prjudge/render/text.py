@@ -1,9 +1,19 @@
-"""A verdict for a terminal or a CI log."""
+"""A verdict for a terminal or a CI log. A policy's language is for its comments, so this is English."""
+
+from collections.abc import Iterator
 
 from prjudge.render import escape
-from prjudge.render.catalogue import words
-from prjudge.render.wording import by_rule, headline, place, sentence
-from prjudge.verdict import Verdict
+from prjudge.render.wording import (
+    approval,
+    bump_facts,
+    by_rule,
+    headline,
+    next_steps,
+    place,
+    sentence,
+    settling_look,
+)
+from prjudge.verdict import Reason, Verdict
 
 MAX_PER_RULE = 40
 MAX_PLACES = 10
@@ -14,51 +24,68 @@ def to_text(verdict: Verdict, colour: bool = False) -> str:
     def paint(style: str, text: str) -> str:
         return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
 
-    # A policy's language is for its comments. The terminal speaks as `--help` does.
     title = escape.line(headline(verdict._replace(language="en")))
     parts = [paint(("green", "yellow", "red")[verdict.exit_code], title)]
+    steps = {} if verdict.approved else next_steps(verdict)
     for rule, messages in by_rule(verdict.reasons).items():
-        found = [line for message, places in messages.items() for line in _lines(message, places)]
+        found = [line for message, reasons in messages.items() for line in _lines(message, reasons)]
         lines = [paint("bold", rule), *map(escape.line, found[:MAX_PER_RULE])]
         if len(found) > MAX_PER_RULE:
             lines.append("  and more: --format json lists them all")
-        if not verdict.approved:
-            lines.append(paint("dim", f"  next: {words(rule + ' next')}"))
+        if rule in steps:
+            lines.append(paint("dim", f"  next: {steps[rule]}"))
         parts.append("\n".join(lines))
-    notes = [f"note: {sentence('en', note.kind, *note.names[:MAX_PER_RULE])}" for note in verdict.notes]
-    parts += ["\n".join(map(escape.line, lines)) for lines in (_findings(verdict), notes) if lines]
+    for section in (_findings(verdict), _remarks(verdict)):
+        if text := "\n".join(map(escape.line, section)):
+            parts.append(text)
     if verdict.base and verdict.head:
-        parts.append(paint("dim", escape.line(_footer(verdict))))
+        parts.append(paint("dim", escape.line(", ".join(_footer(verdict)))))
     return "\n\n".join(parts)
 
 
-def _lines(message: str, places: list[str]) -> list[str]:
+def _lines(message: str, reasons: list[Reason]) -> list[str]:
+    places = [f"{each.finding or ''} {place(each.path, each.line)}".strip() for each in reasons]
+    places = [each for each in places if each]
     if len(places) == 1:
         return [f"  {places[0]}: {message}"]
-    more = [f"    and {len(places) - MAX_PLACES} more"] * (len(places) > MAX_PLACES)
-    return [f"  {message}", *(f"    {each}" for each in places[:MAX_PLACES]), *more]
-
-
-def _findings(verdict: Verdict) -> list[str]:
-    lines = []
-    for number, findings in enumerate((run.findings for run in verdict.runs), 1):
-        if findings:
-            numbers = sentence("en", "numbers", findings.confidence, findings.defect_probability)
-            lines.append(f"run {number}: {findings.summary} ({numbers})")
-            lines += [
-                f"  suggestion: {place(risk.path, risk.line) or 'overall'}: {risk.message}"
-                for risk in findings.risks
-                if risk.severity == "suggestion"
-            ]
+    lines = [f"  {message}", *(f"    {each}" for each in places[:MAX_PLACES])]
+    if len(places) > MAX_PLACES:
+        lines.append(f"    and {len(places) - MAX_PLACES} more")
     return lines
 
 
-def _footer(verdict: Verdict) -> str:
-    facts = [f"{verdict.base:.12}...{verdict.head:.12}", f"{verdict.files} file{'s' * (verdict.files != 1)}"]
+def _findings(verdict: Verdict) -> Iterator[str]:
+    for finding in verdict.findings:
+        if finding.fixed:
+            yield f"fixed: {finding.id}: {finding.evidence or finding.risk.message}"
+    for number, findings in enumerate((run.findings for run in verdict.runs), 1):
+        if findings:
+            numbers = sentence("en", "numbers", findings.confidence, findings.defect_probability)
+            yield f"run {number}: {findings.summary} ({numbers})"
+            for risk in findings.risks:
+                if risk.severity == "suggestion":
+                    yield f"  suggestion: {place(risk.path, risk.line) or 'overall'}: {risk.message}"
+
+
+def _remarks(verdict: Verdict) -> Iterator[str]:
+    for bump in verdict.bumps[:MAX_PER_RULE]:
+        yield f"bump: {bump.name} {bump.old} -> {bump.new}, {bump_facts(bump, 'en')}"
+    for approver in verdict.approvers[:MAX_PER_RULE]:
+        yield f"needs: {approval(approver, 'en', lambda names: list(names[:MAX_PLACES]))}"
+    for note in verdict.notes:
+        yield f"note: {sentence('en', note.kind, *note.names[:MAX_PER_RULE])}"
+
+
+def _footer(verdict: Verdict) -> Iterator[str]:
+    yield f"{verdict.base:.12}...{verdict.head:.12}"
+    yield "1 file" if verdict.files == 1 else f"{verdict.files} files"
     if verdict.policy:
-        facts.append(f"policy {verdict.policy.source}")
-    if (examination := verdict.examination) and examination.runs:
-        usage = verdict.usage
-        spent = f"${usage.cost_usd:.4f}" if usage.cost_usd else ""
-        facts += [examination.model, "stored findings" if examination.reused else spent]
-    return ", ".join(filter(None, facts))
+        yield f"policy {verdict.policy.source}"
+    if verdict.examination and verdict.runs:
+        yield verdict.examination.model
+        if look := settling_look(verdict, "en"):
+            yield look.partition(",")[0]
+        if verdict.examination.reused:
+            yield "stored findings"
+        elif verdict.usage.cost_usd:
+            yield f"${verdict.usage.cost_usd:.4f}"

@@ -1,9 +1,9 @@
 """The sentences of a verdict that every format shares."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from prjudge.render.catalogue import say, words
-from prjudge.verdict import Note, Reason, Verdict
+from prjudge.verdict import Approver, Bump, Note, Reason, Verdict
 
 
 def sentence(language: str, key: str, *names: object) -> str:
@@ -19,6 +19,10 @@ def outcome(verdict: Verdict) -> Note:
         return Note(f"approved {kind}", tuple(each.login for each in verdict.cleared_by))
     if verdict.approved:
         return Note(f"approved {verdict.layer}")
+    if verdict.waits_until and verdict.layer != "error":
+        return Note("waits until", (moment(verdict.waits_until),))
+    if {reason.rule for reason in verdict.reasons} == {"held"}:
+        return Note("on hold")
     first = verdict.reasons[0].rule if verdict.reasons and verdict.layer != "error" else ""
     special = {"shared-head": "waiting", "merge-queue": "waiting", "no-model": "no model"}
     return Note(special.get(first, verdict.layer))
@@ -30,13 +34,50 @@ def headline(verdict: Verdict) -> str:
     return f"{verdict.word}: {sentence(verdict.language, kind, *names)}"
 
 
-def by_rule(reasons: Iterable[Reason], language: str = "en") -> dict[str, dict[str, list[str]]]:
-    """rule -> message -> the places that it is said of. What is urgent comes first."""
-    groups: dict[str, dict[str, list[str]]] = {}
+def by_rule(reasons: Iterable[Reason], language: str = "en") -> dict[str, dict[str, list[Reason]]]:
+    """rule -> message -> the reasons that say it. What is urgent comes first."""
+    groups: dict[str, dict[str, list[Reason]]] = {}
     for reason in sorted(reasons, key=lambda reason: reason.rule != "credential"):
-        places = groups.setdefault(reason.rule, {}).setdefault(say(reason.message, language), [])
-        places += [place(reason.path, reason.line)] if reason.path else []
+        groups.setdefault(reason.rule, {}).setdefault(say(reason.message, language), []).append(reason)
     return groups
+
+
+def next_steps(verdict: Verdict, language: str = "en") -> dict[str, str]:
+    """Each step once, under the first rule that asks for it."""
+    steps: dict[str, str] = {}
+    for rule in by_rule(verdict.reasons):
+        if (step := words(f"{rule} next", language)) not in steps.values():
+            steps[rule] = step
+    return steps
+
+
+def approval(approver: Approver, language: str, show: Callable[[Sequence[str]], list[str]] = list) -> str:
+    if approver.kind == "maintainer" and not approver.names:
+        return words("any maintainer approval", language)
+    about, names = tuple(show(approver.about)), tuple(show(approver.names))
+    return words(f"{approver.kind} approval", language, about=about, names=names)
+
+
+def bump_facts(bump: Bump, language: str, show: Callable[[Sequence[str]], list[str]] = list) -> str:
+    """A date and not an age, so that the same verdict always reads the same."""
+    facts = [
+        sentence(language, "bump released", moment(bump.published))
+        if bump.published
+        else words("bump undated", language)
+    ]
+    if bump.fixes:
+        facts.append(sentence(language, "bump fixes", *show(bump.fixes)))
+    return say(tuple(facts), language)
+
+
+def settling_look(verdict: Verdict, language: str) -> str | None:
+    depth = verdict.runs[-1].depth if verdict.runs and verdict.layer != "error" else None
+    return words(f"{depth} look", language) if depth else None
+
+
+def moment(time: str) -> str:
+    """2030-01-02T03:04:05Z as people read it."""
+    return f"{time[:10]} {time[11:16]} UTC"
 
 
 def place(path: str | None, line: int | None) -> str:
