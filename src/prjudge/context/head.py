@@ -109,14 +109,10 @@ class Head:
 
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         for path, content in self.unmasked(paths):
-            yield path, self.to_text(content)
-
-    @staticmethod
-    def to_text(content: bytes) -> str:
-        return shown_text(content.decode(errors="replace"))
+            yield path, shown_text(content.decode(errors="replace"))
 
     def unmasked(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Each text file, in order and a few at a time. Only for choosing files: show `to_text` of them."""
+        """Each text file, in order and a few at a time. Only for choosing files: show their `shown_text`."""
         batch, size = [], 0
         for path in paths:
             if (blob := self.files.get(path)) and blob.size <= MAX_FILE_BYTES:

@@ -1,6 +1,5 @@
 """One pass over the head, which notes the files that hold each word of the change. Nothing is kept."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -18,9 +17,7 @@ class Index(NamedTuple):
 
 def build_index(files: Iterable[tuple[str, bytes]], vocabulary: set[Word]) -> dict[Role, Index]:
     """An index for each role of file, since a word that is rare in source may fill the tests."""
-    indexes: dict[Role, Index] = {
-        role: Index([], defaultdict(list), defaultdict(list)) for role in Role if role is not Role.BULK
-    }
+    indexes: dict[Role, Index] = {role: Index([], {}, {}) for role in Role if role is not Role.BULK}
     for path, content in files:
         if looks_generated(content):
             continue
@@ -29,11 +26,8 @@ def build_index(files: Iterable[tuple[str, bytes]], vocabulary: set[Word]) -> di
         number, held = len(paths), vocabulary.intersection(split(content))
         paths.append(path)
         for word in held:
-            holders[word].append(number)
+            holders.setdefault(word, []).append(number)
         if held and role is Role.SOURCE:
             for word in held.intersection(split(b" ".join(likely_names(content)))):
-                definers[word].append(number)
-    return {
-        role: Index(paths, dict(holders), dict(definers))
-        for role, (paths, holders, definers) in indexes.items()
-    }
+                definers.setdefault(word, []).append(number)
+    return indexes

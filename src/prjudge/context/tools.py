@@ -7,7 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from prjudge.context.head import MAX_FILE_BYTES, ContextError, Head, lines_of
+from jsonschema import Draft202012Validator
+
+from prjudge.context.head import MAX_FILE_BYTES, ContextError, Head, lines_of, shown_text
 from prjudge.context.roles import Role, nearest_first, role_of
 from prjudge.context.toolbox import Tool
 from prjudge.policy.paths import matching_glob
@@ -141,7 +143,7 @@ class GitToolbox:
             if wanted not in fold(content):
                 continue
             # Only what is still there after masking may count as a match.
-            lines = lines_of(self._head.to_text(content))
+            lines = lines_of(shown_text(content.decode(errors="replace")))
             matches = [(n, line) for n, line in enumerate(lines, 1) if wanted in fold(line.encode())]
             if matches and shown >= _MATCHES:
                 yield "[more files match: give a longer text, or a path]"
@@ -185,8 +187,6 @@ class GitToolbox:
 
 
 def _checked(tool: Tool, arguments: object) -> dict[str, Any]:
-    from jsonschema import Draft202012Validator
-
     if isinstance(arguments, Mapping):
         given = {name: value for name, value in arguments.items() if value is not None}
         if Draft202012Validator(tool.input_schema).is_valid(given):

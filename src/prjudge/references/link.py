@@ -18,11 +18,12 @@ _SCRIPT_FOLDERS = {
     "patches",
 }
 _SCRIPT_SUFFIXES = {"", "sh", "bash", "zsh", "ps1", "bat", "cmd", "patch", "diff", "in", "bzl"}
+# None for a file that is read only for what it refers to, such as a manifest.
+How = Literal["loads", "names", "includes", "runs"] | None
 
 
 class Link(NamedTuple):
-    # None for a file that is read only for what it refers to, such as a manifest.
-    how: Literal["loads", "names", "includes", "runs"] | None
+    how: How
     # Its last part may be a glob.
     path: str
     # The instructions or the manifest where the chain starts.
@@ -40,14 +41,7 @@ class Link(NamedTuple):
     def folder(self) -> str:
         return posixpath.dirname(self.path)
 
-    def to(
-        self,
-        how: Literal["loads", "names", "includes", "runs"] | None,
-        path: str,
-        reader: str = "",
-        detail: str = "",
-        whole: bool = False,
-    ) -> "Link":
+    def to(self, how: How, path: str, reader: str = "", detail: str = "", whole: bool = False) -> "Link":
         return Link(how, path, self.source, self.cwd, reader, detail, whole)
 
 

@@ -1,9 +1,9 @@
 """What a manifest includes, patches or runs at install time."""
 
-import json
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from importlib import import_module
 from typing import Any
 
 from prjudge.filekinds import is_doc, suffix_of
@@ -15,19 +15,10 @@ _COMPOSER_EVENTS = r"(?:pre|post)-(?!archive|status).+|init|command"
 _REQUIREMENTS = "requirements.txt"
 
 
-def _json(text: str) -> Any:
+def _parsed(text: str, parser: str = "json") -> Any:
     """Empty if it is malformed, since the tool then runs nothing either."""
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-
-
-def _toml(text: str) -> Any:
-    import tomllib
-
-    try:
-        return tomllib.loads(text)
+        return import_module(parser).loads(text)
     except (ValueError, RecursionError):
         return {}
 
@@ -60,22 +51,23 @@ def read_patches(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_package(link: Link, text: str) -> Iterator[Link]:
-    if ".patch" in text or ".diff" in text:
-        yield from read_patches(link, text)
-    if "patchedDependencies" in text:
-        package = _json(text)
-        for holder in (package, *_at(package, "pnpm")):
-            for path in _texts(holder, "patchedDependencies", "*"):
-                yield link.to("runs", joined(link.folder, path))
-    if any(f'{event}"' in text for event in ("install", "prepare", "prepublish")) or "\\u" in text:
-        for event in _NPM_EVENTS:
-            yield from read_package_script(link._replace(detail=event), text)
+    yield from read_patches(link, text)
+    package = _parsed(text)
+    for holder in (package, *_at(package, "pnpm")):
+        for path in _texts(holder, "patchedDependencies", "*"):
+            yield link.to("runs", joined(link.folder, path))
+    for event in _NPM_EVENTS:
+        yield from _package_script(link, package, event)
 
 
 def read_package_script(link: Link, text: str) -> Iterator[Link]:
-    for scripts in _at(_json(text), "scripts"):
+    return _package_script(link, _parsed(text), link.detail)
+
+
+def _package_script(link: Link, package: Any, called: str) -> Iterator[Link]:
+    for scripts in _at(package, "scripts"):
         for name in scripts if isinstance(scripts, dict) else ():
-            if any(fnmatchcase(name, stage + link.detail) for stage in ("", "pre", "post")):
+            if any(fnmatchcase(name, stage + called) for stage in ("", "pre", "post")):
                 for command in _texts(scripts, name):
                     yield from read_shell(link._replace(cwd=link.folder), command)
 
@@ -90,7 +82,7 @@ def read_npm_settings(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_composer(link: Link, text: str) -> Iterator[Link]:
-    manifest = _json(text)
+    manifest = _parsed(text)
     yield from read_patches(link, text)
     for path in _texts(manifest, "extra", "patches-file"):
         yield link.to("runs", joined(link.folder, path), "patches")
@@ -144,9 +136,7 @@ def read_setup_py(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_pyproject(link: Link, text: str) -> Iterator[Link]:
-    if not re.search(r"dynamic|hooks?\b|backend-path|cmdclass|pdm|poetry\.build|\bbuild *=", text):
-        return
-    project = _toml(text)
+    project = _parsed(text, "tomllib")
     setuptools: Any = next(_at(project, "tool", "setuptools"), {})
     hatch: Any = next(_at(project, "tool", "hatch"), {})
     listed: Any = next(_at(hatch, "metadata", "hooks", "requirements_txt"), {})
@@ -180,7 +170,7 @@ def read_pyproject(link: Link, text: str) -> Iterator[Link]:
 
 def read_cargo(link: Link, text: str) -> Iterator[Link]:
     yield from run(link, joined(link.folder, "build.rs"))
-    manifest = _toml(text) if "build" in text else {}
+    manifest = _parsed(text, "tomllib")
     for path in _texts(manifest, "package", "build"):
         yield from run(link, joined(link.folder, path), "rust")
     for place in ((), ("target", "*")):

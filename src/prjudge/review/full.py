@@ -10,7 +10,7 @@ from prjudge.review import schemas
 from prjudge.review.asking import ask, check_reviewable, instructions, required_model
 from prjudge.review.check import assess
 from prjudge.review.markdown import to_markdown
-from prjudge.review.result import Brief, Review, ReviewOutcome, Scope
+from prjudge.review.result import Brief, Review, ReviewOutcome, Scope, source_title
 from prjudge.review.sources import local_brief
 from prjudge.review.writer import plain
 from prjudge.subject import Subject
@@ -38,7 +38,9 @@ def make_review(
     change, language = subject.change, language or subject.policy.language
     told = instructions("review", language, subject.policy)
     sources = {f"S{number}": source for number, source in enumerate(brief.sources, 1)}
-    blocks = [fence(f"source {name}", f"[{source.title}]\n{source.text}") for name, source in sources.items()]
+    blocks = [
+        fence(f"source {key}", f"[{source_title(name)}]\n{text}") for key, (name, text) in sources.items()
+    ]
     if brief.checks:
         blocks.append(fence("ci", "\n".join(f"{name}: {result}" for name, result in brief.checks)))
     if brief.gaps:

@@ -39,10 +39,6 @@ class Source(NamedTuple):
     name: Note
     text: str
 
-    @property
-    def title(self) -> str:
-        return source_title(self.name)
-
 
 def source_title(name: Note) -> str:
     return " ".join((name.kind.removeprefix("from-"), *name.names))

@@ -1,14 +1,10 @@
 """The pieces of a review's Markdown: the catalogue's words, and untrusted text escaped and cut."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from prjudge.render import escape
 from prjudge.render.catalogue import words
 from prjudge.verdict import Note
-
-# A long review is rendered several times until it fits, and escaping is most of that work.
-_prose = lru_cache(4096)(escape.prose)
 
 
 def plain(note: Note) -> str:
@@ -27,7 +23,7 @@ class Writer:
         return words(f"review {key}", self._language, names=str(names), **arguments)
 
     def prose(self, text: str, in_table: bool = False) -> str:
-        return _prose(self._cut(text), in_table)
+        return escape.prose(self._cut(text), in_table)
 
     def code(self, text: str, in_table: bool = False) -> str:
         return escape.code(self._cut(text), in_table)

@@ -14,35 +14,20 @@ from prjudge.errors import PrjudgeError
 class BacklogError(PrjudgeError):
     """Its message never holds the key, a URL or anything that the server sent."""
 
-
-class BacklogUnauthorizedError(BacklogError): ...
-
-
-class BacklogForbiddenError(BacklogError): ...
+    def __init__(self, kind: str, message: str):
+        super().__init__(message)
+        self.name = f"Backlog{kind}Error"
 
 
-class BacklogNotFoundError(BacklogError): ...
-
-
-class BacklogRateLimitedError(BacklogError): ...
-
-
-class BacklogTimeoutError(BacklogError): ...
-
-
-class BacklogTransportError(BacklogError): ...
-
-
-class BacklogSchemaError(BacklogError):
-    def __init__(self) -> None:
-        super().__init__("Backlog's answer is not what its API sends: check BACKLOG_BASE_URL")
+def wrong_shape() -> BacklogError:
+    return BacklogError("Schema", "Backlog's answer is not what its API sends: check BACKLOG_BASE_URL")
 
 
 _REFUSALS = {
-    401: (BacklogUnauthorizedError, "Backlog refused the key (401): check BACKLOG_API_KEY"),
-    403: (BacklogForbiddenError, "Backlog denied access (403): add the key's user to the ticket's project"),
-    404: (BacklogNotFoundError, "Backlog has no such ticket, or the key's user cannot see it (404)"),
-    429: (BacklogRateLimitedError, "Backlog's rate limit is used up (429): try again in a minute"),
+    401: ("Unauthorized", "Backlog refused the key (401): check BACKLOG_API_KEY"),
+    403: ("Forbidden", "Backlog denied access (403): add the key's user to the ticket's project"),
+    404: ("NotFound", "Backlog has no such ticket, or the key's user cannot see it (404)"),
+    429: ("RateLimited", "Backlog's rate limit is used up (429): try again in a minute"),
 }
 
 
@@ -64,23 +49,24 @@ class Api:
             raise self._failure(error) from None
         status = response.status_code
         if status in _REFUSALS:
-            kind, message = _REFUSALS[status]
-            raise kind(message)
+            raise BacklogError(*_REFUSALS[status])
         if status != requests.codes.ok:
             fix = "BACKLOG_BASE_URL must be the space's own address" if response.is_redirect else "try again"
-            raise BacklogTransportError(f"Backlog answered HTTP {status}: {fix}")
+            raise BacklogError("Transport", f"Backlog answered HTTP {status}: {fix}")
         try:
             # People paste keys into tickets, and no pattern would know this one.
             return json.loads(response.content.replace(self._key.encode(), MASK.encode()))
         except ValueError:
-            raise BacklogSchemaError from None
+            raise wrong_shape() from None
 
     def _failure(self, error: Exception) -> BacklogError:
         # A body that stalls arrives as a connection error.
         if isinstance(error, requests.Timeout) or any(isinstance(a, ReadTimeoutError) for a in error.args):
-            return BacklogTimeoutError(
-                f"Backlog did not answer in {self._timeout:g} s: try again, or raise BACKLOG_TIMEOUT_SECONDS"
+            return BacklogError(
+                "Timeout",
+                f"Backlog did not answer in {self._timeout:g} s: try again, or raise BACKLOG_TIMEOUT_SECONDS",
             )
-        return BacklogTransportError(
-            f"Backlog could not be reached ({type(error).__name__}): check BACKLOG_BASE_URL and the network"
+        return BacklogError(
+            "Transport",
+            f"Backlog could not be reached ({type(error).__name__}): check BACKLOG_BASE_URL and the network",
         )

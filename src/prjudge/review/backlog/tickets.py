@@ -8,7 +8,7 @@ import requests
 
 from prjudge.credentials import mask
 from prjudge.errors import PrjudgeError
-from prjudge.review.backlog.api import Api, BacklogError, BacklogSchemaError
+from prjudge.review.backlog.api import Api, BacklogError, wrong_shape
 from prjudge.review.backlog.space import api_key, configured_host, read_settings, ticket_address
 
 Json = dict[str, Any]
@@ -66,7 +66,7 @@ def _read(api: Api, host: str, key: str, max_comments: int, max_related: int) ->
         try:
             return _shaped(read)
         except BacklogError as error:
-            warnings.append({"source": source, "error": type(error).__name__})
+            warnings.append({"source": source, "error": error.name})
             return None
 
     issue = _shaped(lambda: _full_issue(api.get(f"issues/{key}")))
@@ -108,7 +108,7 @@ def _shaped(read: Callable[[], Part]) -> Part:
     try:
         return read()
     except (AttributeError, KeyError, TypeError, ValueError):
-        raise BacklogSchemaError from None
+        raise wrong_shape() from None
 
 
 def _newest_comments(api: Api, key: str, wanted: int) -> list[tuple[Json, list[Json]]]:
@@ -122,7 +122,7 @@ def _newest_comments(api: Api, key: str, wanted: int) -> list[tuple[Json, list[J
         if len(page) < PAGE:
             break
         if len(found) == before:
-            raise BacklogSchemaError
+            raise wrong_shape()
     return [found[number] for number in sorted(found, reverse=True)]
 
 
@@ -213,11 +213,11 @@ def _value(raw: Any) -> Any:
 
 def _text(raw: Any) -> str | None:
     if raw is not None and not isinstance(raw, str):
-        raise BacklogSchemaError
+        raise wrong_shape()
     return raw and mask(raw)
 
 
 def _list(raw: Any) -> list[Json]:
     if not isinstance(raw, list):
-        raise BacklogSchemaError
+        raise wrong_shape()
     return raw
