@@ -15,10 +15,12 @@ from prjudge.forges import (
     PullSummary,
     Status,
 )
+from prjudge.forges.connect import connect_repos
 from prjudge.forges.http import together
 from prjudge.git.local import LocalRepository
 from prjudge.pull.subject import pull_subject
 from prjudge.subject import local_subject
+from support.gitea import eventually
 from support.repos import GIT_ENV, Special
 
 LONG = "".join(f"line {number}\n" for number in range(40))
@@ -66,7 +68,7 @@ def test_a_change_has_the_same_facts_as_in_a_local_repository(host):
     read = forge.pull(pull.number)
     assert read._replace(head_ref="") == (
         *(pull.number, pull.url, "Title", "Body", True, False, Person("author"), (), ()),
-        *("main", tip, "", pull.head, False, "main", tip, False),
+        *("main", tip, "", pull.head, False, "main", tip, False, None, None),
     )
     assert read.head_ref == pull.branch
     subject = pull_subject(forge, read)
@@ -206,6 +208,8 @@ def test_forks_drafts_shared_heads_and_merges(host):
         False,
     )
     assert [forge.create_comment(issue.number, "Soon")] == forge.comments(issue.number)
+    assert forge.issue_comments(host.name, issue.number) == forge.comments(issue.number)
+    eventually(lambda: forge.mergeable(first.number), "the check for conflicts")
 
     second.close()
     assert first.merge()
@@ -247,6 +251,8 @@ def test_people_and_errors(host):
         "a/../../writer",
     )
     assert [login for login in logins if forge.can_write(login)] == ["admin", "Writer"]
+    assert [login for login in logins if forge.can_maintain(login)] == ["admin"]
+    assert host.name in [each.repo for each in connect_repos(f"{host.url}/acme", host.env())]
     assert forge.in_team("@acme/nobody", "writer") is None
     assert [forge.is_public(repo) for repo in (host.name, "acme/absent", "../user")] == [True, False, False]
 
@@ -274,3 +280,90 @@ def test_too_many_files_and_too_large_a_file_are_not_downloaded(host):
     assert [file.new.text for file in files] == [None, "x" * 1000]
     kinds = forge.objects().run("cat-file", "--batch-all-objects", "--batch-check=%(objecttype)").split()
     assert kinds.count(b"blob") == 2
+
+
+def test_the_history_of_a_pull_request(host):
+    pull = host.open_pull({"a": "1\n"}, pusher="writer")
+    forge, number, heads = host.forge(), pull.number, [pull.head]
+    for state in ("pending", "success"):
+        forge.set_status(pull.head, "prjudge", Status(state, "first"))
+    host.set_status(pull.head, "failure", "tests")
+    heads.append(pull.push({"a": "2\n"}, "stranger", pusher="writer"))
+    forge.set_status(pull.head, "prjudge", Status("pending", "second"))
+    heads.append(pull.force_push({"a": "3\n"}))
+    forge.set_status(pull.head, "prjudge", Status("error", "third"))
+
+    history = forge.statuses(heads[0], "prjudge")
+    assert [(each.state, each.by, each.at[-1]) for each in history] == [
+        (state, forge.me(), "Z") for state in ("pending", "success")
+    ]
+    eventually(lambda: len(forge.pushes(number)) == 3, "the record of the pushes")
+    assert [push[:3] for push in forge.pushes(number)] == [
+        ("writer", None, heads[0]),
+        ("writer", *heads[:2]),
+        ("author", *heads[1:]),
+    ]
+    earlier = [status[:2] for status in forge.earlier_statuses(number, "prjudge")]
+    assert earlier[-1] == ("pending", "second")
+    assert set(earlier[:-1]) <= {("success", "first")}
+
+    pull.label("hold")
+    pull.unlabel("hold")
+    forge.add_label(number, "hold")
+    forge.request_review(number, "writer")
+    assert pull.requested == ["writer"]
+    assert [(move.kind, move.by.login, move.name) for move in forge.moves(number)] == [
+        ("force_push", "author", ""),
+        ("label", "writer", "hold"),
+        ("label", forge.me(), "hold"),
+        ("review_request", forge.me(), "writer"),
+    ]
+
+    pull.comment("reader", "Hello")
+    pull.thread("a", 1, ("writer", "Why?"))
+    pull.approve()
+    talk = forge.reviews(number), forge.comments(number)
+    newest = forge.statuses(pull.head, "prjudge")[-1]
+    assert forge.snapshots("prjudge") == [(forge.pull(number), newest, *talk)]
+
+    base = host.tip()
+    assert pull.merge()
+    [merged] = forge.merged_in_full()
+    assert (merged.number, merged.head, merged.merge_commit) == (number, pull.head, host.tip())
+    assert (merged.merged_by, merged.commits) == ("writer", {pull.head: (base,)})
+    assert (list(merged.reviews), list(merged.comments)) == talk
+    assert [comment.body for comment in merged.inline_comments] == ["Why?"]
+    assert list(forge.merged_in_full(skip={number})) == []
+
+
+def test_a_retarget_names_the_layer_that_merged_below(host):
+    lower = host.open_pull({"a": "1\n"})
+    upper, other = (host.open_pull({name: "1\n"}, base=lower.branch) for name in "bc")
+    other.retarget("main")
+    time.sleep(1.05 if host.forge().kind == "gitea" else 0)
+    assert lower.merge()
+    upper.retarget("main")
+    forge = host.forge()
+    assert [move.below for pull in (upper, other) for move in forge.moves(pull.number)] == [
+        lower.number,
+        None,
+    ]
+
+
+def test_a_file_of_another_repository(host):
+    other = host.add_repository("acme/rules")
+    first = other.commit("main", {"a/p.yml": "1\n", "link": Special("120000", "a/p.yml"), "big": "x" * 2**19})
+    second = other.commit("main", {"a/p.yml": "2\n"})
+    forge = host.forge()
+    assert forge.read_file(other.name, "a/p.yml", first) == (b"1\n", first)
+    eventually(lambda: host.forge().read_file(other.name, "a/p.yml", "main") == (b"2\n", second), "the push")
+    for repo, path, ref in (
+        (other.name, "absent", "main"),
+        (other.name, "a/p.yml", "v9"),
+        ("acme/no", "a", "main"),
+    ):
+        with pytest.raises(NotFound):
+            forge.read_file(repo, path, ref)
+    for path in ("link", "big", "a"):
+        with pytest.raises(ForgeError, match="not a regular file"):
+            forge.read_file(other.name, path, "main")

@@ -1,10 +1,12 @@
 """What only GitHub has, or only the stand-in can stage."""
 
+from datetime import UTC, datetime
+
 import pytest
 
-from prjudge.forges import Check, Forbidden, NotFound, Person, Status
-from prjudge.forges.connect import connect_pull
-from support.github import BOT
+from prjudge.forges import Advisory, Check, Forbidden, NotFound, Person, Status
+from prjudge.forges.connect import connect_pull, connect_repos
+from support.github import BOT, QUICK
 from support.github_server import Reply
 
 
@@ -84,10 +86,10 @@ def test_teams(github):
         False,
         True,
     ]
-    assert len(github.requests) == 2
+    assert (forge.team_members("@acme/core"), len(github.requests)) == ({"writer-2", "author"}, 1)
     blind = github.forge()
     assert [blind.in_team(team, "author") for team in ("@acme/core", "@acme/docs")] == [None, None]
-    assert len(github.requests) == 3
+    assert len(github.requests) == 2
 
 
 def test_issues_of_another_private_repository(github):
@@ -136,3 +138,99 @@ def test_the_queue_commits_that_hold_a_pull_request(github):
     commits = [pull.enqueue() for pull in pulls[:3]]
     held = [github.forge().queue_commits("main", pull.number) for pull in pulls]
     assert held == [commits, commits[1:], commits[2:], []]
+
+
+def test_a_token_that_may_add_a_label_but_not_create_it(github, pull):
+    forge = github.forge(github.token(lacks=("issues: write",)))
+    with pytest.raises(Forbidden, match=r"gh label create needs_human.*`issues: write`"):
+        forge.add_label(1, "needs_human")
+    github.labels.append("needs_human")
+    forge.add_label(1, "needs_human")
+    assert pull.labels == ["needs_human"]
+
+
+def test_what_github_counts_but_hides_fails_no_list(github, pull):
+    github.spammers.add("outsider")
+    for login in ("outsider", "reader"):
+        pull.comment(login, "Hello")
+        pull.review(login, "COMMENTED")
+    pull.closes = [github.open_issue(repo="acme/plans", private=True)]
+    forge = github.forge()
+    assert [each.author.login for each in (*forge.comments(1), *forge.reviews(1))] == ["reader"] * 2
+    assert forge.closing_issues(1) == []
+
+
+def test_a_team_that_the_token_cannot_see_leaves_the_timeline_readable(github, pull):
+    seeing = github.forge(github.token(sees_teams=True))
+    seeing.request_review(1, "@acme/core")
+    assert [move.name for forge in (seeing, github.forge()) for move in forge.moves(1)] == ["@acme/core", ""]
+
+
+def test_a_stack_and_its_queue(github):
+    tip = github.commit("main", {"a": "1\n"})
+    release = github.commit("release", {"r": "1\n"}, parent=tip)
+    layers = [github.open_pull({"b": "1\n"}, base="release")]
+    for name in "cd":
+        layers.append(github.open_pull({name: "1\n"}, base=layers[-1].branch))
+    github.stack(*layers)
+    forge = github.forge()
+    assert forge.pull(3)[-2:] == ("release", release)
+    held = forge.queued_pulls("release", layers[2].enqueue())
+    assert [(pull.number, pull.stack_base) for pull in held] == [(number, "release") for number in (1, 2, 3)]
+
+
+def test_a_server_that_knows_no_stacks_is_asked_about_them_once(github, pull):
+    github.knows_stacks = False
+    forge = github.forge()
+    assert (forge.pull(1).stack_base, len(forge.open_pulls()), len(github.requests)) == (None, 1, 3)
+
+
+def test_pushes_over_several_pages_and_from_forks(github, pull):
+    for _ in range(120):
+        pull.move_to(pull.head, pusher="writer")
+    assert [push.login for push in github.forge().pushes(1)] == ["author", *["writer"] * 120]
+    fork = github.open_pull({"b": "1\n"}, author="outsider", fork=True)
+    assert [push.login for push in github.forge().pushes(2)] == ["outsider"]
+    fork.source = None
+    assert github.forge().pushes(2) is None
+
+
+def test_a_hundred_open_or_merged_pull_requests_take_a_few_requests(github, pull):
+    pulls = [pull, *(github.open_pull(head=pull.head) for _ in range(99))]
+    for _ in range(60):
+        pull.comment("reader", "Hello")
+    snapshots = github.forge().snapshots("prjudge")
+    assert (len(snapshots), len(snapshots[0].comments), len(github.requests)) == (100, 60, 6)
+    for each in pulls:
+        each.state, each.merged_at = "MERGED", each.touch()
+    merged = list(github.forge().merged_in_full(skip={2}))
+    assert (len(merged), len(merged[-1].comments), len(github.requests)) == (99, 60, 12)
+
+
+def test_an_actions_tags_and_advisories(github):
+    action = github.add_repository("tools/cache")
+    commit = action.commit("main", {"action.yml": "runs: {}\n"})
+    action.tag("v1.0.0", published="2026-01-02T03:04:05Z")
+    action.tag("v1.1.0", annotated=True, published="2026-01-02T03:04:05Z", immutable=True)
+    action.tag("v1")
+    action.branch("v2")
+    forge, locked = github.forge(), datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)
+    tags = [forge.action_tag("tools/cache", name) for name in ("v1.0.0", "v1.1.0", "v1", "v2", commit)]
+    assert tags == [(commit, None), (commit, locked), (commit, None), None, None]
+    assert forge.action_tag("tools/absent", "v1") is None
+    github.advisories += [("A", "reviewed", "tools/cache@1.0.0"), ("B", "malware", "tools/cache@1.0.0")]
+    assert forge.action_advisories("tools/cache", "1.0.0") == [Advisory("A", False), Advisory("B", True)]
+    assert forge.action_advisories("tools/cache", "1.1.0") == []
+
+
+def test_an_owners_repositories_after_a_rate_limit(github):
+    github.add_repository("acme/web")
+    github.add_repository("acme/copy").fork = True
+    github.add_repository("other/web")
+    waits = []
+    github.fail(0, Reply(403, {"message": "API rate limit exceeded"}, {"Retry-After": 900}))
+    patience = QUICK._replace(rate_limit_seconds=3600, on_wait=waits.append)
+    for place, names in (("acme", "app web"), ("orgs/acme/repositories", "app web"), ("acme/web", "web")):
+        forges = connect_repos(f"{github.url}/{place}", github.env(), patience)
+        assert [forge.repo for forge in forges] == [f"acme/{name}" for name in names.split()]
+    assert waits == [900]

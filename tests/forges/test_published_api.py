@@ -50,10 +50,30 @@ def used(tmp_path_factory):
             forge.reviews,
             forge.commits,
             forge.moves,
+            forge.mergeable,
             forge.threads,
             forge.closing_issues,
         ):
             assert read(number)
+        forge.request_review(number, "writer")
+        forge.request_review(number, "@acme/core")
+        assert forge.moves(number)
+        assert forge.pushes(number)
+        assert forge.statuses(pull.head, "prjudge")
+        assert forge.snapshots("prjudge")
+        hub.set_status(pull.activity[0].after, "pending")
+        assert forge.earlier_statuses(number, "prjudge")
+        assert list(forge.merged_in_full())
+        assert forge.repositories("acme")
+        assert forge.read_file(hub.name, "src/a", "main")
+        hub.tag("v1", annotated=True, published=hub.now(), immutable=True)
+        assert forge.action_tag(hub.name, "v1")
+        hub.advisories.append(("GHSA-1", "malware", "acme/app@1"))
+        assert forge.action_advisories(hub.name, "1")
+        hub.branch("release")
+        lower = hub.open_pull({"lower": "1\n"}, base="release")
+        hub.stack(lower, upper := hub.open_pull({"upper": "1\n"}, base=lower.branch))
+        assert forge.pull(upper.number).stack_tip
         assert forge.checks(pull.head)
         assert forge.open_pulls()
         assert list(forge.merged_pulls())
@@ -75,7 +95,7 @@ def test_every_rest_route(used, product):
         assert set(request.query) <= {parameter["name"] for parameter in operation["parameters"]}
         reply = operation["responses"][str(request.reply.status)]
         for part, body in ((operation.get("requestBody"), request.json), (reply, request.reply.body)):
-            if body is not None:
+            if isinstance(body, dict | list):
                 Draft4Validator(part["content"]["application/json"]["schema"]).validate(body)
 
 

@@ -154,8 +154,8 @@ class Issue:
             id=made["id"],
             author=made["user"]["login"],
             body=made["body"],
-            edit=lambda body: self.project.api("PATCH", path, {"body": body}),
-            delete=lambda: self.project.api("DELETE", path),
+            edit=lambda body, by="admin": self.project.api("PATCH", path, {"body": body}, by),
+            delete=lambda by="admin": self.project.api("DELETE", path, by=by),
         )
 
     @property
@@ -168,6 +168,16 @@ class Issue:
 
     def comment(self, author, body):
         return self._comment(self._api("POST", "/comments", {"body": body}, author))
+
+    def _label_id(self, name):
+        known = [label for label in self.project.api("GET", "/labels") if label["name"] == name]
+        return (known or [self.project.api("POST", "/labels", {"name": name, "color": "ededed"})])[0]["id"]
+
+    def label(self, name, by="writer"):
+        self._api("POST", "/labels", {"labels": [self._label_id(name)]}, by)
+
+    def unlabel(self, name, by="writer"):
+        self._api("DELETE", f"/labels/{self._label_id(name)}", by=by)
 
     def close(self):
         self._api("PATCH", body={"state": "closed"})
@@ -191,27 +201,33 @@ class Pull(Issue):
         statuses = self.project.api("GET", f"/commits/{self.head}/status")["statuses"] or ()
         return next((status["status"] for status in statuses if status["context"] == "prjudge"), None)
 
+    @property
+    def requested(self):
+        return [user["login"] for user in self._pull_api("GET")["requested_reviewers"] or ()]
+
     def _last_push(self):
         return max((e["id"] for e in self._api("GET", "/timeline") if e["type"] == "pull_push"), default=0)
 
     def move_to(self, commit, author=None):
         """Push any commit as the head, and wait until Gitea has noticed."""
         before, self.head = self._last_push(), commit
+        self.project.repo.set_ref(f"refs/heads/{self.branch}", commit)
         self.project.push(commit, self.branch, author or self.author, self.source)
         eventually(lambda: self._last_push() > before, "the push to reach the pull request")
         return commit
 
-    def _commit(self, files, parent, author, message, merge=None):
+    def _commit(self, files, parent, author, message, pusher):
         author = author or self.author
-        commit = self.project.repo.commit("scratch", files, parent, message, author, merge)
-        return self.move_to(commit, author)
+        commit = self.project.repo.commit("scratch", files, parent, message, author)
+        return self.move_to(commit, pusher or author)
 
-    def push(self, files, author=None, message="Change"):
-        return self._commit(files, self.head, author, message)
+    def push(self, files, author=None, message="Change", pusher=None):
+        """With a `pusher`, `author` need have no account."""
+        return self._commit(files, self.head, author, message, pusher)
 
-    def force_push(self, files, author=None, message="Change again"):
+    def force_push(self, files, author=None, message="Change again", pusher=None):
         """Replace the whole change by one commit of these files on the base's tip."""
-        return self._commit(files, self.project.tip(self.base), author, message)
+        return self._commit(files, self.project.tip(self.base), author, message, pusher)
 
     def rebase(self, author=None):
         """Force-push the same change as one commit on the base's tip."""
@@ -247,11 +263,12 @@ class Pull(Issue):
         for author, body in comments:
             self.review(author, "COMMENTED", comments=[{"path": path, "new_position": line, "body": body}])
 
-    def merge(self, by="writer"):
-        """Whether Gitea let it merge."""
+    def merge(self, by="writer", delete_branch=False):
+        """Whether Gitea let it merge. Deleting the branch retargets those that are based on it."""
+        wish = {"Do": "merge", "delete_branch_after_merge": delete_branch}
 
         def settled():
-            reply = self.project.send("POST", f"/pulls/{self.number}/merge", {"Do": "merge"}, by)
+            reply = self.project.send("POST", f"/pulls/{self.number}/merge", wish, by)
             return None if "try again later" in reply.text else [reply]
 
         [reply] = eventually(settled, "Gitea to check the pull request")
@@ -274,6 +291,10 @@ class Project:
         for login, role in ROLES.items():
             if role:
                 self.api("PUT", f"/collaborators/{login}", {"permission": role})
+
+    def add_repository(self, name, private=False):
+        """Another repository of `acme`. The server is shared, so it gets a fresh name: use its `name`."""
+        return Project(f"{self.repo.path}-{next(self.server.names)}", private)
 
     def send(self, method, path, body=None, by="admin"):
         return self.server.send(method, f"/repos/{self.name}{path}", body, by)
@@ -322,7 +343,7 @@ class Project:
 
     def open_pull(
         self, files=None, *, head=None, author="author", base="main", fork=False, draft=False,
-        title="A change", body="",
+        title="A change", body="", pusher=None,
     ):  # fmt: skip
         """One commit of `files` on the base's tip, or else the commit `head`."""
         if not self.tip():
@@ -331,7 +352,8 @@ class Project:
         branch = f"change-{next(self.server.names)}"
         eventually(lambda: not self.api("GET", "")["empty"], "the first push")
         source = self.api("POST", "/forks", {}, author)["full_name"] if fork else self.name
-        self.push(head, branch, author, source)
+        self.push(head, branch, pusher or author, source)
+        self.repo.set_ref(f"refs/heads/{branch}", head)
         wish = {"base": base, "head": f"{author}:{branch}" if fork else branch, "body": body}
         made = self.api("POST", "/pulls", wish | {"title": "WIP: " * draft + title}, author)
         return Pull(self, made, source)

@@ -10,6 +10,7 @@ What people can do to a pull request is in github_state.py, and the faults are i
 """
 
 import base64
+import copy
 import itertools
 import os
 import re
@@ -28,6 +29,11 @@ from support.github_rest import REPO, ROUTES
 from support.github_server import FAULTS, Refusal, Reply, Server
 from support.github_state import Issue, Pull, Token, locked
 
+NO_STACKS = {
+    "message": "Field 'stack' doesn't exist on type 'PullRequest'",
+    "locations": [{"line": 1, "column": 1}],
+    "extensions": {"code": "undefinedField", "typeName": "PullRequest", "fieldName": "stack"},
+}
 BOT = "github-actions[bot]"
 # Never sleeps. To meet a hang quickly, use `QUICK._replace(timeout=0.3)`.
 QUICK = Patience(timeout=20, sleep=lambda seconds: None)
@@ -35,14 +41,14 @@ QUICK = Patience(timeout=20, sleep=lambda seconds: None)
 
 @cache
 def _pattern(path):
-    return re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", path))
+    # Only a git reference may have slashes in it.
+    pattern = path.replace("/git/ref/{ref}", "/git/ref/(?P<ref>.+)")
+    return re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", pattern))
 
 
 class GitHub:
     def __init__(self, folder, name="acme/app", private=False, tls=None):
         """`tls` is the files of a certificate and its key."""
-        self.name, self.private, self.default_branch = name, private, "main"
-        self.repo = Store(folder)
         self.lock = threading.RLock()
         # Roles: admin, maintain, write, triage, read or none. A commit's author is LOGIN@example.com.
         self.users = {
@@ -55,12 +61,18 @@ class GitHub:
         self.users |= {BOT: "none", "dependabot[bot]": "none"}
         # "@acme/team": [login, ...], for tokens with `sees_teams`.
         self.teams = {}
-        self.issues, self.pulls, self.labels, self.queue = {}, [], [], []
-        # Every status ever set, oldest first; and {commit: {name: conclusion, or None while it runs}}.
-        self.statuses, self.check_runs = [], {}
+        # Accounts that GitHub hides as spam, but may still count.
+        self.spammers = set()
         # Settings, and behaviour that GitHub does not promise.
         self.actions_may_approve = self.creates_labels = self.force_push_moves_reviews = True
+        self.update_branch_moves_reviews = True
+        # Enterprise Server may lack the field.
+        self.knows_stacks = True
         self.max_tree_entries = 100_000
+        # Of Actions: (id, "reviewed" or "malware", "owner/name@version").
+        self.advisories = []
+        # Of every repository on this server.
+        self.issues, self.hubs = {}, {}
 
         self.requests, self.bytes_sent, self.latency, self.longest_hang = [], 0, 0, 60
         # Each is called with a Request before it is answered, and may return a name from FAULTS or a Reply.
@@ -72,8 +84,26 @@ class GitHub:
         self._default_token = self.token()
         self._server = Server(self, tls)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
-        self.api_url, self.repo_url = f"{self.url}/api/v3", f"{self.url}/{name}"
+        self.api_url, self.home = f"{self.url}/api/v3", self
+        self._become(folder, name, private)
         threading.Thread(target=self._server.run, daemon=True).start()
+
+    def _become(self, folder, name, private):
+        self.name, self.private, self.default_branch, self.fork = name, private, "main", False
+        self.repo, self.repo_url = Store(folder), f"{self.url}/{name}"
+        self.pulls, self.labels, self.queue = [], [], []
+        # Every status ever set, oldest first; and {commit: {name: conclusion, or None while it runs}}.
+        self.statuses, self.check_runs = [], {}
+        # By tag: when its release was published, and whether it is immutable.
+        self.releases = {}
+        self.hubs[name.lower()] = self
+
+    @locked
+    def add_repository(self, name, private=False):
+        """Another repository on this server, with the same users, tokens, requests and hooks."""
+        other = copy.copy(self)
+        other._become(f"{self.repo.path}-{len(self.hubs)}", name, private)
+        return other
 
     def __enter__(self):
         return self
@@ -84,7 +114,8 @@ class GitHub:
     @locked
     def close(self):
         self._server.stop()
-        self.repo.close()
+        for hub in self.hubs.values():
+            hub.repo.close()
         if self.errors:
             raise self.errors[0]
 
@@ -140,17 +171,31 @@ class GitHub:
     @locked
     def open_pull(
         self, files=None, *, head=None, author="author", base=None, branch=None, fork=False, draft=False,
-        title="A change", body="",
+        title="A change", body="", pusher=None,
     ):  # fmt: skip
         """One commit of `files` on the base's tip, or else the commit `head`."""
         if not self.tip(self.default_branch):
             self.commit(self.default_branch, {"README.md": "A project.\n"})
         self.users.setdefault(author, "none")
         pull = Pull(self, title, body, author, base or self.default_branch, branch, fork, draft)
-        pull.move_to(head) if head else pull.push(files)
+        pull.move_to(head, pusher=pusher) if head else pull.push(files, pusher=pusher)
         self.pulls.append(pull)
         self.issues[self.name, pull.number] = pull
         return pull
+
+    def stack(self, *layers):
+        """Make a stack of these pull requests, the lowest first. Each is based on the one below."""
+        for layer in layers:
+            layer.stack = list(layers)
+
+    @locked
+    def tag(self, name, commit=None, annotated=False, published=None, immutable=False):
+        """A tag, by default of the default branch's tip, with a release if `published` gives its time."""
+        commit = commit or self.tip(self.default_branch)
+        self.repo.git("tag", "-f", *(["-a", "-m", name] if annotated else []), name, commit)
+        if published:
+            self.releases[name] = published, immutable
+        return commit
 
     @locked
     def open_issue(self, title="A wish", body="", author="author", repo=None, private=False):
@@ -163,7 +208,7 @@ class GitHub:
 
     def repositories(self):
         """Whether each is private."""
-        return {self.name: self.private, **self._others}
+        return {hub.name: hub.private for hub in self.hubs.values()} | self._others
 
     @locked
     def set_status(self, commit, state, context="prjudge", description="", target_url=None, by=BOT):
@@ -235,6 +280,8 @@ class GitHub:
                 if request.path != "/graphql":
                     return self._answer_rest(request)
                 asked = request.json
+                if not self.knows_stacks and "stack {" in asked["query"]:
+                    return Reply(200, {"errors": [NO_STACKS]})
                 return Reply(
                     200, execute(Graph(self, request.token).root(), asked["query"], asked["variables"])
                 )
@@ -242,16 +289,18 @@ class GitHub:
             return refusal.reply
 
     def _admit(self, request, repo, needs):
-        if repo.lower() != self.name.lower() or not request.token.sees(self, self.name):
+        hub = self.hubs.get(repo.lower())
+        if not hub or not request.token.sees(self, hub.name):
             raise Refusal(404, "Not Found")
         if needs and not request.token.allows(needs):
             raise Refusal(403, "Resource not accessible by integration")
+        return hub
 
     def _answer_git(self, request):
-        self._admit(request, request.path[1:].partition(".git/")[0], "contents: read")
+        hub = self._admit(request, request.path[1:].partition(".git/")[0], "contents: read")
         kind = "result" if request.raw else "advertisement"
         headers = {"Content-Type": f"application/x-git-upload-pack-{kind}"}
-        return Reply(200, self.repo.upload_pack(request.raw), headers)
+        return Reply(200, hub.repo.upload_pack(request.raw), headers)
 
     def _answer_rest(self, request):
         for method, path, needs, handler in (*self._routes, *ROUTES):
@@ -259,8 +308,10 @@ class GitHub:
                 request.route = path
                 parts = {name: unquote(value) for name, value in match.groupdict().items()}
                 repo = f"{parts.pop('owner')}/{parts.pop('repo')}" if path.startswith(REPO) else self.name
-                self._admit(request, repo, needs)
-                reply = handler(self, request, **parts)
+                # A fork's only record here is its activity.
+                fork = path.endswith("/activity") and repo.lower() not in self.hubs
+                request.repo = repo
+                reply = handler(self if fork else self._admit(request, repo, needs), request, **parts)
                 return reply if isinstance(reply, Reply) else Reply(200, reply)
         raise Refusal(404, "Not Found")
 

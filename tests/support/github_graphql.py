@@ -51,16 +51,17 @@ def execute(root, query, variables):
     return {"data": data} | ({"errors": errors} if errors else {})
 
 
-def connection(items, shape=lambda item: item, first=100, after=None, most=None, **defaults):
-    assert 0 < first <= 100
-    start = int(after or 0)
+def connection(
+    items, shape=lambda item: item, first=None, after=None, last=None, most=None, hidden=0, **defaults
+):
+    size = first or last
+    assert 0 < size <= 100
     listed = items[:most]
-    nodes = [shape(item) for item in listed[start : start + first]]
-    more = {
-        "hasNextPage": start + first < len(listed),
-        "endCursor": str(start + len(nodes)) if nodes else None,
-    }
-    return {"totalCount": len(items), "pageCount": len(nodes), "pageInfo": more, "nodes": nodes}
+    start = max(len(listed) - last, 0) if last else int(after or 0)
+    nodes = [shape(item) for item in listed[start : start + size]]
+    edges = [{"cursor": str(start + place + 1)} for place in range(len(nodes))]
+    more = {"hasNextPage": start + size < len(listed), "endCursor": edges[-1]["cursor"] if nodes else None}
+    return {"totalCount": len(items) + hidden, "pageInfo": more, "edges": edges, "nodes": nodes}
 
 
 def listing(items, shape=lambda item: item):
@@ -119,12 +120,22 @@ class Graph:
             "viewer": {"login": self.token.login},
             "repository": self.repository,
             "organization": self.organization,
+            "repositoryOwner": self.owner,
             "node": lambda _, id: thread_node(next(thread for thread in threads if thread.id == id)),
         }
 
     def need(self, permission):
         if not self.token.allows(permission):
             raise Failure("FORBIDDEN", "Resource not accessible by integration")
+
+    def owner(self, _, login):
+        own = [hub for name, hub in self.hub.hubs.items() if name.startswith(f"{login.lower()}/")]
+
+        def repositories(_, isFork, **paging):
+            seen = [hub for hub in own if hub.fork == isFork and self.token.sees(hub, hub.name)]
+            return connection(seen, lambda hub: {"nameWithOwner": hub.name}, **paging)
+
+        return {"__typename": "Organization", "repositories": repositories} if own else None
 
     def organization(self, _, login):
         if not self.token.sees_teams:
@@ -133,12 +144,7 @@ class Graph:
         def team(_, slug):
             logins = self.hub.teams.get(f"@{login}/{slug}".lower())
 
-            def members(_, query, **paging):
-                return connection(
-                    [{"login": name} for name in logins if query.lower() in name.lower()], **paging
-                )
-
-            return None if logins is None else {"members": members}
+            return None if logins is None else {"members": listing(logins, lambda name: {"login": name})}
 
         return {"team": team}
 
@@ -147,6 +153,9 @@ class Graph:
         repo = next((repo for repo in hub.repositories() if repo.lower() == f"{owner}/{name}".lower()), None)
         if not repo or not self.token.sees(hub, repo):
             raise Failure("NOT_FOUND", f"Could not resolve to a Repository with the name '{owner}/{name}'.")
+
+        if hub.hubs.get(repo.lower(), hub) is not hub:
+            return Graph(hub.hubs[repo.lower()], self.token).repository(_, owner, name)
 
         def issue(_, number, pull_only=False):
             found = hub.issues.get((repo, number))
@@ -211,7 +220,45 @@ class Graph:
             "committedDate": info.date,
             "committer": person(info.committer),
             "authors": listing(info.authors, person),
+            "status": lambda _: self.status(commit),
             "parents": listing(info.parents, lambda parent: {"oid": parent}),
+        }
+
+    def status(self, commit):
+        def context(_, name):
+            found = self.hub.status(commit, name.lower())
+            return found and {
+                "state": found.state.upper(),
+                "description": found.description,
+                "targetUrl": found.target_url,
+                "createdAt": found.at,
+                "creator": actor(found.by),
+            }
+
+        self.need("statuses: read")
+        return {"context": context} if any(each.commit == commit for each in self.hub.statuses) else None
+
+    def said(self, items, shape, **paging):
+        seen = [item for item in items if item.author not in self.hub.spammers]
+        return connection(seen, shape, hidden=len(items) - len(seen), **paging)
+
+    def event(self, event):
+        def reviewer(_):
+            if "/" not in event.reviewer:
+                return actor(event.reviewer)
+            if not self.token.sees_teams:
+                raise Failure("FORBIDDEN", "Resource not accessible by integration")
+            return {"__typename": "Team", "combinedSlug": event.reviewer.removeprefix("@")}
+
+        return {
+            "__typename": event.kind,
+            "createdAt": event.at,
+            "actor": actor(event.by),
+            **dict.fromkeys(("previousRefName", "oldBase"), lambda _: event.old),
+            **dict.fromkeys(("currentRefName", "newBase"), lambda _: event.new),
+            "beforeCommit": lambda _: self.commit(event.before),
+            "label": lambda _: {"name": event.label},
+            "requestedReviewer": reviewer,
         }
 
     def issue(self, issue):
@@ -222,8 +269,9 @@ class Graph:
             "title": issue.title,
             "body": issue.body,
             "author": actor(issue.author),
-            "repository": {"nameWithOwner": issue.repo},
-            "comments": listing(issue.comments, comment_node),
+            "repository": lambda _: self.repository(_, *issue.repo.split("/")),
+            "createdAt": issue.created_at,
+            "comments": lambda _, **paging: self.said(issue.comments, comment_node, **paging),
             "labels": listing(issue.labels, lambda name: {"name": name}),
         }
 
@@ -233,16 +281,21 @@ class Graph:
             return connection(listed, lambda commit: {"commit": self.commit(commit)}, most=250, **paging)
 
         def reviews(_, states, **paging):
-            return connection([r for r in pull.reviews if r.state in states], review_node, **paging)
+            return self.said([r for r in pull.reviews if r.state in states], review_node, **paging)
+
+        def closing_issues(_, **paging):
+            seen = [issue for issue in pull.closes if self.token.sees(self.hub, issue.repo)]
+            return connection(seen, self.issue, hidden=len(pull.closes) - len(seen), **paging)
 
         def timeline(_, itemTypes, **paging):
             kinds = {kind.title().replace("_", "") for kind in itemTypes}
-            events = [{"__typename": kind, "createdAt": at} for kind, at in pull.events if kind in kinds]
-            return connection(events, **paging)
+            events = [event for event in pull.events if event.kind in kinds]
+            return connection(events, self.event, hidden=len(pull.events) - len(events), **paging)
 
         return self.issue(pull) | {
             "__typename": "PullRequest",
             "state": pull.state,
+            "mergeable": pull.mergeable,
             "isDraft": pull.draft,
             "isCrossRepository": pull.fork,
             "assignees": listing(pull.assignees, lambda login: {"login": login}),
@@ -251,20 +304,24 @@ class Graph:
             "baseRef": lambda _: self.ref(_, f"refs/heads/{pull.base}"),
             "headRefName": pull.branch,
             "headRefOid": pull.head,
+            "headRepository": pull.source and {"nameWithOwner": pull.source},
+            "stack": pull.stack_base and {"baseRefName": pull.stack_base},
             "mergedAt": pull.merged_at,
+            "mergedBy": actor(pull.merged_by),
+            "mergeCommit": pull.merge_commit and {"oid": pull.merge_commit},
             "updatedAt": pull.updated_at,
             "commits": commits,
             "reviews": reviews,
             "timelineItems": timeline,
             "reviewThreads": listing(pull.threads, thread_node),
-            "closingIssuesReferences": listing(
-                [issue for issue in pull.closes if self.token.sees(self.hub, issue.repo)], self.issue
-            ),
+            "closingIssuesReferences": closing_issues,
         }
 
-    def pulls(self, _, states, orderBy=None, **paging):
+    def pulls(self, _, states, orderBy=None, headRefName=None, baseRefName=None, **paging):
         self.need("pull-requests: read")
         pulls = [pull for pull in self.hub.pulls if pull.state in states]
+        if headRefName:
+            pulls = [pull for pull in pulls if (pull.branch, pull.base) == (headRefName, baseRefName)]
         if orderBy:
             pulls.sort(key=lambda pull: pull.updated_at, reverse=True)
         return connection(pulls, self.pull, **paging)
@@ -273,6 +330,6 @@ class Graph:
         entries = [
             {"position": place, "baseCommit": {"oid": e.base}, "headCommit": {"oid": e.commit}}
             | {"pullRequest": self.pull(e.pull)}
-            for place, e in enumerate((e for e in self.hub.queue if e.pull.base == branch), 1)
+            for place, e in enumerate((e for e in self.hub.queue if e.branch == branch), 1)
         ]
         return {"entries": listing(entries)} if entries else None

@@ -245,6 +245,13 @@ def combined_status(hub, request, ref):
     return Reply(200, body, link)
 
 
+@route("GET", REPO + "/commits/{ref}/statuses", "statuses: read")
+def status_history(hub, request, ref):
+    commit = found(hub.repo.resolve(ref))
+    page, link = paged(hub, request, [status for status in reversed(hub.statuses) if status.commit == commit])
+    return Reply(200, [status_json(hub, each) | {"creator": user_json(hub, each.by)} for each in page], link)
+
+
 @route("GET", REPO + "/commits/{ref}/check-runs", "checks: read")
 def check_runs(hub, request, ref):
     runs = [
@@ -273,12 +280,18 @@ def label_json(hub, name):
     return identity(hub, hub.labels.index(name)) | look | {"name": name}
 
 
+def _may_create_labels(request):
+    if not request.token.allows("issues: write"):
+        raise Refusal(403, "You do not have permission to create labels on this repository.")
+
+
 def _label_named(names, name):
     return next((known for known in names if known.lower() == name.lower()), None)
 
 
 @route("POST", REPO + "/labels", "pull-requests: write")
 def create_label(hub, request):
+    _may_create_labels(request)
     if _label_named(hub.labels, name := request.json["name"]):
         raise invalid("already_exists")
     hub.labels.append(name)
@@ -290,15 +303,17 @@ def add_labels(hub, request, issue_number):
     issue = _issue(hub, issue_number)
     for name in request.json["labels"]:
         known = _label_named(hub.labels, name)
-        if (known or hub.creates_labels) and known not in issue.labels:
-            issue.labels.append(known or name)
+        if not known:
+            _may_create_labels(request)
+        if known or hub.creates_labels:
+            issue.label(known or name, request.token.login)
     return _labels_of(hub, issue)
 
 
 @route("DELETE", REPO + "/issues/{issue_number}/labels/{name}", "pull-requests: write")
 def remove_label(hub, request, issue_number, name):
     issue = _issue(hub, issue_number)
-    issue.labels.remove(found(_label_named(issue.labels, name)))
+    issue.unlabel(found(_label_named(issue.labels, name)), request.token.login)
     return _labels_of(hub, issue)
 
 
@@ -359,3 +374,104 @@ def permission(hub, request, username):
         "role_name": role,
         "user": None,
     }
+
+
+@route("POST", REPO + "/pulls/{pull_number}/requested_reviewers", "pull-requests: write")
+def request_reviewers(hub, request, pull_number):
+    pull, owner = _issue(hub, pull_number), hub.name.partition("/")[0]
+    users, teams = (request.json.get(key, []) for key in ("reviewers", "team_reviewers"))
+    if pull.author in users:
+        raise Refusal(422, "Review cannot be requested from pull request author.")
+    if any(hub.users.get(login, "none") == "none" for login in users):
+        raise Refusal(422, "Reviews may only be requested from collaborators.")
+    if teams and not request.token.sees_teams:
+        raise invalid("Could not resolve to a node with the global id of the team.")
+    for name in (*users, *(f"@{owner}/{team}" for team in teams)):
+        pull.request_review(name, request.token.login)
+    # GitHub answers with the whole pull request, which nothing reads.
+    return Reply(201, b"{}")
+
+
+def by_cursor(hub, request, items):
+    size, start = min(int(request.query.get("per_page", 30)), 100), int(request.query.get("after", 0))
+    link = {"Link": f'<{hub.api_url}{request.path}?after={start + size}>; rel="next"'}
+    return Reply(200, items[start : start + size], link if start + size < len(items) else {})
+
+
+@route("GET", REPO + "/activity", "contents: read")
+def activity(hub, request):
+    ref = request.query["ref"]
+    pulls = [pull for pull in hub.pulls if (pull.source, f"refs/heads/{pull.branch}") == (request.repo, ref)]
+    entries = [
+        {
+            "id": place,
+            "node_id": f"node{place}",
+            "ref": ref,
+            "before": push.before or "0" * 40,
+            "after": push.after,
+        }
+        | {"timestamp": push.at, "activity_type": push.kind, "actor": user_json(hub, push.by)}
+        for place, push in enumerate(push for pull in pulls for push in pull.activity)
+    ]
+    return by_cursor(hub, request, entries[::-1])
+
+
+@route("GET", REPO + "/commits", "contents: read")
+def newest_commit(hub, request):
+    assert request.query["per_page"] == "1"
+    return [commit_json(hub, found(hub.repo.resolve(f"{request.query['sha']}^{{commit}}")))]
+
+
+def _git_object(hub, name):
+    target, kind, _ = found(hub.repo.info(name))
+    return {"type": kind, "sha": target, "url": hub.url}
+
+
+@route("GET", REPO + "/git/ref/{ref}", "contents: read")
+def git_ref(hub, request, ref):
+    return {"ref": f"refs/{ref}", "node_id": ref, "url": hub.url, "object": _git_object(hub, f"refs/{ref}")}
+
+
+@route("GET", REPO + "/git/tags/{tag_sha}", "contents: read")
+def annotated_tag(hub, request, tag_sha):
+    target = _git_object(hub, hub.repo.read(tag_sha).split()[1].decode())
+    tagger = {"name": "Sample", "email": "sample@example.com", "date": hub.now()}
+    return dict.fromkeys(("node_id", "sha", "tag", "message"), tag_sha) | {
+        "url": hub.url,
+        "tagger": tagger,
+        "object": target,
+    }
+
+
+@route("GET", REPO + "/releases/tags/{tag}", "contents: read")
+def release(hub, request, tag):
+    published, immutable = found(hub.releases.get(tag))
+    return (
+        identity(hub, 1)
+        | dict.fromkeys(("html_url", "assets_url", "upload_url", "tarball_url", "zipball_url"), hub.url)
+        | {"tag_name": tag, "name": tag, "target_commitish": hub.default_branch, "assets": []}
+        | {"draft": False, "prerelease": False, "author": user_json(hub, "admin"), "immutable": immutable}
+        | {"created_at": "2020-01-01T00:00:00Z", "published_at": published}
+    )
+
+
+@route("GET", "/advisories")
+def advisories(hub, request):
+    assert request.query["ecosystem"] == "actions"
+    unknown = """cve_id repository_advisory_url description source_code_location identifiers references
+        github_reviewed_at nvd_published_at withdrawn_at vulnerabilities cvss cwes credits"""
+    entries = [
+        dict.fromkeys(unknown.split())
+        | dict.fromkeys(("published_at", "updated_at"), hub.now())
+        | {
+            "ghsa_id": name,
+            "type": kind,
+            "url": hub.url,
+            "html_url": hub.url,
+            "summary": name,
+            "severity": "high",
+        }
+        for name, kind, affects in hub.advisories
+        if (kind, affects) == (request.query.get("type", "reviewed"), request.query["affects"])
+    ]
+    return by_cursor(hub, request, entries)

@@ -30,6 +30,7 @@ class Request:
     token: object = None
     # The OpenAPI path that it matched, the fault that it met, and what it was answered.
     route: str | None = None
+    repo: str | None = None
     fault: object = None
     reply: object = field(default=None, repr=False)
 

@@ -36,7 +36,7 @@ class Token:
             return True
         return (
             self.sees_others
-            if repo != hub.name
+            if repo != hub.home.name
             else self.login.endswith("[bot]") or hub.users[self.login] != "none"
         )
 
@@ -85,7 +85,7 @@ class Issue:
         self.number = 1 + sum(known == repo for known, _ in hub.issues)
         self.url = f"{hub.url}/{repo}/{self.page}/{self.number}"
         self.comments, self.labels = [], []
-        self.touch()
+        self.created_at = self.touch()
 
     def touch(self):
         self.updated_at = self.hub.now()
@@ -109,6 +109,38 @@ class Pull(Issue):
         self.assignees, self.reviews, self.threads, self.events = [], [], [], []
         # The issues that GitHub links to it.
         self.closes = []
+        # Who was asked for a review, each push as GitHub records it, and the layers of its stack.
+        self.requested, self.activity, self.stack = [], [], []
+        # Where its branch is. None stands for a fork that the token cannot see.
+        self.source = f"{author}/fork" if fork else hub.name
+        self.merged_by = None
+        # Or CONFLICTING, or UNKNOWN.
+        self.mergeable = "MERGEABLE"
+
+    def _event(self, kind, by, **fields):
+        self.events.append(SimpleNamespace(kind=kind, at=self.touch(), by=by or self.author, **fields))
+
+    @locked
+    def label(self, name, by="writer"):
+        if name not in self.labels:
+            self.labels.append(name)
+            self._event("LabeledEvent", by, label=name)
+
+    @locked
+    def unlabel(self, name, by="writer"):
+        self.labels.remove(name)
+        self._event("UnlabeledEvent", by, label=name)
+
+    @locked
+    def request_review(self, name, by=None):
+        """Of a login or an "@org/team"."""
+        if name not in self.requested:
+            self.requested.append(name)
+            self._event("ReviewRequestedEvent", by, reviewer=name)
+
+    @property
+    def stack_base(self):
+        return self.stack[0].base if self.stack else None
 
     @property
     def base_tip(self):
@@ -127,48 +159,61 @@ class Pull(Issue):
         )
 
     @locked
-    def move_to(self, commit, force=False):
+    def move_to(self, commit, force=False, pusher=None):
         """Point the head at any commit. A force-push moves each review's commit along, as users report."""
-        self.head = commit
+        before, self.head = self.head if self.activity else None, commit
         self.hub.repo.set_ref(f"refs/pull/{self.number}/head", commit)
         if not self.fork:
             self.hub.repo.set_ref(f"refs/heads/{self.branch}", commit)
-        at = self.touch()
+        kind = "branch_creation" if not before else "force_push" if force else "push"
+        self.activity.append(
+            SimpleNamespace(kind=kind, by=pusher or self.author, before=before, after=commit, at=self.touch())
+        )
         if force:
-            self.events.append(("HeadRefForcePushedEvent", at))
-            for review in self.reviews if self.hub.force_push_moves_reviews else ():
-                review.commit = commit
+            self._event("HeadRefForcePushedEvent", pusher, before=before)
+            self._move_reviews(self.hub.force_push_moves_reviews)
+        return commit
+
+    def _move_reviews(self, moves):
+        for review in self.reviews if moves else ():
+            review.commit = self.head
+
+    def _pusher(self, author, pusher):
+        return pusher or (author if author in self.hub.users else None)
+
+    @locked
+    def push(self, files, author=None, message="Change", pusher=None):
+        """`author` need have no account. It is the pusher too if it has one, and else the opener is."""
+        commit = self._commit(files, self.head, author, message)
+        return self.move_to(commit, pusher=self._pusher(author, pusher))
+
+    @locked
+    def force_push(self, files, author=None, message="Change again", pusher=None):
+        """Replace the whole change by one commit of these files on the base's tip."""
+        commit = self._commit(files, self.base_tip, author, message)
+        return self.move_to(commit, True, self._pusher(author, pusher))
+
+    @locked
+    def rebase(self, author=None, pusher=None):
+        """Force-push the same change as one commit on the base's tip."""
+        tip = self.base_tip
+        commit = self.hub.merged(tip, self.head, [tip], author or self.author, "Rebased")
+        return self.move_to(commit, True, self._pusher(author, pusher))
+
+    @locked
+    def update_branch(self, author=None, pusher=None):
+        """Merge the base into the head, as the button does. That too can move a review's commit."""
+        parents = [self.head, self.base_tip]
+        commit = self.hub.merged(*parents, parents, author or self.author, f"Merge {self.base}")
+        self.move_to(commit, pusher=self._pusher(author, pusher))
+        self._move_reviews(self.hub.update_branch_moves_reviews)
         return commit
 
     @locked
-    def push(self, files, author=None, message="Change"):
-        return self.move_to(self._commit(files, self.head, author, message))
-
-    @locked
-    def force_push(self, files, author=None, message="Change again"):
-        """Replace the whole change by one commit of these files on the base's tip."""
-        return self.move_to(self._commit(files, self.base_tip, author, message), force=True)
-
-    @locked
-    def rebase(self, author=None):
-        """Force-push the same change as one commit on the base's tip."""
-        tip = self.base_tip
-        return self.move_to(
-            self.hub.merged(tip, self.head, [tip], author or self.author, "Rebased"), force=True
-        )
-
-    @locked
-    def update_branch(self, author=None):
-        """Merge the base into the head, as the button does."""
-        parents = [self.head, self.base_tip]
-        return self.move_to(self.hub.merged(*parents, parents, author or self.author, f"Merge {self.base}"))
-
-    @locked
     def retarget(self, base, automatic=False):
+        kind = "AutomaticBaseChangeSucceededEvent" if automatic else "BaseRefChangedEvent"
+        self._event(kind, None, old=self.base, new=base)
         self.base, self.recorded_base = base, self.hub.tip(base)
-        self.events.append(
-            ("AutomaticBaseChangeSucceededEvent" if automatic else "BaseRefChangedEvent", self.touch())
-        )
 
     def close(self):
         self.state = "CLOSED"
@@ -177,12 +222,15 @@ class Pull(Issue):
         self.state = "OPEN"
 
     @locked
-    def merge(self, squash=False):
+    def merge(self, squash=False, by="writer"):
         tip = self.recorded_base = self.base_tip
         parents, message = [tip] if squash else [tip, self.head], f"{self.title} (#{self.number})"
         self.merge_commit = self.hub.merged(tip, self.head, parents, self.author, message)
         self.hub.branch(self.base, self.merge_commit)
-        self.state, self.merged_at = "MERGED", self.touch()
+        self.state, self.merged_at, self.merged_by = "MERGED", self.touch(), by
+        if above := self.stack[1:]:
+            self.hub.stack(*above)
+            above[0].retarget(self.base, automatic=True)
         return self.merge_commit
 
     @locked
@@ -205,11 +253,16 @@ class Pull(Issue):
 
     @locked
     def enqueue(self):
-        """Join the base's merge queue, and return the queue's commit."""
-        ahead = [entry.commit for entry in self.hub.queue if entry.pull.base == self.base]
-        base = ahead[-1] if ahead else self.base_tip
+        """Join the merge queue, behind any layers below that have not, and return the queue's commit."""
+        queued = [entry.pull for entry in self.hub.queue]
+        for layer in self.stack[: self.stack.index(self)] if self.stack else ():
+            if layer not in queued:
+                layer.enqueue()
+        branch = self.stack_base or self.base
+        ahead = [entry.commit for entry in self.hub.queue if entry.branch == branch]
+        base = ahead[-1] if ahead else self.hub.tip(branch)
         commit = self.hub.merged(base, self.head, [base, self.head], "queue", f"Merge #{self.number}")
-        self.hub.queue.append(SimpleNamespace(pull=self, base=base, commit=commit))
+        self.hub.queue.append(SimpleNamespace(pull=self, branch=branch, base=base, commit=commit))
         return commit
 
     def dequeue(self):

@@ -5,7 +5,8 @@ Reads are retried and whole, or raise. A write is never sent twice unless the fo
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from prjudge.errors import PrjudgeError
@@ -70,6 +71,9 @@ class PullRequest(NamedTuple):
     default_branch: str
     default_tip: str
     private: bool
+    # The branch at the bottom of the stack that it is a layer of, and that branch's tip.
+    stack_base: str | None = None
+    stack_tip: str | None = None
 
 
 class PullSummary(NamedTuple):
@@ -78,6 +82,7 @@ class PullSummary(NamedTuple):
     base_ref: str
     head: str
     merged_at: str | None = None
+    stack_base: str | None = None
 
 
 class Comment(NamedTuple):
@@ -118,7 +123,20 @@ class Commit(NamedTuple):
 
 
 class Move(NamedTuple):
-    kind: Literal["retarget", "force_push"]
+    kind: Literal["retarget", "force_push", "label", "review_request"]
+    at: str
+    by: Person | None = None
+    # The label that was added, or the login or "@org/team" asked. Empty for a team that the token cannot see.
+    name: str = ""
+    # Of a retarget: the pull request that had merged the old base into the new one.
+    below: int | None = None
+
+
+class Push(NamedTuple):
+    login: str
+    # None for the push that created the branch, and where the forge does not say.
+    before: str | None
+    after: str
     at: str
 
 
@@ -126,6 +144,9 @@ class Status(NamedTuple):
     state: State
     description: str
     url: str | None = None
+    # Who set it and when. `status` leaves them empty, and `set_status` ignores them.
+    by: str = ""
+    at: str = ""
 
 
 class Check(NamedTuple):
@@ -150,6 +171,43 @@ class Thread(NamedTuple):
     path: str
     line: int | None
     comments: tuple[Comment, ...]
+
+
+class Snapshot(NamedTuple):
+    """An open pull request, with all that shows whether it has changed."""
+
+    pull: PullRequest
+    status: Status | None
+    reviews: list[PullReview]
+    comments: list[Comment]
+
+
+class MergedPull(NamedTuple):
+    number: int
+    url: str
+    title: str
+    base_ref: str
+    head: str
+    merged_at: str
+    merge_commit: str | None
+    merged_by: str | None
+    comments: tuple[Comment, ...]
+    reviews: tuple[PullReview, ...]
+    # At least the first few of each thread, resolved or not.
+    inline_comments: tuple[Comment, ...]
+    # The parents of each of its commits, or of the last 100.
+    commits: Mapping[str, tuple[str, ...]]
+
+
+class Tag(NamedTuple):
+    commit: str
+    # When its release was published, if that release locks the tag.
+    immutable_since: datetime | None
+
+
+class Advisory(NamedTuple):
+    id: str
+    malware: bool
 
 
 class Forge(Protocol):
@@ -188,6 +246,12 @@ class Forge(Protocol):
     def merged_pulls(self) -> Iterator[PullSummary]:
         """Newest first, read as far as the caller goes."""
 
+    def merged_in_full(self, skip: Container[int] = ()) -> Iterator[MergedPull]:
+        """Newest first, read as far as the caller goes, without the numbers in `skip`."""
+
+    def snapshots(self, context: str) -> list[Snapshot]:
+        """Every open pull request, with the newest status of that name on its head."""
+
     def queued_pulls(self, branch: str, commit: str) -> list[PullSummary]:
         """All that a merge queue's commit holds, each with its head as queued. Empty if that is unsure."""
 
@@ -214,6 +278,12 @@ class Forge(Protocol):
     def status(self, commit: str, context: str) -> Status | None:
         """The newest status of that name."""
 
+    def statuses(self, commit: str, context: str) -> list[Status]:
+        """Every status of that name that the commit has had, oldest first."""
+
+    def earlier_statuses(self, number: int, context: str) -> list[Status]:
+        """The newest status of each earlier head that the forge still knows, oldest first."""
+
     def set_status(self, commit: str, context: str, status: Status) -> None:
         """Cuts the description to the forge's limit."""
 
@@ -233,14 +303,26 @@ class Forge(Protocol):
 
     def dismiss_review(self, number: int, review_id: int, message: str) -> None: ...
 
+    def request_review(self, number: int, name: str) -> None:
+        """`name` is a login or "@org/team"."""
+
     def commits(self, number: int) -> list[Commit] | None:
         """Oldest first. None if the forge cannot list them all."""
 
     def moves(self, number: int) -> list[Move]:
-        """Every retarget and force-push, oldest first. Of the force-pushes, Gitea keeps only the last."""
+        """Oldest first. Of the force-pushes, Gitea keeps only the last."""
+
+    def pushes(self, number: int) -> list[Push] | None:
+        """By the forge's own record, since the branch was created, oldest first. None if that is hidden."""
 
     def can_write(self, login: str) -> bool:
         """By the repository's permissions, never by association. Cached."""
+
+    def can_maintain(self, login: str) -> bool:
+        """A maintainer or an admin. Cached along with `can_write`."""
+
+    def team_members(self, team: str) -> frozenset[str] | None:
+        """The logins of an "@org/team", in small letters. None if the token cannot tell. Cached."""
 
     def in_team(self, team: str, login: str) -> bool | None:
         """`team` is "@org/team". None if the token cannot tell. Cached."""
@@ -248,8 +330,25 @@ class Forge(Protocol):
     def is_public(self, repo: str) -> bool:
         """Whether anyone may read that repository of this forge. False if the token cannot see it. Cached."""
 
+    def repositories(self, owner: str) -> list[str]:
+        """The "owner/name" of each repository of a user or an organization, without forks."""
+
+    def read_file(self, repo: str, path: str, ref: str) -> tuple[bytes, str]:
+        """A regular file of any repository on this forge, and the commit that `ref` names. Cached."""
+
+    def action_tag(self, repo: str, tag: str) -> Tag | None:
+        """A tag of that very repository. None if there is none, or if this forge does not host Actions."""
+
+    def action_advisories(self, repo: str, version: str) -> list[Advisory]:
+        """Those that affect this version of an Action."""
+
     def issue(self, repo: str, number: int) -> Issue:
         """An issue or pull request of any repository on this forge."""
+
+    def issue_comments(self, repo: str, number: int) -> list[Comment]: ...
+
+    def mergeable(self, number: int) -> bool | None:
+        """False if it conflicts with its base, and None if the forge has not worked that out."""
 
     def closing_issues(self, number: int) -> list[tuple[str, int]]:
         """The (repo, number) of the issues that the forge itself links to the pull request."""

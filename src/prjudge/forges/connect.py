@@ -60,6 +60,16 @@ def connect_repo(url_or_remote: str, environ: Mapping[str, str], patience: Patie
     return _connect(place, repo, environ, patience)
 
 
+def connect_repos(url: str, environ: Mapping[str, str], patience: Patience = PATIENCE) -> list[Forge]:
+    """One repository by its address, or all of a user's or an organization's by theirs."""
+    place = _locate(url, environ, f"give one such as {GITHUB_COM}/OWNER or {GITHUB_COM}/OWNER/REPO")
+    parts = place.parts[1:2] if place.parts[:1] == ["orgs"] else place.parts
+    if len(parts) != 1 or not is_repo_name(any_repo := f"{parts[0]}/any"):
+        return [connect_repo(url, environ, patience)]
+    names = _connect(place, any_repo, environ, patience).repositories(parts[0])
+    return [_connect(place, name, environ, patience) for name in sorted(names, key=str.lower)]
+
+
 def _connect(place: _Place, repo: str, environ: Mapping[str, str], patience: Patience) -> Forge:
     variable = place.kind.token_variable
     token = environ.get(variable, "").strip()

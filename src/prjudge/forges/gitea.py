@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from prjudge.forges import (
@@ -15,11 +15,14 @@ from prjudge.forges import (
     ForgeError,
     InlineComment,
     Issue,
+    MergedPull,
     Move,
     NotFound,
     PullRequest,
     PullReview,
     PullSummary,
+    Push,
+    Snapshot,
     State,
     Status,
     Thread,
@@ -40,6 +43,8 @@ from prjudge.forges.shared import (
 
 READ, WRITE = "read:repository", "write:repository"
 TREE_PAGE = 1000
+# How far back a repository's feed and a pull request's earlier heads are read.
+MAX_FEED_ENTRIES, MAX_EARLIER_HEADS = 2000, 30
 _REVIEW_STATES: dict[str, Literal["approved", "changes_requested", "commented"]] = {
     "APPROVED": "approved",
     "REQUEST_CHANGES": "changes_requested",
@@ -93,14 +98,15 @@ class Gitea(SharedForge[GiteaObjects]):
         "contents: read": READ,
         "issues: read": "read:issue",
         "issues: write": "write:issue",
+        "labels: write": "write:issue",
+        "pull-requests: write": WRITE,
         "statuses: write": WRITE,
         "metadata: read": f"{READ}, as an administrator of the repository",
     }
 
-    def __init__(self, web_url: str, repo: str, token: str, environ: Mapping[str, str], patience: Patience):
+    def _new_api(self, token: str, environ: Mapping[str, str], patience: Patience) -> Api:
         headers = {"Accept": "application/json"}
-        api = Api("Gitea", f"{web_url}/api/v1", token, headers, environ, patience, {"limit": 50})
-        super().__init__(api, web_url, repo, token, environ)
+        return Api("Gitea", f"{self.web_url}/api/v1", token, headers, environ, patience, {"limit": 50})
 
     def settings(self) -> GiteaSettings:
         return GiteaSettings(self.api, self.repo)
@@ -119,7 +125,9 @@ class Gitea(SharedForge[GiteaObjects]):
         return self._once("me", lambda: str(self.api.get("/user", "read:user")["login"]))
 
     def pull(self, number: int) -> PullRequest:
-        pull = self._call("GET", f"/pulls/{number}", READ)
+        return self._pull(self._call("GET", f"/pulls/{number}", READ))
+
+    def _pull(self, pull: Mapping[str, Any]) -> PullRequest:
         base, head = pull["base"], pull["head"]
         repository = self._known["repository"] = base["repo"]
         self._adopt_name(repository["full_name"])
@@ -129,7 +137,7 @@ class Gitea(SharedForge[GiteaObjects]):
                 "commit"
             ]["id"]
         return PullRequest(
-            number=number,
+            number=pull["number"],
             url=pull["html_url"],
             title=pull["title"],
             body=pull["body"],
@@ -154,9 +162,40 @@ class Gitea(SharedForge[GiteaObjects]):
         pulls = map(_summary, self._list("/pulls", READ, state="open", sort="oldest"))
         return [pull for pull in pulls if head in (None, pull.head)]
 
+    def _closed_pulls(self) -> Iterator[Any]:
+        return self.api.stream(f"/repos/{self.repo}/pulls", READ, state="closed", sort="recentupdate")
+
     def merged_pulls(self) -> Iterator[PullSummary]:
-        closed = self.api.stream(f"/repos/{self.repo}/pulls", READ, state="closed", sort="recentupdate")
-        return newest_merged_first((utc(pull["updated_at"]), _summary(pull)) for pull in closed)
+        return newest_merged_first((utc(pull["updated_at"]), _summary(pull)) for pull in self._closed_pulls())
+
+    def merged_in_full(self, skip: Container[int] = ()) -> Iterator[MergedPull]:
+        pulls = (pull for pull in self._closed_pulls() if pull["merged"] and pull["number"] not in skip)
+        return newest_merged_first((utc(pull["updated_at"]), self._merged(pull)) for pull in pulls)
+
+    def _merged(self, pull: Mapping[str, Any]) -> MergedPull:
+        number = pull["number"]
+        reviews = self._submitted_reviews(number)
+        return MergedPull(
+            number=number,
+            url=pull["html_url"],
+            title=pull["title"],
+            base_ref=pull["base"]["ref"],
+            head=pull["head"]["sha"],
+            merged_at=utc(pull["merged_at"]),
+            merge_commit=pull["merge_commit_sha"],
+            merged_by=pull["merged_by"] and pull["merged_by"]["login"],
+            comments=tuple(self.comments(number)),
+            reviews=tuple(_reviews(reviews)),
+            inline_comments=tuple(map(rest_comment, self._inline_comments(number, reviews))),
+            commits={commit["sha"]: _parents(commit) for commit in self._listed_commits(number)},
+        )
+
+    def snapshots(self, context: str) -> list[Snapshot]:
+        def snapshot(pull: PullRequest) -> Snapshot:
+            status = next(reversed(self.statuses(pull.head, context)), None)
+            return Snapshot(pull, status, self.reviews(pull.number), self.comments(pull.number))
+
+        return together(snapshot, map(self._pull, self._list("/pulls", READ, state="open", sort="oldest")))
 
     def queued_pulls(self, branch: str, commit: str) -> list[PullSummary]:
         """Gitea has no merge queue."""
@@ -168,6 +207,14 @@ class Gitea(SharedForge[GiteaObjects]):
     def comments(self, number: int) -> list[Comment]:
         with self._naming_a_missing_issue(number):
             return list(map(rest_comment, self._list(f"/issues/{number}/comments", "issues: read")))
+
+    def issue_comments(self, repo: str, number: int) -> list[Comment]:
+        return self._other(repo).comments(number)
+
+    def mergeable(self, number: int) -> bool | None:
+        pull = self._call("GET", f"/pulls/{number}", READ)
+        # Gitea also says no of a draft, and while it is still checking.
+        return None if pull["draft"] else bool(pull["mergeable"])
 
     def create_comment(self, number: int, body: str) -> Comment:
         with self._naming_a_missing_issue(number):
@@ -186,21 +233,36 @@ class Gitea(SharedForge[GiteaObjects]):
                     raise (second if isinstance(second, NotFound) else error) from None
             raise
 
-    def _statuses(self, commit: str) -> dict[str, Status]:
+    def _statuses(self, commit: str) -> list[tuple[str, Status]]:
         # The combined status counts only its own page, so a cut one would not show.
-        every = sorted(self._list(f"/statuses/{commit}", READ, sort="leastindex"), key=lambda s: s["id"])
-        return {
-            s["context"]: Status(
-                _STATES.get(s["status"], s["status"]), s["description"], s["target_url"] or None
-            )
-            for s in every
-        }
+        every = self._list(f"/statuses/{object_id(commit)}", READ, sort="leastindex")
+        return [(each["context"], _status(each)) for each in sorted(every, key=lambda each: each["id"])]
 
     def status(self, commit: str, context: str) -> Status | None:
-        return self._statuses(object_id(commit)).get(context)
+        newest = dict(self._statuses(commit)).get(context)
+        return newest and Status(*newest[:3])
+
+    def statuses(self, commit: str, context: str) -> list[Status]:
+        return [status for name, status in self._statuses(commit) if name == context]
+
+    def earlier_statuses(self, number: int, context: str) -> list[Status]:
+        def newest(commit: str) -> list[Status]:
+            with contextlib.suppress(NotFound):
+                return self.statuses(commit, context)[-1:]
+            return []
+
+        pull = self._call("GET", f"/pulls/{number}", READ)
+        # A force-push erases the timeline's earlier pushes, but not the feed's.
+        pushed = [push.after for push in reversed(self._pushes(pull) or ())]
+        forced = [push["commit_ids"][0] for _, push in self._timeline_pushes(number) if push["is_force_push"]]
+        commits = dict.fromkeys(
+            (*forced, *pushed, *(commit["sha"] for commit in self._listed_commits(number)))
+        )
+        heads = [commit for commit in commits if commit != pull["head"]["sha"]][:MAX_EARLIER_HEADS]
+        return sorted(itertools.chain(*together(newest, heads)), key=lambda status: status.at)
 
     def checks(self, commit: str) -> list[Check]:
-        return [Check(name, status.state) for name, status in self._statuses(object_id(commit)).items()]
+        return [Check(name, status.state) for name, status in dict(self._statuses(commit)).items()]
 
     def add_label(self, number: int, name: str) -> None:
         # An unknown name is answered 200 and adds nothing, and a second label of one name can be made.
@@ -224,7 +286,7 @@ class Gitea(SharedForge[GiteaObjects]):
         return [review for review in reviews if review["state"] in _REVIEW_STATES]
 
     def reviews(self, number: int) -> list[PullReview]:
-        return sorted(map(_review, self._submitted_reviews(number)), key=lambda r: (r.submitted_at, r.id))
+        return _reviews(self._submitted_reviews(number))
 
     def create_review(
         self, number: int, commit: str, body: str, approve: bool, inline: Sequence[InlineComment] = ()
@@ -252,17 +314,18 @@ class Gitea(SharedForge[GiteaObjects]):
         pull = self.pull(number)
         span = ("rev-list", "--reverse", "--topo-order", f"{pull.base_tip}..{pull.head}")
         order = self._history().ask([pull.base_tip, pull.head], *span)
-        listed = self._list(f"/pulls/{number}/commits", READ, verification="false", files="false")
-        by_id = {commit["sha"]: commit for commit in listed}
+        by_id = {commit["sha"]: commit for commit in self._listed_commits(number)}
         return [self._commit(by_id[commit]) for commit in order] if set(order) <= set(by_id) else None
+
+    def _listed_commits(self, number: int) -> list[Any]:
+        return self._list(f"/pulls/{number}/commits", READ, verification="false", files="false")
 
     def _commit(self, commit: Mapping[str, Any]) -> Commit:
         author, committer = ((commit[role] or {}).get("login") for role in ("author", "committer"))
-        parents = tuple(parent["sha"] for parent in commit["parents"] or ())
         message, date = commit["commit"]["message"].rstrip("\n"), utc(commit["commit"]["committer"]["date"])
         helpers = [login for address in _CO_AUTHOR.findall(message) for login in self._accounts(address)]
         authors = tuple(dict.fromkeys(filter(None, (author, *helpers))))
-        return Commit(commit["sha"], parents, authors, committer, message, date)
+        return Commit(commit["sha"], _parents(commit), authors, committer, message, date)
 
     def _accounts(self, address: str) -> list[str]:
         """Gitea links no co-author to an account. One that hides its address has LOGIN@noreply.HOST."""
@@ -274,28 +337,100 @@ class Gitea(SharedForge[GiteaObjects]):
     def moves(self, number: int) -> list[Move]:
         moves = []
         for event in self._timeline(number):
+            at, by = utc(event["created_at"]), rest_person(event["user"])
             if event["type"] == "change_target_branch":
-                moves.append(Move("retarget", utc(event["created_at"])))
+                moves.append(Move("retarget", at, by, below=self._merged_below(number, event)))
             elif event["type"] == "pull_push" and json.loads(event["body"])["is_force_push"]:
-                moves.append(Move("force_push", utc(event["created_at"])))
+                moves.append(Move("force_push", at, by))
+            # Its body is empty when the label was removed.
+            elif event["type"] == "label" and event["body"] and event["label"]:
+                moves.append(Move("label", at, by, event["label"]["name"]))
+            elif event["type"] == "review_request" and not event["removed_assignee"]:
+                team, owner = event["assignee_team"], self.repo.partition("/")[0]
+                name = f"@{owner}/{team['name']}" if team else rest_person(event["assignee"]).login
+                moves.append(Move("review_request", at, by, name))
         return moves
+
+    def _merged_below(self, number: int, retarget: Mapping[str, Any]) -> int | None:
+        def read() -> int | None:
+            opened = utc(self._call("GET", f"/issues/{number}", "issues: read")["created_at"])
+            for pull in itertools.takewhile(
+                lambda pull: utc(pull["updated_at"]) >= opened, self._closed_pulls()
+            ):
+                head, base = pull["head"], pull["base"]
+                same_way = (head["label"], base["ref"]) == (retarget["old_ref"], retarget["new_ref"])
+                in_time = pull["merged"] and opened <= utc(pull["merged_at"]) <= utc(retarget["created_at"])
+                if same_way and in_time and head["repo_id"] == base["repo_id"]:
+                    return int(pull["number"])
+            return None
+
+        return self._once(("below", retarget["id"]), read)
+
+    def pushes(self, number: int) -> list[Push] | None:
+        return self._pushes(self._call("GET", f"/pulls/{number}", READ))
+
+    def _pushes(self, pull: Mapping[str, Any]) -> list[Push] | None:
+        """By the feed. The timeline forgets what was force-pushed away, and takes a retarget for a push."""
+        head = pull["head"]
+        if not head["repo"]:
+            return None
+        try:
+            pushes = self._pushes_in_feed(head["repo"]["full_name"], head["label"]) if head["label"] else []
+        except (NotFound, Forbidden):
+            return None
+        if pushes and not pushes[0].before:
+            return pushes
+        # The feed does not reach back to the branch's creation, or there is no branch.
+        older = [
+            Push(rest_person(event["user"]).login, None, push["commit_ids"][-1], utc(event["created_at"]))
+            for event, push in self._timeline_pushes(pull["number"])
+            if all(known.after != push["commit_ids"][-1] for known in pushes)
+        ]
+        return sorted(older + pushes, key=lambda push: push.at)
+
+    def _pushes_in_feed(self, repo: str, branch: str) -> list[Push]:
+        pushes: list[Push] = []
+        created = False
+        for entry in itertools.islice(
+            self.api.stream(f"/repos/{repo}/activities/feeds", READ), MAX_FEED_ENTRIES
+        ):
+            if (entry["op_type"], entry["ref_name"]) != ("commit_repo", f"refs/heads/{branch}"):
+                continue
+            # A branch's creation is an empty entry, just after that of its first push.
+            if not entry["content"]:
+                created = True
+                continue
+            content, login = json.loads(entry["content"]), rest_person(entry["act_user"]).login
+            before = None if created else content["CompareURL"].rpartition("/")[2].partition("...")[0] or None
+            pushes.append(Push(login, before, content["HeadCommit"]["Sha1"], utc(entry["created"])))
+            if created:
+                break
+        return pushes[::-1]
+
+    def _timeline_pushes(self, number: int) -> list[tuple[Any, Any]]:
+        events = [event for event in self._timeline(number) if event["type"] == "pull_push"]
+        return [(event, push) for event in events if (push := json.loads(event["body"]))["commit_ids"]]
 
     def _timeline(self, number: int) -> list[Any]:
         # Unpaged, since Gitea drops hidden events from a page and counts what is left as the total.
         return self._list(f"/issues/{number}/timeline", "issues: read", page=None, limit=None)
 
-    def in_team(self, team: str, login: str) -> bool | None:
-        def members() -> set[str] | None:
-            org, _, name = team.removeprefix("@").partition("/")
-            with contextlib.suppress(NotFound, Forbidden):
-                for found in self.api.list(f"/orgs/{segment(org)}/teams", "read:organization"):
-                    if found["name"].lower() == name.lower():
-                        users = self.api.list(f"/teams/{found['id']}/members", "read:organization")
-                        return {user["login"].lower() for user in users}
-            return None
+    def _members(self, org: str, team: str) -> list[str] | None:
+        with contextlib.suppress(NotFound, Forbidden):
+            for found in self.api.list(f"/orgs/{segment(org)}/teams", "read:organization"):
+                if found["name"].lower() == team:
+                    users = self.api.list(f"/teams/{found['id']}/members", "read:organization")
+                    return [user["login"] for user in users]
+        return None
 
-        known = self._once(("team", team.lower()), members)
-        return None if known is None else login.lower() in known
+    def repositories(self, owner: str) -> list[str]:
+        owner_id = self.api.get(f"/users/{segment(owner)}", "read:user")["id"]
+        found = self.api.list("/repos/search", READ, "data", uid=owner_id, exclusive="true", sort="id")
+        return [repo["full_name"] for repo in found if not repo["fork"]]
+
+    def _commit_named(self, ref: str) -> str:
+        brief = {"stat": "false", "verification": "false", "files": "false"}
+        return str(self._call("GET", "/commits", READ, None, sha=ref, limit=1, **brief)[0]["sha"])
 
     def _is_private(self, repo: str) -> bool:
         return _is_private(self.api.get(f"/repos/{repo}", READ))
@@ -310,17 +445,24 @@ class Gitea(SharedForge[GiteaObjects]):
         found = _CLOSES.findall(self._call("GET", f"/pulls/{number}", READ)["body"])
         return list(dict.fromkeys((repo or self.repo, int(issue)) for repo, issue in found))
 
+    def _inline_comments(self, number: int, reviews: Sequence[Mapping[str, Any]]) -> list[Any]:
+        paths = [
+            f"/pulls/{number}/reviews/{review['id']}/comments"
+            for review in reviews
+            if review["comments_count"]
+        ]
+        return [
+            comment for found in together(lambda path: self._list(path, READ), paths) for comment in found
+        ]
+
     def threads(self, number: int) -> list[Thread]:
         """To Gitea, a thread is all the comments on one side of one line."""
 
         def place(comment: Mapping[str, Any]) -> tuple[str, int, int]:
             return comment["path"], comment["position"], comment["original_position"]
 
-        reviews = [review["id"] for review in self._submitted_reviews(number) if review["comments_count"]]
-        lists = together(
-            lambda review: self._list(f"/pulls/{number}/reviews/{review}/comments", READ), reviews
-        )
-        comments = sorted(itertools.chain(*lists), key=lambda comment: (place(comment), comment["id"]))
+        found = self._inline_comments(number, self._submitted_reviews(number))
+        comments = sorted(found, key=lambda comment: (place(comment), comment["id"]))
         groups = ((where, list(group)) for where, group in itertools.groupby(comments, place))
         return [
             Thread(path, line or None, tuple(map(rest_comment, group)))
@@ -342,6 +484,19 @@ def _labels_named(labels: Sequence[Mapping[str, Any]], name: str) -> list[int]:
 def _summary(pull: Mapping[str, Any]) -> PullSummary:
     merged_at = utc(pull["merged_at"]) if pull["merged"] else None
     return PullSummary(pull["number"], pull["html_url"], pull["base"]["ref"], pull["head"]["sha"], merged_at)
+
+
+def _parents(commit: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(parent["sha"] for parent in commit["parents"] or ())
+
+
+def _status(status: Mapping[str, Any]) -> Status:
+    state, by = _STATES.get(status["status"], status["status"]), rest_person(status["creator"]).login
+    return Status(state, status["description"], status["target_url"] or None, by, utc(status["created_at"]))
+
+
+def _reviews(submitted: Sequence[Mapping[str, Any]]) -> list[PullReview]:
+    return sorted(map(_review, submitted), key=lambda review: (review.submitted_at, review.id))
 
 
 def _review(review: Mapping[str, Any]) -> PullReview:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import parse_qs, urljoin, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -36,6 +36,8 @@ class Patience(NamedTuple):
     # Spent waiting out rate limits, over the forge's whole life.
     rate_limit_seconds: float = 200
     sleep: Callable[[float], None] = time.sleep
+    # Told the seconds before each wait for a rate limit.
+    on_wait: Callable[[float], None] = lambda seconds: None
 
 
 class Transient(ForgeError):
@@ -94,6 +96,22 @@ class Api:
 
     def get(self, path: str, needs: str = "", **params: object) -> Any:
         return self.request("GET", path, params=params, needs=needs)
+
+    def query(self, path: str, body: object) -> Any:
+        """A POST that only reads, and so may be sent again."""
+        return self.retry(lambda: self.send("POST", self.url + path, body)[0])
+
+    def follow(self, path: str, needs: str, **params: object) -> Iterator[Any]:
+        """The items of a list that is paged by cursor, read as far as the caller goes."""
+        query = {**self._page_size, **params}
+        for _ in range(MAX_PAGES):
+            items, response = self.retry(partial(self.send, "GET", self.url + path, None, query, needs))
+            yield from items
+            if "next" not in response.links:
+                return
+            # Only the cursor is taken, so that a Link header can send the token nowhere.
+            query["after"] = parse_qs(urlsplit(response.links["next"]["url"]).query).get("after")
+        raise ForgeError(f"{self.name} sent an endless list for {path}")
 
     def get_within(self, path: str, most_bytes: int | None, needs: str) -> Any:
         """None for a longer reply, the rest of which is not downloaded."""
@@ -166,6 +184,7 @@ class Api:
             if self._waited + seconds > self.patience.rate_limit_seconds:
                 raise ForgeError(f"{failure}: try again in {seconds // 60 + 1:.0f} min")
             self._waited += seconds
+        self.patience.on_wait(seconds)
         return seconds
 
     def send(

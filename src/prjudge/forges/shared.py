@@ -4,22 +4,37 @@ import heapq
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 from urllib.parse import quote
 
 from prjudge.errors import GitError
 from prjudge.filekinds import MARKUP_SUFFIXES, name_words, suffix_of
-from prjudge.forges import Comment, Forbidden, ForgeError, NotFound, Person, PullSummary, Status, is_repo_name
+from prjudge.forges import (
+    Advisory,
+    Comment,
+    Forbidden,
+    ForgeError,
+    MergedPull,
+    NotFound,
+    Person,
+    PullSummary,
+    Status,
+    Tag,
+    is_repo_name,
+)
 from prjudge.forges.fetch import FetchedObjects, History, Remote, object_id
-from prjudge.forges.http import Api
+from prjudge.forges.http import Api, Patience
 from prjudge.git.process import from_path
 
 Result = TypeVar("Result")
+Merged = TypeVar("Merged", PullSummary, MergedPull)
 Objects = TypeVar("Objects", bound=FetchedObjects)
 
 LABEL_LOOK = {"color": "fbca04", "description": "prjudge asks a person to review this"}
 # GitHub's limit. Gitea has none, but shows no more.
 MAX_DESCRIPTION = 140
+MAX_FILE_BYTES = 256 * 2**10
+_WRITERS = ("write", "admin", "owner")
 _BOT_WORDS = frozenset({"bot", "robot", "ci", "renovate", "renovatebot", "dependabot", "copilot", "jenkins"})
 
 
@@ -33,11 +48,18 @@ class SharedForge(Generic[Objects]):
     # The forge's name for each permission, by GitHub's name for it.
     _permission_names: ClassVar[Mapping[str, str]] = {}
 
-    def __init__(self, api: Api, web_url: str, repo: str, token: str, environ: Mapping[str, str]):
-        self.api, self.web_url, self.repo = api, web_url, repo
-        self._remote = Remote(api, f"{web_url}/{repo}.git", token, self._needs("contents: read"), environ)
+    def __init__(self, web_url: str, repo: str, token: str, environ: Mapping[str, str], patience: Patience):
+        self.web_url, self.repo = web_url, repo
+        self.api = self._new_api(token, environ, patience)
+        self._remote = Remote(
+            self.api, f"{web_url}/{repo}.git", token, self._needs("contents: read"), environ
+        )
+        self._access = token, environ, patience
         self._known: dict[object, Any] = {}
         self._locks: dict[object, threading.Lock] = {}
+
+    def _new_api(self, token: str, environ: Mapping[str, str], patience: Patience) -> Api:
+        raise NotImplementedError
 
     def _new_objects(self) -> Objects:
         raise NotImplementedError
@@ -115,7 +137,7 @@ class SharedForge(Generic[Objects]):
         return any(label["name"].lower() == name.lower() for label in labels)
 
     def _create_label(self, name: str) -> Any:
-        return self._call("POST", "/labels", "issues: write", {"name": name, **LABEL_LOOK})
+        return self._call("POST", "/labels", "labels: write", {"name": name, **LABEL_LOOK})
 
     def _label_refused(self, name: str) -> ForgeError:
         return ForgeError(f"{self.api.name} did not add the label {name}: create it, or let the token write")
@@ -132,15 +154,66 @@ class SharedForge(Generic[Objects]):
 
         return self._once(("public", repo.lower()), read)
 
-    def can_write(self, login: str) -> bool:
-        def read() -> bool:
+    def _roles(self, login: str) -> set[str]:
+        def read() -> set[str]:
             try:
                 reply = self._call("GET", f"/collaborators/{segment(login)}/permission", "metadata: read")
             except NotFound:
-                return False
-            return reply["permission"] in ("write", "admin", "owner")
+                return set()
+            return {reply["permission"], reply["role_name"]} if reply["permission"] in _WRITERS else set()
 
-        return bool(login) and self._once(("can write", login.lower()), read)
+        return self._once(("roles", login.lower()), read)
+
+    def can_write(self, login: str) -> bool:
+        return bool(self._roles(login))
+
+    def can_maintain(self, login: str) -> bool:
+        return bool(self._roles(login) & {"maintain", "admin", "owner"})
+
+    def _members(self, org: str, team: str) -> Iterable[str] | None:
+        raise NotImplementedError
+
+    def team_members(self, team: str) -> frozenset[str] | None:
+        org, _, name = team.lower().removeprefix("@").partition("/")
+        members = self._once(("team", org, name), lambda: self._members(org, name))
+        return None if members is None else frozenset(login.lower() for login in members)
+
+    def in_team(self, team: str, login: str) -> bool | None:
+        members = self.team_members(team)
+        return None if members is None else login.lower() in members
+
+    def request_review(self, number: int, name: str) -> None:
+        user, _, team = name.removeprefix("@").partition("/")
+        wish = {"team_reviewers": [team]} if team else {"reviewers": [user]}
+        self._call("POST", f"/pulls/{number}/requested_reviewers", "pull-requests: write", wish)
+
+    def _commit_named(self, ref: str) -> str:
+        raise NotImplementedError
+
+    def _other(self, repo: str) -> Self:
+        return type(self)(self.web_url, checked_repo(repo), *self._access)
+
+    def read_file(self, repo: str, path: str, ref: str) -> tuple[bytes, str]:
+        def read() -> tuple[bytes, str]:
+            other = self._other(repo)
+            commit = other._commit_named(ref)
+            with other.objects() as objects:
+                found = objects.files(commit, [path], MAX_FILE_BYTES)
+            if path not in found:
+                raise NotFound(f"{repo} has no {path} at {ref}")
+            if (content := found[path]) is None:
+                raise ForgeError(
+                    f"{path} in {repo} is not a regular file of at most {MAX_FILE_BYTES:,} bytes"
+                )
+            return content, commit
+
+        return self._once(("file", repo, path, ref), read)
+
+    def action_tag(self, repo: str, tag: str) -> Tag | None:
+        return None
+
+    def action_advisories(self, repo: str, version: str) -> list[Advisory]:
+        return []
 
 
 def fit_description(description: str) -> str:
@@ -182,9 +255,9 @@ def rest_comment(comment: Mapping[str, Any]) -> Comment:
     return Comment(comment["id"], comment["html_url"], author, comment["body"], created, edited)
 
 
-def newest_merged_first(by_update: Iterable[tuple[str, PullSummary]]) -> Iterator[PullSummary]:
+def newest_merged_first(by_update: Iterable[tuple[str, Merged]]) -> Iterator[Merged]:
     """Neither forge sorts by merge time, but none was merged after its last update."""
-    waiting: list[tuple[float, PullSummary]] = []
+    waiting: list[tuple[float, Merged]] = []
     seen = set()
     for updated, pull in by_update:
         if pull.merged_at and pull.number not in seen:

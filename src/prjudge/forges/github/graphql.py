@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from prjudge.forges import Rejected
-from prjudge.forges.github.queries import PAGE_SIZE
+from prjudge.forges.github.queries import OPTIONAL_FIELDS, STACK
 from prjudge.forges.http import Api, Transient
 
 
 class GraphQL:
     def __init__(self, api: Api, url: str):
         self.api, self.url = api, url
+        self._knows_stacks = True
 
     def query(self, query: str, variables: Mapping[str, object], what: str, needs: str = "") -> Any:
         """The data of a query, with no part missing. `what` and `needs` are for errors."""
@@ -18,12 +19,19 @@ class GraphQL:
 
     def ask(self, query: str, variables: Mapping[str, object], what: str, needs: str) -> Any:
         """One try."""
+        if not self._knows_stacks:
+            query = query.replace(STACK, "")
         body = {"query": query, "variables": variables}
         reply, response = self.api.send("POST", self.url, body, needs=needs)
         reply = reply if isinstance(reply, dict) else {}
-        errors = reply.get("errors") or []
+        errors = [error for error in reply.get("errors") or () if not _is_about_an_optional_field(error)]
         if not errors and reply.get("data"):
             return reply["data"]
+        if STACK in query and any(
+            error.get("extensions", {}).get("fieldName") == "stack" for error in errors
+        ):
+            self._knows_stacks = False
+            return self.ask(query, variables, what, needs)
         kinds = {error.get("type") for error in errors}
         said = self.api.clean(errors[0].get("message", "")) if errors else "an empty answer"
         if kinds & {"RATE_LIMITED", "RATE_LIMIT"}:
@@ -38,17 +46,14 @@ class GraphQL:
 
     def pages(self, query: str, variables: Mapping[str, object], what: str, needs: str) -> Iterator[Any]:
         """Each page of the one connection in a query, whose alias is `list`."""
-        after, seen, counts = None, 0, list[int]()
+        after = None
 
         def read() -> Any:
             page = _connection(self.ask(query, {**variables, "after": after}, what, needs))
             if page is None:
                 raise self.api.not_found(what, needs)
-            more, nodes = page["pageInfo"]["hasNextPage"], page["nodes"]
-            counts.append(page.get("totalCount", 0))
-            # Cursors do not shift, so what comes or goes meanwhile cannot leave fewer than the least count.
-            due = PAGE_SIZE if more else page.get("pageCount", min(counts) - seen)
-            if len(nodes) < due or None in nodes or (more and page["pageInfo"]["endCursor"] in (None, after)):
+            stuck = page["pageInfo"]["hasNextPage"] and page["pageInfo"]["endCursor"] in (None, after)
+            if stuck or not is_intact(page):
                 raise Transient(f"GitHub sent an incomplete list of {what}")
             return page
 
@@ -57,10 +62,23 @@ class GraphQL:
             yield page
             if not page["pageInfo"]["hasNextPage"]:
                 return
-            after, seen = page["pageInfo"]["endCursor"], seen + len(page["nodes"])
+            after = page["pageInfo"]["endCursor"]
 
     def nodes(self, query: str, variables: Mapping[str, object], what: str, needs: str) -> list[Any]:
         return [node for page in self.pages(query, variables, what, needs) for node in page["nodes"]]
+
+
+def is_intact(page: Mapping[str, Any]) -> bool:
+    return len(page["nodes"]) == len(page["edges"]) and None not in page["nodes"]
+
+
+def is_whole(connection: Mapping[str, Any]) -> bool:
+    """Whether the first page of a list is all of it."""
+    return is_intact(connection) and not connection["pageInfo"]["hasNextPage"]
+
+
+def _is_about_an_optional_field(error: Mapping[str, Any]) -> bool:
+    return error.get("type") == "FORBIDDEN" and any(name in OPTIONAL_FIELDS for name in error.get("path", ()))
 
 
 def _connection(data: Any) -> Any:

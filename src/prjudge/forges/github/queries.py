@@ -1,11 +1,20 @@
 """The GraphQL queries. A paged one calls its connection `list`."""
 
-PAGE_SIZE = 100
-_PAGE = f"first: {PAGE_SIZE}, after: $after"
-_MORE = "pageInfo { hasNextPage endCursor }"
-_AUTHOR = "author { __typename login }"
-_COMMENT = f"fullDatabaseId url {_AUTHOR} body createdAt lastEditedAt"
-_SUMMARY = "number url baseRefName headRefOid mergedAt updatedAt"
+# The cursors show how many nodes a page should have. `totalCount` may count what the token cannot see.
+_EXTENT = "pageInfo { hasNextPage endCursor } edges { cursor }"
+_ACTOR = "{ __typename login }"
+_COMMENT = f"fullDatabaseId url author {_ACTOR} body createdAt lastEditedAt"
+_REVIEW = f"fullDatabaseId author {_ACTOR} state commit {{ oid }} submittedAt body"
+_SUBMITTED = "states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]"
+# Enterprise Server may lack this field.
+STACK = "stack { baseRefName }"
+_SUMMARY = f"number url baseRefName headRefOid mergedAt updatedAt {STACK}"
+_STATUS = (
+    f"oid status {{ context(name: $context) {{ state description targetUrl createdAt creator {_ACTOR} }} }}"
+)
+_NEWEST_MERGED = "states: [MERGED], orderBy: {field: UPDATED_AT, direction: DESC}"
+# A workflow's token is refused these where they lead to a team or a private fork. The rest still counts.
+OPTIONAL_FIELDS = ("requestedReviewer", "headRepository")
 
 
 def in_repository(fields: str, variables: str = "", beside: str = "") -> str:
@@ -14,8 +23,12 @@ def in_repository(fields: str, variables: str = "", beside: str = "") -> str:
     }}"""
 
 
-def _list(field: str, nodes: str, arguments: str = "", count: str = "totalCount") -> str:
-    return f"list: {field}({_PAGE} {arguments}) {{ {count} {_MORE} nodes {{ {nodes} }} }}"
+def _first(size: int, field: str, nodes: str, arguments: str = "") -> str:
+    return f"{field}(first: {size} {arguments}) {{ totalCount {_EXTENT} nodes {{ {nodes} }} }}"
+
+
+def _list(field: str, nodes: str, arguments: str = "", size: int = 100) -> str:
+    return _first(size, f"list: {field}", nodes, f"after: $after {arguments}")
 
 
 def _of_pull(fields: str) -> str:
@@ -29,24 +42,72 @@ def _of_either(fields: str) -> str:
 
 ME = "query { viewer { login } }"
 
+_REPOSITORY = "nameWithOwner isPrivate defaultBranchRef { name target { oid } }"
+_PULL = f"""number url title body state isDraft isCrossRepository author {_ACTOR} {STACK}
+  {_first(100, "assignees", "login")} {_first(100, "labels", "name")}
+  baseRefName baseRefOid baseRef {{ target {{ oid }} }}
+  headRefName headRefOid headRepository {{ nameWithOwner }}"""
+_TALK = f"{_first(50, 'comments', _COMMENT)} {_first(50, 'reviews', _REVIEW, _SUBMITTED)}"
+
 PULL = in_repository(
-    f"""nameWithOwner isPrivate defaultBranchRef {{ name target {{ oid }} }}
-    pullRequest(number: $number) {{
-      url title body state isDraft isCrossRepository {_AUTHOR}
-      assignees(first: 100) {{ totalCount nodes {{ login }} }}
-      labels(first: 100) {{ totalCount nodes {{ name }} }}
-      baseRefName baseRefOid baseRef {{ target {{ oid }} }} headRefName headRefOid
-    }}""",
-    "$number: Int!",
-    beside="viewer { login }",
+    f"{_REPOSITORY} pullRequest(number: $number) {{ {_PULL} }}", "$number: Int!", beside="viewer { login }"
 )
+
+MERGEABLE = in_repository("pullRequest(number: $number) { mergeable }", "$number: Int!")
+
+TIP = in_repository("ref(qualifiedName: $ref) { target { oid } }", "$ref: String!")
+
+SNAPSHOTS = in_repository(
+    _list(
+        "pullRequests",
+        f"""{_PULL} {_TALK} repository {{ {_REPOSITORY} }}
+        commits(last: 1) {{ nodes {{ commit {{ {_STATUS} }} }} }}""",
+        "states: [OPEN]",
+        size=20,
+    ),
+    "$context: String!, $after: String",
+)
+
+MERGED_IN_FULL = in_repository(
+    _list(
+        "pullRequests",
+        f"""{_SUMMARY} title mergeCommit {{ oid }} mergedBy {_ACTOR} {_TALK}
+        {_first(30, "reviewThreads", _first(3, "comments", _COMMENT))}
+        commits(last: 100) {{ nodes {{ commit {{ oid parents(first: 8) {{ nodes {{ oid }} }} }} }} }}""",
+        _NEWEST_MERGED,
+        size=20,
+    ),
+    "$after: String",
+)
+
+EARLIER_STATUSES = in_repository(
+    f"""pullRequest(number: $number) {{
+      headRefOid
+      commits(last: 100) {{ {_EXTENT} nodes {{ commit {{ {_STATUS} }} }} }}
+      timelineItems(last: 100, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {{
+        {_EXTENT} nodes {{ ... on HeadRefForcePushedEvent {{ commit: beforeCommit {{ {_STATUS} }} }} }}
+      }}
+    }}""",
+    "$number: Int!, $context: String!",
+)
+
+MERGED_BELOW = in_repository(
+    """pullRequest(number: $number) { createdAt }
+    pullRequests(headRefName: $old, baseRefName: $new, states: [MERGED], last: 20) {
+      nodes { number mergedAt isCrossRepository }
+    }""",
+    "$number: Int!, $old: String!, $new: String!",
+)
+
+REPOSITORIES = f"""query($owner: String!, $after: String) {{
+  repositoryOwner(login: $owner) {{
+    {_list("repositories", "nameWithOwner", "isFork: false, ownerAffiliations: [OWNER]")}
+  }}
+}}"""
 
 OPEN_PULLS = in_repository(_list("pullRequests", _SUMMARY, "states: [OPEN]"), "$after: String")
 
-MERGED_PULLS = in_repository(
-    _list("pullRequests", _SUMMARY, "states: [MERGED], orderBy: {field: UPDATED_AT, direction: DESC}"),
-    "$after: String",
-)
+MERGED_PULLS = in_repository(_list("pullRequests", _SUMMARY, _NEWEST_MERGED), "$after: String")
 
 QUEUE = in_repository(
     f"""ref(qualifiedName: $ref) {{ target {{ oid }} }}
@@ -65,37 +126,34 @@ VISIBILITY = in_repository("isPrivate")
 
 ISSUE = in_repository(f"nameWithOwner isPrivate {_of_either('url title body')}", "$number: Int!")
 
-REVIEWS = _of_pull(
-    _list(
-        "reviews",
-        f"fullDatabaseId {_AUTHOR} state commit {{ oid }} submittedAt body",
-        "states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]",
-    )
-)
+REVIEWS = _of_pull(_list("reviews", _REVIEW, _SUBMITTED))
 
 COMMITS = _of_pull(
     _list(
         "commits",
-        """commit {
-          oid message committedDate committer { user { login } }
-          parents(first: 20) { totalCount nodes { oid } }
-          authors(first: 50) { totalCount nodes { user { login } } }
-        }""",
+        f"""commit {{
+          oid message committedDate committer {{ user {{ login }} }}
+          {_first(20, "parents", "oid")} {_first(50, "authors", "user { login }")}
+        }}""",
     )
 )
 
+_EVENT = f"createdAt actor {_ACTOR}"
 MOVES = _of_pull(
     _list(
         "timelineItems",
-        """__typename
-        ... on BaseRefChangedEvent { createdAt }
-        ... on AutomaticBaseChangeSucceededEvent { createdAt }
-        ... on HeadRefForcePushedEvent { createdAt }""",
+        f"""__typename
+        ... on BaseRefChangedEvent {{ {_EVENT} old: previousRefName new: currentRefName }}
+        ... on AutomaticBaseChangeSucceededEvent {{ {_EVENT} old: oldBase new: newBase }}
+        ... on HeadRefForcePushedEvent {{ {_EVENT} }}
+        ... on LabeledEvent {{ {_EVENT} label {{ name }} }}
+        ... on ReviewRequestedEvent {{
+          {_EVENT} requestedReviewer {{ __typename ... on User {{ login }} ... on Team {{ combinedSlug }} }}
+        }}""",
         """itemTypes: [
-          BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT, HEAD_REF_FORCE_PUSHED_EVENT
+          BASE_REF_CHANGED_EVENT, AUTOMATIC_BASE_CHANGE_SUCCEEDED_EVENT, HEAD_REF_FORCE_PUSHED_EVENT,
+          LABELED_EVENT, REVIEW_REQUESTED_EVENT
         ]""",
-        # Here totalCount counts events of every type.
-        count="pageCount",
     )
 )
 
@@ -104,7 +162,7 @@ CLOSING_ISSUES = _of_pull(_list("closingIssuesReferences", "number repository { 
 THREADS = _of_pull(
     _list(
         "reviewThreads",
-        f"id isResolved path line comments(first: 20) {{ totalCount nodes {{ {_COMMENT} }} }}",
+        f"id isResolved path line {_first(20, 'comments', _COMMENT)}",
     )
 )
 
@@ -112,8 +170,8 @@ THREAD_COMMENTS = f"""query($id: ID!, $after: String) {{
   node(id: $id) {{ ... on PullRequestReviewThread {{ {_list("comments", _COMMENT)} }} }}
 }}"""
 
-TEAM_MEMBERS = f"""query($org: String!, $team: String!, $login: String!, $after: String) {{
-  organization(login: $org) {{ team(slug: $team) {{ {_list("members", "login", "query: $login")} }} }}
+TEAM_MEMBERS = f"""query($org: String!, $team: String!, $after: String) {{
+  organization(login: $org) {{ team(slug: $team) {{ {_list("members", "login")} }} }}
 }}"""
 
 BLOB_SIZE = "... on Blob { oid byteSize }"
