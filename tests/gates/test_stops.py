@@ -224,3 +224,11 @@ def test_people(change, facts, expected):
     assert [
         reason.rule for reason in gates.stops(subject.change._replace(**facts), subject.policy)
     ] == expected
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected"), [("", []), ("skip_needless_stops: false", ["unreadable-file"])]
+)
+def test_text_with_a_late_nul_is_text_as_it_is_to_git(change, policy, expected):
+    late = CODE * 200 + "mark = '\0'\n"
+    assert rules(change({"a.py": late}, {"a.py": EDITED + late}), policy) == expected

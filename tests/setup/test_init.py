@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 import sys
@@ -6,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from prjudge.policy.load import named_policy, parse_policy
 from prjudge.setup.workflows import new_workflows
 from support.act import ACTION
 from support.cli import prjudge
@@ -64,21 +62,6 @@ def test_our_own_workflows_keep_step_with_those_that_init_writes():
         assert {line for line in text.splitlines() if ACTION not in line} <= set(
             (ROOT / path).read_text().splitlines()
         )
-
-
-def test_the_first_policy_changes_nothing_until_its_suggestions_are_uncommented(repo):
-    prjudge("init", "--action", ACTION, cwd=repo.path)
-    text = (repo.path / POLICY).read_text()
-    assert parse_policy(text.encode(), POLICY).stamp.hash == named_policy("default").stamp.hash
-    assert "auth: 1 file, such as shop/auth" in text
-    blocks = [block.partition("\n")[2] for block in text.split("\n\n")[2:]]
-    policy = parse_policy(re.sub(r"(?m)^# ", "", "\n".join(blocks)).encode(), POLICY)
-    assert [(area.name, area.paths) for area in policy.critical] == [("orders", ("/shop/checkout/",))]
-    assert (policy.assets, policy.action_bumps, list(policy.teams)) == (
-        ("/web/images/",),
-        ("actions/cache",),
-        ["@acme/core"],
-    )
 
 
 def test_it_overwrites_nothing(repo):

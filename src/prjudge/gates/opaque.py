@@ -53,7 +53,7 @@ def _unreadable(file: ChangedFile, policy: Policy) -> Reason | None:
 
 def _fault(side: Side, policy: Policy) -> Message | None:
     if side.text is not None:
-        return None
+        return Message("holds-a-nul") if "\0" in side.text and not policy.skip_needless_stops else None
     if side.binary is None:
         return Message("not-read-whole", limit=policy.limits.file_bytes)
     return binary_fault(side, policy)

@@ -1,12 +1,12 @@
 """A repository on this machine: the only place that reads its refs."""
 
 import os
-import shutil
 from collections.abc import Mapping
 
 from prjudge.errors import GitError
 from prjudge.git.process import run_git, to_path
 from prjudge.git.repository import Repository
+from prjudge.git.worktree import WorkTree, quoted
 
 _DEFAULT_BRANCHES = (
     "refs/remotes/origin/HEAD",
@@ -32,13 +32,16 @@ class LocalRepository(Repository):
             "LC_ALL": "C",
         }
         places = [word for name in ("objects", "shallow", "index") for word in ("--git-path", name)]
+        facts = ("--show-object-format", "--is-inside-work-tree", "--show-cdup")
         try:
-            answer = self.ask("rev-parse", "--path-format=absolute", *places, "--show-object-format")
+            answer = self.ask("rev-parse", "--path-format=absolute", *places, *facts)
         except GitError as error:
             if "not a git repository" in str(error):
                 raise GitError(f"{path} is not a git repository: run this in one, or pass --repo") from None
             raise
-        objects, shallow, self._index, hash_name = answer.split("\n")
+        objects, shallow, self._index, hash_name, inside, *up = answer.split("\n")
+        is_checked_out = inside == "true" and os.path.exists(self._index)
+        self._top = os.path.realpath(os.path.join(self.path, *up)) if is_checked_out else ""
         super().__init__(environ, objects, hash_name)
         self.shallow = os.path.exists(shallow)
         if self.shallow:
@@ -84,14 +87,17 @@ class LocalRepository(Repository):
         return bases[0]
 
     def has_uncommitted_edits(self) -> bool:
-        """Compared in the scratch directory, where no filter or file monitor is configured."""
-        top = self.ask("rev-parse", "--show-toplevel", ok=(0, 128))
-        head = self.ask("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
-        if not top or not head or not os.path.exists(self._index):
-            return False
-        # A copy, since `git diff` refreshes the index that it reads.
-        index = shutil.copy2(self._index, self.folder)
-        compare = ("diff", "--name-only", "--no-renames", "--ignore-submodules", head, "--")
-        return bool(
-            self.run(*compare, ok=(0, 128), environment={"GIT_WORK_TREE": top, "GIT_INDEX_FILE": index})
-        )
+        """New files count, unless they are ignored."""
+        head = self._top and self.resolve("HEAD")[0]
+        return bool(head) and WorkTree(self, self.ask, self._top, self._index, str(head)).has_edits()
+
+    def commit_work_tree(self) -> str:
+        """A commit on top of HEAD with what `git add --all` would stage. Only this object can read it."""
+        if not self._top:
+            raise GitError(f"{self.path} has no work tree, and so no uncommitted edits: name a --head")
+        parents = [*self.commits("HEAD"), *filter(None, self.resolve("MERGE_HEAD"))]
+        work_tree = WorkTree(self, self.ask, self._top, self._index, parents[0])
+        commit = work_tree.commit(parents)
+        self.environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = quoted(work_tree.objects)
+        self._close_readers()
+        return commit

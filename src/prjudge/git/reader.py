@@ -8,7 +8,7 @@ from prjudge.errors import GitError
 from prjudge.git.moves import stays_a_move
 from prjudge.git.process import from_path, to_path
 from prjudge.git.repository import Repository, ancestors
-from prjudge.git.sizes import too_large_to_read
+from prjudge.git.sizes import is_binary, too_large_to_read
 from prjudge.policy import Limits
 
 _DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
@@ -151,7 +151,7 @@ def _with_contents(file: ChangedFile, contents: Mapping[str, bytes]) -> ChangedF
 
 def to_text(content: bytes | None) -> str | None:
     try:
-        return None if content is None or b"\0" in content else content.decode()
+        return None if content is None or is_binary(content) else content.decode()
     except UnicodeDecodeError:
         return None
 

@@ -64,9 +64,13 @@ class Repository:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._close_readers()
+        self._scratch.cleanup()
+
+    def _close_readers(self) -> None:
+        """They start again when they are next needed."""
         self._checker.close()
         self._reader.close()
-        self._scratch.cleanup()
 
     def run(
         self,

@@ -56,7 +56,7 @@ def _overflows(repository: Repository, files: Sequence[ChangedFile], room: dict[
         old, new = (contents.get(side.blob, b"") if side else b"" for side in (file.old, file.new))
         kind = _kind(file)
         if kind == "media":
-            if b"\0" in old or b"\0" in new:
+            if is_binary(old) or is_binary(new):
                 continue
             kind = "text"
             room[kind] -= abs(len(new) - len(old))
@@ -66,6 +66,11 @@ def _overflows(repository: Repository, files: Sequence[ChangedFile], room: dict[
         if room[kind] < 0:
             return True
     return False
+
+
+def is_binary(content: bytes) -> bool:
+    """As git sees it."""
+    return b"\0" in content[:8000]
 
 
 def _kind(file: ChangedFile) -> str:
