@@ -21,7 +21,7 @@ from support.repos import GIT_ENV, Repo
 
 WORKFLOW = ".github/workflows/prjudge.yml"
 APP_TOKEN = "          github-token: ${{ steps.app.outputs.token }}\n"
-EVENTS = ["pull_request_target", "issue_comment", "workflow_run", "merge_group", "push"]
+EVENTS = ["pull_request_target", "issue_comment", "workflow_run", "merge_group", "push", "schedule"]
 
 
 def serve_settings(hub, settings):

@@ -26,6 +26,10 @@ def assigned(pull, opener):
     return name, payload
 
 
+def labelled(pull, action, name):
+    return events.pull_request(pull, action, label={"name": name})
+
+
 @pytest.mark.parametrize(
     ("event", "starts"),
     [
@@ -34,6 +38,9 @@ def assigned(pull, opener):
         pytest.param(lambda pull: review(pull, "writer", "writer", None), True, id="a person's own"),
         pytest.param(lambda pull: assigned(pull, "User"), False, id="a person's assignee"),
         pytest.param(lambda pull: assigned(pull, "Bot"), True, id="a bot's assignee"),
+        pytest.param(lambda pull: labelled(pull, "labeled", "needs_human"), True, id="a hold"),
+        pytest.param(lambda pull: labelled(pull, "unlabeled", "bug"), False, id="another label"),
+        pytest.param(lambda pull: ("schedule", {"schedule": "23 */6 * * *"}), True, id="the schedule"),
     ],
 )
 def test_a_job_starts_only_where_the_verdict_may_change(github, tmp_path, event, starts):  # noqa: F811

@@ -4,13 +4,17 @@ name: prjudge
 on: # zizmor: ignore[dangerous-triggers] Nothing from a pull request is checked out or run.
   pull_request_target:
     types:
-      [opened, synchronize, reopened, ready_for_review, converted_to_draft, edited, closed, assigned, unassigned]
+      [opened, synchronize, reopened, ready_for_review, converted_to_draft, edited, closed, assigned, unassigned,
+      labeled, unlabeled]
   issue_comment:
     types: [created, edited, deleted]
   workflow_run:
     workflows: [prjudge relay]
     types: [completed]
   merge_group:
+  # Judges what was waiting for time, and repairs what a lost event left behind.
+  schedule:
+    - cron: "23 */6 * * *"
   push:
     # Add any other branch that the policy guards, and copy both workflows to it.
     branches: %{branches}
@@ -25,6 +29,7 @@ jobs:
     if: >-
       (github.event_name != 'pull_request_target' || github.event.action != 'edited' || github.event.changes.base)
       && (!endsWith(github.event.action, 'assigned') || github.event.pull_request.user.type == 'Bot')
+      && (!endsWith(github.event.action, 'labeled') || github.event.label.name == 'needs_human')
       && (github.event_name != 'workflow_run' || github.event.workflow_run.conclusion != 'skipped')
       && (github.event_name != 'issue_comment' || (github.event.issue.pull_request
       && (contains(github.event.comment.body, '/prjudge ') || contains(github.event.changes.body.from, '/prjudge '))))
@@ -32,7 +37,7 @@ jobs:
     concurrency:
       group: >-
         prjudge-${{ github.event.pull_request.number || github.event.workflow_run.pull_requests[0].number
-        || github.event.workflow_run.head_sha || github.run_id }}
+        || github.event.workflow_run.head_sha || github.event.schedule || github.run_id }}
       cancel-in-progress: false
     runs-on: ubuntu-latest
     timeout-minutes: 60
@@ -49,6 +54,7 @@ jobs:
           fail-on: error
       - name: Archive the record
         if: ${{ !cancelled() && steps.prjudge.outputs.record-path }}
+        continue-on-error: true # This version does not run on Enterprise Server.
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: prjudge-record-${{ github.run_attempt }}
