@@ -12,12 +12,13 @@ million tokens, with three runs where the policy asks for them. Three things are
   read the median prompt again, plus its results and output.
 """
 
+import contextlib
 import json
 import statistics
 import subprocess
 import sys
 
-from harness import PRJUDGE, Row, measure
+from harness import PRJUDGE, Row, combined, measure
 from prjudge.errors import PrjudgeError
 from prjudge.git.local import LocalRepository
 from prjudge.model.estimate import BYTES_PER_TOKEN, OUTPUT_TOKENS
@@ -25,6 +26,8 @@ from prjudge.model.settings import ModelSettings
 from prjudge.pipeline import judge
 from prjudge.policy.load import named_policy
 from prjudge.subject import subject_between
+from prjudge.verdict import Usage
+from support.github import GitHub
 from support.models import ModelCommand, ModelServer, Reply, answer
 from support.repos import GIT_ENV, two_commits
 
@@ -41,6 +44,7 @@ def rows(bench):
     command = [*PRJUDGE, "judge", "--repo", repo.path, "--head", "change", "--format", "json"]
     yield from _instant_model(command, bench)
     yield from _overlap(command, bench)
+    yield from _first_look(bench)
     if bench.repos:
         yield from _prompt_sizes(bench.repos)
 
@@ -75,6 +79,38 @@ def _overlap(command, bench):
             yield Row(work, "command", three.seconds, three.megabytes, detail, "1.3 times", ratio <= 1.3)
 
 
+def _first_look(bench):
+    """A pull request that the first look settles, in a small repository and in a huge one, in turns."""
+    code = {"src/app.py": "def total(items):\n    return sum(items)\n"}
+    sizes, timings, fetches = (10, 100_000), {}, {}
+    with contextlib.ExitStack() as stack:
+        server, pulls = stack.enter_context(ModelServer()), {}
+        for size in sizes:
+            hub = stack.enter_context(GitHub(bench.scratch / f"hub-{size}"))
+            hub.commit("main", code | {f"lib/{n // 300}/{n}.py": f"x = {n % 50}\n" for n in range(size)})
+            pulls[size] = hub, hub.open_pull({"src/app.py": "def total(items):\n    return sum(items, 0)\n"})
+        for size, (hub, pull) in list(pulls.items()) * 5:
+            run = measure([*PRJUDGE, "judge", pull.url, "--format=json"], hub.env() | server.env(), repeat=1)
+            assert [each["depth"] for each in json.loads(run.output)["runs"]] == ["quick"]
+            timings.setdefault(size, []).append(run)
+            fetches[size] = _fetches(hub)
+        # The same count does see a close look's fetch.
+        hub, pull = pulls[sizes[0]]
+        measure([*PRJUDGE, "judge", pull.url, "--depth=thorough"], hub.env() | server.env(), repeat=1)
+        assert _fetches(hub) > fetches[sizes[0]]
+    small = combined(timings[sizes[0]]).seconds
+    for size in sizes:
+        run = combined(timings[size])
+        detail = f"{fetches[size]} git fetches; {run.seconds / small:.2f} times the small repository"
+        met = not fetches[size] and run.seconds <= 1.15 * small
+        work = f"a pull request settled by the first look, {size:,} files"
+        yield Row(work, "command", *run[:2], detail, "no fetch, 1.15 times", met)
+
+
+def _fetches(hub):
+    return sum(request.git for request in hub.requests)
+
+
 def _prompt_sizes(repos):
     """The newest changes that reach the model, with the real request priced by the real meter."""
 
@@ -93,7 +129,7 @@ def _prompt_sizes(repos):
                 if len(verdicts["quick"]) >= CHANGES * number // len(repos):
                     break
                 both = {depth: judge(subject, ModelSettings(server.env(), depth=depth)) for depth in verdicts}
-                if all(verdict.approved and verdict.runs for verdict in both.values()):
+                if all(verdict.approved and verdict.route == "model" for verdict in both.values()):
                     for depth, verdict in both.items():
                         verdicts[depth].append(verdict)
                 server.requests.clear()
@@ -105,8 +141,19 @@ def _prompt_sizes(repos):
             f"a judgement: median ${cost[0]:.3f}, p95 ${cost[1]:.3f}; "
             f"at {BYTES_PER_TOKEN:g} bytes a token and {OUTPUT_TOKENS:,} output tokens"
         )
-        work = f"the {depth} prompt on {len(judged)} real changes"
-        yield Row(work, "in process", None, None, detail, "median $0.05", cost[0] <= 0.05)
+        yield Row(f"the {depth} prompt on {len(judged)} real changes", "in process", None, None, detail)
+    spent = []
+    for first, close in zip(verdicts["quick"], verdicts["thorough"], strict=True):
+        # As in the trial, one in five of the changes that get a first look goes on to a close one.
+        ways = [first.usage] * 4 + [Usage.total([first.usage, close.usage])]
+        spent += [close.usage] * 5 if len(close.runs) > 1 else ways
+    tokens = _median_and_p95(each.input_tokens for each in spent)
+    cost = _median_and_p95(each.cost_usd for each in spent)
+    detail = (
+        f"input tokens: median {tokens[0]:,.0f}, p95 {tokens[1]:,.0f}; median ${cost[0]:.3f}, "
+        f"mean ${statistics.mean(each.cost_usd for each in spent):.3f}, p95 ${cost[1]:.3f}"
+    )
+    yield Row("a judgement with two looks", "in process", None, None, detail, "median $0.02", cost[0] < 0.02)
 
 
 def _changes(path):

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from prjudge import gates
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.decision import decide, out_of_reach, set_bar
-from prjudge.policy.load import named_policy, parse_policy
+from prjudge.policy.load import parse_policy
 from prjudge.verdict import Findings, Risk, Run
-from support.gate import CLEAN, ORDINARY, Model
+from support.gate import CLEAN
 
 CRITICAL = b"critical: {core: {reason: it is the core, paths: [core/**]}}\n"
 POLICIES = {
@@ -25,11 +25,13 @@ def risk(severity):
 @pytest.mark.parametrize(
     ("policy", "path", "owns", "answer", "stops"),
     [
-        ("default", "a.py", True, {"confidence": 0.8, "defect_probability": 0.15}, []),
-        ("default", "a.py", True, {"confidence": 0.79}, ["low-confidence"]),
+        ("default", "a.py", True, {"confidence": 0.7, "defect_probability": 0.15}, []),
+        ("default", "a.py", True, {"confidence": 0.69}, ["low-confidence"]),
         ("default", "a.py", True, {"defect_probability": 0.151}, ["defect-probability"]),
-        ("default", "a.py", False, {"confidence": 0.9}, []),
-        ("default", "a.py", False, {"confidence": 0.89}, ["low-confidence"]),
+        ("default", "a.py", False, {"confidence": 0.8}, []),
+        ("default", "a.py", False, {"confidence": 0.79}, ["low-confidence"]),
+        ("strict", "a.py", True, {"confidence": 0.79}, ["low-confidence"]),
+        ("strict", "a.py", False, {"confidence": 0.89}, ["low-confidence"]),
         ("default", "a.py", True, {"business_logic_changed": True}, []),
         ("default", "a.py", True, {"risks": risk("suggestion")}, []),
         ("default", "a.py", True, {"risks": risk("warning")}, ["model-risk"]),
@@ -66,16 +68,6 @@ def test_thresholds_add_as_decimals():
     assert decide([Run(CLEAN._replace(confidence=0.3))], set_bar(["a.py"], 1, False, policy)) == []
     assert (
         out_of_reach(set_bar(["a.py"], 1, False, parse_policy(b"thresholds: {confidence: 0.9}", "p"))) == []
-    )
-
-
-def test_no_model_is_paid_for_a_bar_above_one(change):
-    repo, model = change({"app.py": "limit = 1\n", "CODEOWNERS": "* @writer\n"}, ORDINARY), Model()
-    verdict = repo.verdict("critical: {core: {reason: it is the core, paths: [app.py]}}", model)
-    assert ([r.rule for r in verdict.reasons], verdict.exit_code, model.calls) == (
-        ["unreachable-threshold"],
-        1,
-        0,
     )
 
 
@@ -123,8 +115,3 @@ def test_adding_a_file_never_approves(some, first, more, owns):
 
     assert stopped(first + more) or not stopped(first)
     assert stopped([*first, "auth/a.py"])
-
-
-def test_strict_differs_from_the_default_only_in_its_thresholds():
-    default, strict = named_policy("default"), named_policy("strict")
-    assert strict._replace(stamp=default.stamp, thresholds=default.thresholds) == default

@@ -192,5 +192,5 @@ def test_missing_context_fails_and_does_not_become_quick(sample, server, monkeyp
 
     subject = sample.subject()
     monkeypatch.setattr(subject.repository, "complete", unreachable)
-    verdict = judge(subject, ModelSettings(server.env()))
+    verdict = judge(subject, ModelSettings(server.env(), depth="thorough"))
     assert (verdict.exit_code, verdict.reasons[0].rule, server.requests) == (2, "context-failed", [])

@@ -112,8 +112,10 @@ def test_an_estimate_needs_no_key(sample):
     def estimate(runs=1, **settings):
         return ModelSettings({}, disabled=True, **settings).estimate(subject.change, subject.policy, runs)
 
-    assert 0 < estimate(depth="quick").cost_usd < estimate().cost_usd
-    assert estimate(3).cost_usd == pytest.approx(3 * estimate().cost_usd, rel=0.01)
+    first, close = estimate(depth="quick").cost_usd, estimate(depth="thorough").cost_usd
+    assert 0 < first < close
+    assert estimate().cost_usd == pytest.approx(first + close / 5, rel=0.01)
+    assert estimate(3).cost_usd == pytest.approx(3 * close, rel=0.01)
     assert estimate(name="unpriced").cost_usd is None
 
 

@@ -33,6 +33,8 @@ def answer(**overrides):
         "confidence": 0.97,
         "defect_probability": 0.02,
         "risks": [],
+        "areas": [],
+        "earlier": [],
     } | overrides
 
 

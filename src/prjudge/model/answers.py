@@ -43,7 +43,10 @@ def attempt(
     try:
         text = answer(choice, question, meter)
         meter.check_spending()
-        return parse_answer(text, question.schema), None
+        schema = dict(question.schema)
+        if choice.row.may_omit_keys and question.newer_keys:
+            schema["required"] = [key for key in schema["required"] if key not in question.newer_keys]
+        return parse_answer(text, schema), None
     except Exception as error:
         kind = type(error) if isinstance(error, ModelError) else ModelError
         return None, kind(_publishable(explain(error)[1], choice))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from prjudge.model.meter import Cap, Meter
+from prjudge.model.meter import Budget, Meter
 from prjudge.model.prices import Price, price_of
 from prjudge.model.provider import Choice, ModelError, Question
 from prjudge.policy import ModelPolicy
@@ -40,18 +40,21 @@ class Model(NamedTuple):
     def price(self) -> Price | None:
         return price_of(self.name, self.rules.prices) if self.choice.row.counts_tokens else None
 
+    def budget(self, seconds: float | None = None) -> Budget:
+        """The policy's cap, and its deadline unless one is given."""
+        price = self.price
+        amount = self.rules.max_cost_usd if price else self.rules.max_tokens
+        return Budget(amount, price, self.rules.deadline_seconds if seconds is None else seconds)
+
     def ask(self, question: Question, deadline_seconds: float | None = None) -> Answer:
-        """One valid answer, or a ModelError. The deadline is the policy's unless one is given."""
-        (answer,) = self.answers(question, 1, deadline_seconds)
+        """One valid answer, or a ModelError."""
+        (answer,) = self.answers(question, 1, self.budget(deadline_seconds))
         if answer.error:
             raise answer.error
         return answer
 
-    def answers(
-        self, question: Question, runs: int, seconds: float | None = None
-    ) -> Generator[Answer, None, None]:
-        """An outcome for each run, as they finish. Runs share the cap equally, so none starves another."""
-        seconds = self.rules.deadline_seconds if seconds is None else seconds
+    def answers(self, question: Question, runs: int, budget: Budget) -> Generator[Answer, None, None]:
+        """An outcome for each run, as they finish. Closing it stops those that have not."""
         try:
             # The SDKs have import cycles, which two threads must not enter at once.
             with _IMPORTING:
@@ -62,10 +65,8 @@ class Model(NamedTuple):
         except ModelError as error:
             yield from [Answer(None, Usage(), 0, error)] * runs
             return
-        price = self.price
-        cap = Cap(self.rules.max_cost_usd if price else self.rules.max_tokens, price, runs)
-        start = time.monotonic()
-        meters = [Meter(cap, seconds, self.progress) for _ in range(runs)]
+        start, seconds = time.monotonic(), budget.seconds
+        meters = budget.share_out(runs, self.progress)
         finished: SimpleQueue[tuple[Meter, Answer]] = SimpleQueue()
 
         def run(meter: Meter) -> None:
@@ -80,12 +81,12 @@ class Model(NamedTuple):
         try:
             for thread in threads:
                 thread.start()
-            while waiting and (left := start + seconds - time.monotonic()) > 0:
+            while waiting and (left := budget.deadline - time.monotonic()) > 0:
                 try:
                     meter, answer = finished.get(timeout=min(left, PROGRESS_SECONDS))
                 except Empty:
                     if left > PROGRESS_SECONDS:
-                        elapsed = time.monotonic() - start
+                        elapsed = seconds - left + PROGRESS_SECONDS
                         self.progress(f"waiting for {title}: {elapsed:.0f} s of at most {seconds:g}")
                 else:
                     waiting.remove(meter)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from prjudge.change import SUBMODULE, SYMLINK, Change, ChangedFile, Side
 from prjudge.credentials import mask
 from prjudge.dependencies import lock_summary
+from prjudge.dependencies.formats import format_in
 from prjudge.gates.steering import why_hidden
 from prjudge.model.facts import facts
 from prjudge.model.provider import Question
@@ -62,6 +63,8 @@ def build_material(change: Change, policy: Policy, snippets: "Sequence[Snippet]"
             written.append(_file_diff(file))
 
     known = [escape.line(fact) for fact in facts(change._replace(files=shown))]
+    if checked := [file.path for file in shown if format_in(change, file.path)]:
+        known.append(_one_line(f"a program checked the packages and sources in: {', '.join(checked)}"))
     if hidden:
         known.append(f"changed files that the team keeps from you, and that are not shown: {len(hidden)}")
     blocks = {

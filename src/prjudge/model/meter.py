@@ -5,7 +5,7 @@ import json
 import threading
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cached_property
 
 from prjudge.model.prices import Price, Tokens
 from prjudge.model.provider import OverBudget, Question, TimedOut
@@ -27,59 +27,58 @@ def most_input(question: Question) -> int:
     return FRAMING_TOKENS + sum(map(most_tokens, texts))
 
 
-class Cap(NamedTuple):
-    """The most that all runs together may spend: dollars, or tokens when there is no price."""
+class Budget:
+    """What one judgement may take, over all its looks: seconds, and dollars or, with no price, tokens."""
 
-    amount: float
-    price: Price | None
-    runs: int = 1
+    def __init__(self, amount: float, price: Price | None, seconds: float):
+        self.amount, self.price, self.seconds = amount, price, seconds
+        self._meters: list[Meter] = []
+
+    @cached_property
+    def deadline(self) -> float:
+        """The clock starts with the first request."""
+        return time.monotonic() + self.seconds
+
+    def share_out(self, runs: int, progress: Callable[[str], None]) -> "list[Meter]":
+        """Runs that start together get equal shares of what is left, so that none starves another."""
+        used = sum(meter.spent for meter in self._meters)
+        meters = [Meter(self, used, runs, progress) for _ in range(runs)]
+        self._meters += meters
+        return meters
 
     def charge(self, tokens: Tokens) -> float:
         return self.price.of(tokens) if self.price else tokens.all_input + tokens.output
-
-    def exceeded(self, share_needed: float) -> OverBudget:
-        needed = share_needed * self.runs
-        runs = f"{self.runs} runs" if self.runs > 1 else "the run"
-        if self.price:
-            return OverBudget(
-                f"{runs} could cost ${needed:.3f}, over the cap of ${self.amount:g}: "
-                "raise model.max_cost_usd in the policy, or split the change"
-            )
-        return OverBudget(
-            f"{runs} could take {needed:,.0f} tokens, over the cap of {self.amount:,.0f} for a model with "
-            "no known price: raise model.max_tokens in the policy, or split the change"
-        )
 
 
 class Meter:
     """A request is sent only if its worst case fits, and counts as that until its real size is known."""
 
-    def __init__(self, cap: Cap, seconds: float, progress: Callable[[str], None]):
+    def __init__(self, budget: Budget, used: float, runs: int, progress: Callable[[str], None]):
         self.progress = progress
-        self.seconds = seconds
-        self.usage = Usage(cost_usd=0 if cap.price else None)
-        self._cap = cap
-        self._share = cap.amount / cap.runs
-        self._spent = 0.0
+        self.seconds = budget.seconds
+        self.usage = Usage(cost_usd=0 if budget.price else None)
+        self.spent = 0.0
+        self._budget, self._used, self._runs = budget, used, runs
+        self._share = (budget.amount - used) / runs
         self._reserved = 0.0
-        self._deadline = time.monotonic() + seconds
+        self._deadline = budget.deadline
         self._stopped = threading.Event()
         self._on_stop: list[Callable[[], None]] = []
 
     def affords(self, input_tokens: int, output_tokens: int) -> bool:
-        return self._spent + self._worst(input_tokens, output_tokens) <= self._share
+        return self.spent + self._worst(input_tokens, output_tokens) <= self._share
 
     def reserve(self, input_tokens: int, output_tokens: int) -> int:
         """Set aside the cost of a request, and say how many of `output_tokens` it may ask for."""
         self.seconds_left()
         fewest = min(output_tokens, FEWEST_OUTPUT_TOKENS)
         if not self.affords(input_tokens, fewest):
-            raise self._cap.exceeded(self._spent + self._worst(input_tokens, fewest))
+            raise self._exceeded(self.spent + self._worst(input_tokens, fewest))
         if not self.affords(input_tokens, output_tokens):
-            room = self._share - self._spent - self._worst(input_tokens, 0)
+            room = self._share - self.spent - self._worst(input_tokens, 0)
             output_tokens = int(room / self._worst(0, 1))
         self._reserved = self._worst(input_tokens, output_tokens)
-        self._spent += self._reserved
+        self.spent += self._reserved
         return output_tokens
 
     def settle(self, tokens: Tokens | None) -> None:
@@ -87,15 +86,15 @@ class Meter:
         if tokens is None:
             self.usage = self.usage._replace(cost_usd=None)
             return
-        self._spent += self._cap.charge(tokens) - self._reserved
+        self.spent += self._budget.charge(tokens) - self._reserved
         self._reserved = 0
-        cost = self._cap.price.of(tokens) if self._cap.price else None
+        cost = self._budget.price.of(tokens) if self._budget.price else None
         self.usage = Usage.total((self.usage, Usage(tokens.all_input, tokens.output, cost)))
 
     def check_spending(self) -> None:
         """For a provider that went past the limit that it was given."""
-        if self._spent > self._share * (1 + 1e-9):
-            raise self._cap.exceeded(self._spent)
+        if self.spent > self._share * (1 + 1e-9):
+            raise self._exceeded(self.spent)
 
     def seconds_left(self) -> float:
         left = self._deadline - time.monotonic()
@@ -119,5 +118,18 @@ class Meter:
             with contextlib.suppress(OSError):
                 end()
 
+    def _exceeded(self, share_needed: float) -> OverBudget:
+        needed, cap = self._used + share_needed * self._runs, self._budget.amount
+        runs = "both looks" if self._used else f"{self._runs} runs" if self._runs > 1 else "the run"
+        if self._budget.price:
+            return OverBudget(
+                f"{runs} could cost ${needed:.3f}, over the cap of ${cap:g}: "
+                "raise model.max_cost_usd in the policy, or split the change"
+            )
+        return OverBudget(
+            f"{runs} could take {needed:,.0f} tokens, over the cap of {cap:,.0f} for a model with "
+            "no known price: raise model.max_tokens in the policy, or split the change"
+        )
+
     def _worst(self, input_tokens: int, output_tokens: int) -> float:
-        return self._cap.charge(Tokens(cache_write=input_tokens, output=output_tokens))
+        return self._budget.charge(Tokens(cache_write=input_tokens, output=output_tokens))

@@ -50,6 +50,8 @@ class Question(NamedTuple):
     schema: Mapping[str, Any]
     new_toolbox: Callable[[], Toolbox] | None = None
     max_output_tokens: int = 16_000
+    # Required keys that the answer of an earlier release lacked.
+    newer_keys: tuple[str, ...] = ()
 
 
 class Provider(NamedTuple):

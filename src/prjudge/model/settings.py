@@ -38,7 +38,8 @@ class ModelSettings(NamedTuple):
         choice = self._choice(policy)
         if choice is None:
             return None
-        rules = policy.model._replace(depth=self.depth or policy.model.depth)
+        # Only a judgement takes two looks. Any other question gets the close one.
+        rules = policy.model._replace(depth="quick" if self._depth(policy) == "quick" else "thorough")
         if self.max_cost_usd is not None:
             rules = rules._replace(max_cost_usd=min(rules.max_cost_usd, self.max_cost_usd))
         return Model(choice, rules, self.progress)
@@ -46,12 +47,11 @@ class ModelSettings(NamedTuple):
     def examiner(self, policy: Policy) -> Examiner | None:
         """None if no model is set up."""
         model = self.model(policy)
-        return Examiner(model, policy, self.on_ask, self.on_run) if model else None
+        return Examiner(model, policy, self._depth(policy), self.on_ask, self.on_run) if model else None
 
     def estimate(self, change: Change, policy: Policy, runs: int) -> Usage:
         """What judging this change would probably spend. It needs no key, and reads nothing more."""
-        name, depth = self.name or policy.model.name, self.depth or policy.model.depth
-        return estimate(change, policy, name, depth, runs)
+        return estimate(change, policy, self.name or policy.model.name, self._depth(policy), runs)
 
     def how_to_set_up(self, policy: Policy) -> str:
         """What to do when `model` gives None, as a clause."""
@@ -69,6 +69,9 @@ class ModelSettings(NamedTuple):
             elif not command and len(key := self._variable(row.secrets[0])) >= row.signs_from:
                 keys.append(key)
         return next((key for key in keys if key and not any(key in each for each in unsafe)), None)
+
+    def _depth(self, policy: Policy) -> Depth:
+        return self.depth or policy.model.depth
 
     def _variable(self, name: str) -> str:
         return self.environ.get(name, "").strip()

@@ -2,9 +2,10 @@
 
 MESSAGES = {
     "no-model-asked": ("the machine gates found nothing, but only a model can approve this change and none was asked", "ゲートには該当しませんが、承認にはモデルの確認が必要です"),
-    "confidence-out-of-reach": ("a change{where}{who} needs a confidence of {needed:g}, which no answer can reach", "{who}{where}変更には確信度 {needed:g} が必要で、どの回答も届きません"),
-    "in-critical-area": (" in the critical area {areas}", "重要領域 {areas} の"),
-    "from-non-owner": (" from an author who does not own every file", "オーナーでない作成者による"),
+    "critical-needs-owner": ("in the critical area {areas}, only a change by a code owner of every file is approved automatically", "重要領域 {areas} では、すべてのファイルのコードオーナーによる変更だけが自動で承認されます"),
+    "policy-needs-owner": ("under this policy, only a change by a code owner of every file is approved automatically", "このポリシーでは、すべてのファイルのコードオーナーによる変更だけが自動で承認されます"),
+    "area-altered": ("it alters the protected area {area}: {evidence}", "保護領域 {area} の動作が変わります: {evidence}"),
+    "no-close-look": ("the first look did not settle this change, and it has no close look", "最初の確認では決まらず、詳しい確認の結果もありません"),
     "number-out-of-range": ("a number in the answer is not between 0 and 1", "回答の数値が 0 から 1 の範囲にありません"),
     "too-few-runs": ("this change needs {needed} runs, and has {runs}", "{needed} 回の実行が必要ですが、{runs} 回しかありません"),
     "confidence-too-low": ("confidence is {found}; approval needs at least {needed}{who}", "確信度は {found} で、承認には {needed} 以上が必要です{who}"),
