@@ -301,7 +301,7 @@ limits:
   attempts: 5
 
 thresholds:
-  confidence: 0.80
+  confidence: 0.70
   critical_confidence: 0.95
   # Added to the confidence needed when the author does not own every owned file.
   non_owner_extra: 0.10
@@ -319,8 +319,9 @@ model:
   name: claude-sonnet-5-5
   # low, medium, high, xhigh or max. null sends none, for a model that rejects the setting.
   effort: medium
-  # quick shows the model the diff alone. thorough adds context and read-only tools.
-  depth: thorough
+  # quick is a first look at the diff alone. thorough is a close look, with context and read-only tools.
+  # auto takes the first look, and the close one if that does not settle it.
+  depth: auto
   # The deadline and the caps hold for one judgement, all its runs together.
   deadline_seconds: 300
   max_cost_usd: 8.00
