@@ -46,9 +46,7 @@ def difference(
 ) -> Difference:
     entries, absent = old.entries, object()
     came = [key for key, entry in new.entries.items() if entries.get(key, absent) != entry]
-    changed = sum(key in entries for key in came)
-    any_went = len(entries) - changed > len(new.entries) - len(came)
-    went = [key for key in entries if key not in new.entries] if any_went else []
+    went = [key for key in entries if key not in new.entries]
     names = {package.name for key in came for package in new.packages(key)}
     names.update(package.name for key in (*came, *went) if key in entries for package in old.packages(key))
     # A requirement can move to a version that was locked already.

@@ -1,11 +1,11 @@
-"""JSON, TOML, YAML and XML as plain data, refusing what would take their parsers too long."""
+"""JSON, TOML, YAML and XML as plain tables, refusing what would take their parsers too long."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from prjudge.dependencies.inventory import TOO_LARGE, Inventory, Unreadable
+from prjudge.dependencies.inventory import TOO_LARGE, Inventory, Setting, Unreadable
 from prjudge.verdict import Message
 
 if TYPE_CHECKING:
@@ -116,6 +116,26 @@ def dig(table: Any, *keys: str) -> Any:
     for key in keys:
         table = table.get(key) or {}
     return table
+
+
+def without(fields: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def settings_of(
+    table: Mapping[str, Any], rules: Mapping[str, str], otherwise: str | None = None, prefix: str = ""
+) -> dict[str, Setting]:
+    """A setting for each key that has a rule; other keys fall under `otherwise`, or are left out."""
+    return {
+        prefix + key: Setting(rule, value)
+        for key, value in table.items()
+        if (rule := rules.get(key, otherwise)) is not None
+    }
+
+
+def described(fields: Mapping[str, Any]) -> str:
+    """Fields that together make a source, as one comparable text."""
+    return " ".join(f"{name}={fields[name]}" for name in sorted(fields))
 
 
 class TomlLock(Inventory):

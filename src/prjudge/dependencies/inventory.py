@@ -153,23 +153,3 @@ def bounded(name: str) -> str:
     if len(name) > _MAX_NAME:
         raise Unreadable(TOO_LARGE)
     return name
-
-
-def without(fields: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if name not in names}
-
-
-def settings_of(
-    table: Mapping[str, Any], rules: Mapping[str, str], otherwise: str | None = None, prefix: str = ""
-) -> dict[str, Setting]:
-    """A setting for each key that has a rule; other keys fall under `otherwise`, or are left out."""
-    return {
-        prefix + key: Setting(rule, value)
-        for key, value in table.items()
-        if (rule := rules.get(key, otherwise)) is not None
-    }
-
-
-def described(fields: Mapping[str, Any]) -> str:
-    """Fields that together make a source, as one comparable text."""
-    return " ".join(f"{name}={fields[name]}" for name in sorted(fields))

@@ -3,18 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from prjudge.dependencies.documents import TomlLock, dig, load_toml
+from prjudge.dependencies.documents import TomlLock, described, dig, load_toml, settings_of, without
 from prjudge.dependencies.ids import NOTED, SCRIPT, SOURCE, UNREADABLE
-from prjudge.dependencies.inventory import (
-    Inventory,
-    Package,
-    Requirement,
-    Setting,
-    bounded,
-    described,
-    settings_of,
-    without,
-)
+from prjudge.dependencies.inventory import Inventory, Package, Requirement, Setting, bounded
 
 _GROUPS = ("dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies")
 _PLAIN = ("version", "features", "default-features", "default_features", "optional", "public")
@@ -31,7 +22,7 @@ def read_manifest(text: str) -> Inventory:
     ]
     settings = settings_of(dig(document, "replace"), {}, SOURCE, "replace.")
     for registry, patches in dig(document, "patch").items():
-        settings |= {f"patch.{bounded(registry)}.{name}": Setting(SOURCE, v) for name, v in patches.items()}
+        settings |= settings_of(patches, {}, SOURCE, f"patch.{bounded(registry)}.")
     for key in ("build", "metabuild"):
         if script := (dig(document, "package") or dig(document, "project")).get(key):
             settings[f"package.{key}"] = Setting(SCRIPT, script, removable=True)

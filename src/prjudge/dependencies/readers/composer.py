@@ -4,19 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from prjudge.dependencies.documents import dig, load_json
+from prjudge.dependencies.documents import described, dig, load_json, settings_of, without
 from prjudge.dependencies.ids import NOTED, SCRIPT, SOURCE, UNORDERED, UNREADABLE
-from prjudge.dependencies.inventory import (
-    Inventory,
-    ManifestLock,
-    Package,
-    Requirement,
-    Setting,
-    Unreadable,
-    described,
-    settings_of,
-    without,
-)
+from prjudge.dependencies.inventory import Inventory, ManifestLock, Package, Requirement, Setting, Unreadable
 
 _MANIFEST = {"repositories": SOURCE, "replace": SOURCE, "provide": SOURCE, "minimum-stability": UNORDERED}
 _HARMLESS_CONFIG = (

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from prjudge.dependencies.documents import settings_of
 from prjudge.dependencies.ids import NOTED, UNREADABLE
-from prjudge.dependencies.inventory import Inventory, Package, Requirement, Setting, Unreadable, bounded
+from prjudge.dependencies.inventory import Inventory, Package, Requirement, Unreadable, bounded
 
 _SOURCES = ("GEM", "GIT", "PATH")
 _GEM = re.compile(r"( *+)([^\s(!]++)(?: \(([^()]*+)\))?(!)?(?: (\w++=\S++))?")
@@ -45,10 +46,7 @@ def read(text: str) -> Inventory:
         requirements.append(Requirement("BUNDLED WITH bundler", version))
         if (key := f"bundler ({version})") in checksums:
             entries.setdefault(key, f"GEM\n{checksums[key]}\n{key}")
-    settings = {
-        title: Setting(NOTED if title in ("PLATFORMS", "RUBY VERSION") else UNREADABLE, lines)
-        for title, lines in others.items()
-    }
+    settings = settings_of(others, {"PLATFORMS": NOTED, "RUBY VERSION": NOTED}, UNREADABLE)
     return _GemLock(requirements, settings, entries)
 
 

@@ -3,17 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from prjudge.dependencies.documents import dig, flattened, load_toml, load_xml
+from prjudge.dependencies.documents import described, dig, flattened, load_toml, load_xml, without
 from prjudge.dependencies.ids import HASH
-from prjudge.dependencies.inventory import (
-    Inventory,
-    Package,
-    Requirement,
-    Setting,
-    Unreadable,
-    described,
-    without,
-)
+from prjudge.dependencies.inventory import Inventory, Package, Requirement, Setting, Unreadable
 
 _BOUNDS = ("strictly", "require", "prefer")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from prjudge.dependencies.documents import dig, load_json, load_yaml
+from prjudge.dependencies.documents import dig, load_json, load_yaml, without
 from prjudge.dependencies.ids import SCRIPT, SOURCE
 from prjudge.dependencies.inventory import (
     TOO_LARGE,
@@ -14,7 +14,6 @@ from prjudge.dependencies.inventory import (
     Setting,
     Unreadable,
     bounded,
-    without,
 )
 from prjudge.filekinds import is_near_tests, is_vendored
 

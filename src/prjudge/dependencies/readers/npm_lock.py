@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from prjudge.dependencies.documents import dig, load_json
+from prjudge.dependencies.documents import dig, load_json, settings_of, without
 from prjudge.dependencies.ids import NOTED, UNREADABLE
 from prjudge.dependencies.inventory import (
     UNKNOWN_FORMAT,
@@ -12,8 +12,6 @@ from prjudge.dependencies.inventory import (
     Requirement,
     Unreadable,
     bounded,
-    settings_of,
-    without,
 )
 from prjudge.dependencies.readers import npm
 

@@ -1,5 +1,6 @@
 """pip's requirements and constraints files, the output of pip-compile, and setup.cfg."""
 
+import configparser
 import re
 from collections.abc import Iterator
 
@@ -128,8 +129,6 @@ def _only_for_others(name: str, comments: str, names: set[str]) -> bool:
 
 
 def read_setup_cfg(text: str) -> Inventory:
-    import configparser
-
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         parser.read_string(text)

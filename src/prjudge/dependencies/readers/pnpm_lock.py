@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from prjudge.dependencies.documents import dig, load_yaml
+from prjudge.dependencies.documents import described, dig, load_yaml, settings_of, without
 from prjudge.dependencies.ids import NOTED, SCRIPT, SOURCE, UNREADABLE
 from prjudge.dependencies.inventory import (
     UNKNOWN_FORMAT,
@@ -15,9 +15,6 @@ from prjudge.dependencies.inventory import (
     Setting,
     Unreadable,
     bounded,
-    described,
-    settings_of,
-    without,
 )
 from prjudge.dependencies.readers import npm
 

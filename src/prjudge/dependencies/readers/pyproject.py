@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from prjudge.dependencies.documents import dig, load_toml
+from prjudge.dependencies.documents import described, dig, load_toml, settings_of, without
 from prjudge.dependencies.ids import SCRIPT, SOURCE, UNREADABLE
-from prjudge.dependencies.inventory import Inventory, Requirement, Setting, bounded, described, without
+from prjudge.dependencies.inventory import Inventory, Requirement, Setting, bounded
 from prjudge.dependencies.readers.pip import normalised, requirement
 
 _POETRY_PLAIN = ("version", "extras", "markers", "python", "platform", "optional", "develop")
@@ -90,7 +90,7 @@ def _uv(table: Mapping[str, Any]) -> Inventory:
         for wanted in _listed(dig(table, key), key)
     ]
     rest = without(table, (*_UV_LISTS, *_UV_HARMLESS, "sources"))
-    settings = {f"uv: {key}": Setting(SOURCE, value) for key, value in rest.items()}
+    settings = settings_of(rest, {}, SOURCE, "uv: ")
     for name, source in dig(table, "sources").items():
         settings[f"sources: {normalised(name)}"] = Setting(SOURCE, source)
     return Inventory(requirements, settings)

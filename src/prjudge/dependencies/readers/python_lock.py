@@ -5,18 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from prjudge.dependencies.documents import TomlLock, dig, load_toml
+from prjudge.dependencies.documents import TomlLock, described, dig, load_toml, settings_of, without
 from prjudge.dependencies.ids import NOTED, SOURCE, UNREADABLE
-from prjudge.dependencies.inventory import (
-    UNKNOWN_FORMAT,
-    ManifestLock,
-    Package,
-    Requirement,
-    Unreadable,
-    described,
-    settings_of,
-    without,
-)
+from prjudge.dependencies.inventory import UNKNOWN_FORMAT, ManifestLock, Package, Requirement, Unreadable
 from prjudge.dependencies.readers.pip import normalised
 
 _UV_FRAME = dict.fromkeys(

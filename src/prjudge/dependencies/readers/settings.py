@@ -2,9 +2,9 @@
 
 import re
 
-from prjudge.dependencies.documents import load_toml
+from prjudge.dependencies.documents import load_toml, settings_of, without
 from prjudge.dependencies.ids import SCRIPT, SOURCE, UNREADABLE
-from prjudge.dependencies.inventory import Inventory, Setting, settings_of, without
+from prjudge.dependencies.inventory import Inventory, Setting
 from prjudge.dependencies.readers.npm import tool_settings
 
 _CARGO_HARMLESS = ("term", "profile", "doc", "future-incompat-report", "cargo-new", "resolver")

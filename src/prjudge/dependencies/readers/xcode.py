@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from prjudge.dependencies.documents import dig, load_xml
+from prjudge.dependencies.documents import described, dig, load_xml, without
 from prjudge.dependencies.ids import SCRIPT, SOURCE
-from prjudge.dependencies.inventory import Inventory, Requirement, Setting, Unreadable, described, without
+from prjudge.dependencies.inventory import Inventory, Requirement, Setting, Unreadable
 
 _TOKEN = re.compile(
     r"""(?:\s++|/\*.*?\*/|//[^\n\r\u2028\u2029]*+)*+("(?:[^"\\]++|\\.)*+"|(?!/\*)[\w$/:.+-]++|.|$)""",

@@ -6,17 +6,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from prjudge.dependencies.documents import dig, load_yaml
+from prjudge.dependencies.documents import dig, load_yaml, settings_of, without
 from prjudge.dependencies.ids import NOTED, UNREADABLE
-from prjudge.dependencies.inventory import (
-    TOO_LARGE,
-    Inventory,
-    Package,
-    Requirement,
-    Unreadable,
-    settings_of,
-    without,
-)
+from prjudge.dependencies.inventory import TOO_LARGE, Inventory, Package, Requirement, Unreadable
 from prjudge.dependencies.readers import npm
 
 _MAX_ALIASES = 16
