@@ -27,7 +27,7 @@ FIRST, BOTH, CLOSE = ["quick"], ["quick", "thorough"], ["thorough"]
 F1 = Finding("F1", Risk("correctness", "warning", "app.py", 2, "It divides by zero."))
 
 
-def said(fixed, id="F1"):
+def answered(fixed, id="F1"):
     return answer(earlier=[{"id": id, "fixed": fixed, "evidence": "Line 2 returns early."}])
 
 
@@ -85,6 +85,21 @@ def test_way(look, server, way):
         assert ("tools" in request.body, "def report" in request.text) == (depth == "thorough",) * 2
 
 
+@pytest.mark.parametrize("provider", ["bedrock", "vertex", "openai", "gemini-cli", None])
+def test_every_provider_takes_both_looks(sample, server, tmp_path, provider):
+    server.script(UNSURE, AREA)
+    command, said = ModelCommand(tmp_path, UNSURE, AREA), []
+    if provider:
+        settings = ModelSettings(server.env(provider), provider=provider, progress=said.append)
+    else:
+        settings = ModelSettings({}, command=command.command, progress=said.append)
+    verdict = judge(sample.subject(), settings)
+    assert ([run.depth for run in verdict.runs], rules(verdict)) == (BOTH, ["protected-meaning"])
+    prompts = command.prompts or [request.text for request in server.requests]
+    assert ["def report" in prompt for prompt in prompts] == [False, True]
+    assert "the first look did not settle it, so a close look follows" in said
+
+
 def test_the_close_look_does_not_see_the_first_answer(look, server):
     look(UNSURE | {"summary": "A first impression."}, SURE)
     assert "first impression" not in server.requests[1].text
@@ -139,7 +154,7 @@ answers = st.builds(
     lambda base, confidence, probability: findings_from_json(
         base | {"confidence": confidence, "defect_probability": probability}
     ),
-    st.sampled_from([SURE, SURE, WARNING, AREA, said(True)]),
+    st.sampled_from([SURE, SURE, WARNING, AREA, answered(True)]),
     shares,
     shares,
 )
@@ -192,16 +207,20 @@ def test_a_pull_request_that_was_stopped_goes_straight_to_the_close_look(look):
 @pytest.mark.parametrize(
     ("script", "policy", "open_ids"),
     [
-        pytest.param([said(True)], "", [], id="fixed"),
-        pytest.param([said(False)], "", ["F1"], id="not fixed"),
+        pytest.param([answered(True)], "", [], id="fixed"),
+        pytest.param([answered(False)], "", ["F1"], id="not fixed"),
         pytest.param([SURE], "", ["F1"], id="not mentioned"),
-        pytest.param([said(True, "F2")], "", ["F1"], id="another id"),
-        pytest.param([answer(earlier=said(False)["earlier"] + said(True)["earlier"])], "", ["F1"], id="both"),
-        pytest.param([said(True)], THREE_RUNS, [], id="three agree"),
-        pytest.param([said(True), SURE, said(True)], THREE_RUNS, ["F1"], id="one of three is silent"),
-        pytest.param([said(True), "{", said(True)], THREE_RUNS, ["F1"], id="one of three fails"),
-        pytest.param([said(True) | {"risks": [risk()]}], "", ["F2"], id="a new one"),
-        pytest.param([said(True) | {"risks": [risk(message=F1.risk.message)]}], "", ["F1"], id="made again"),
+        pytest.param([answered(True, "F2")], "", ["F1"], id="another id"),
+        pytest.param(
+            [answer(earlier=answered(False)["earlier"] + answered(True)["earlier"])], "", ["F1"], id="both"
+        ),
+        pytest.param([answered(True)], THREE_RUNS, [], id="three agree"),
+        pytest.param([answered(True), SURE, answered(True)], THREE_RUNS, ["F1"], id="one of three is silent"),
+        pytest.param([answered(True), "{", answered(True)], THREE_RUNS, ["F1"], id="one of three fails"),
+        pytest.param([answered(True) | {"risks": [risk()]}], "", ["F2"], id="a new one"),
+        pytest.param(
+            [answered(True) | {"risks": [risk(message=F1.risk.message)]}], "", ["F1"], id="made again"
+        ),
     ],
 )
 def test_a_finding_stands_unless_every_run_calls_it_fixed(sample, look, script, policy, open_ids):

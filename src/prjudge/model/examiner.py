@@ -48,6 +48,8 @@ class Examiner:
         """Ask for the runs that `paid` lacks. A run that fails is a Run with its error, not an exception."""
         runs, budget = list(paid), self.model.budget()
         while look := plan.next_look(self._depth, runs):
+            if runs and runs[-1].depth != look.depth:
+                self.model.progress("the first look did not settle it, so a close look follows")
             try:
                 question = self._question(plan, look.depth)
             except PrjudgeError as error:
