@@ -26,6 +26,7 @@ from prjudge.verdict import (
     Layer,
     Message,
     NamedArea,
+    Note,
     Reason,
     Run,
     Verdict,
@@ -161,4 +162,5 @@ def unjudged(subject: Subject) -> Verdict:
         fingerprint=change.fingerprint,
         policy=subject.policy.stamp,
         language=subject.policy.language,
+        notes=(Note("uncommitted-edits"),) if change.uncommitted and change.files else (),
     )

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from prjudge.change import Change
+from prjudge.errors import PrjudgeError
 from prjudge.gates import companion_paths
 from prjudge.gates.steering import why_hidden
 from prjudge.git.local import LocalRepository
@@ -39,10 +40,17 @@ def local_subject(
     head: str | None = None,
     policy_name: str | None = None,
     author: str | None = None,
+    uncommitted: bool = False,
 ) -> Subject:
     """`base...head` in a local repository. The policy comes from `base` unless one is named."""
-    tip, head = repository.commits(base or repository.default_branch(), head or "HEAD")
+    if uncommitted and head:
+        raise PrjudgeError("uncommitted edits lie on top of HEAD: ask for them or name a head, not both")
+    tip, end = repository.commits(base or repository.default_branch(), head or "HEAD")
+    if uncommitted:
+        end = repository.commit_work_tree()
     policy = load_policy(policy_name, repository, tip)
-    subject = subject_between(repository, repository.merge_base(tip, head), head, tip, policy)
-    uncommitted = not subject.change.files and repository.has_uncommitted_edits()
-    return subject._replace(change=subject.change._replace(author=author, uncommitted=uncommitted))
+    subject = subject_between(repository, repository.merge_base(tip, end), end, tip, policy)
+    # Whoever names another head is not asking about the work tree, unless that left nothing to judge.
+    may_have_meant = head in (None, "HEAD") or not subject.change.files
+    left_out = not uncommitted and may_have_meant and repository.has_uncommitted_edits()
+    return subject._replace(change=subject.change._replace(author=author, uncommitted=left_out))

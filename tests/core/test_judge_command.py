@@ -165,3 +165,19 @@ def test_a_wrong_key_is_one_line_on_standard_error(change):
     assert (done.returncode, done.stdout.splitlines()[0]) == (2, "needs_human: could not be judged")
     assert done.stderr.splitlines()[-1].endswith("check ANTHROPIC_API_KEY")
     assert "401" not in done.stdout
+
+
+def test_uncommitted_work_is_judged_when_asked_for_and_else_pointed_out(change):
+    repo = change(BASE, COMMENT_ONLY)
+    repo.checkout("change")
+    (repo.path / "auth/token.py").write_text("ttl = 0\n")
+    files = {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()}
+
+    def record(*flags):
+        return json.loads(prjudge("judge", "--format", "json", *flags, cwd=repo.path).stdout)
+
+    committed, whole = record(), record("--uncommitted")
+    assert (committed["route"], committed["notes"]) == ("inert", [{"kind": "uncommitted-edits", "names": []}])
+    assert (whole["route"], whole["paths"], whole["notes"]) == ("human", ["app.py", "auth/token.py"], [])
+    assert record("--uncommitted", "--head", "change")["reasons"][0]["rule"] == "bad-call"
+    assert {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()} == files

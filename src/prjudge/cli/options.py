@@ -17,6 +17,9 @@ def add_change_options(parser: ArgumentParser) -> None:
     group.add_argument("--repo", metavar="DIR", help="the local repository (default: this folder)")
     group.add_argument("--base", metavar="REF", help="the branch to merge into (default: the default branch)")
     group.add_argument("--head", metavar="REF", help="the end of the change (default: HEAD)")
+    group.add_argument(
+        "--uncommitted", action="store_true", default=None, help="end at the work tree, new files included"
+    )
     group.add_argument("--author", metavar="LOGIN", help="who wrote a local change, for CODEOWNERS")
     add_policy_option(parser)
 
@@ -58,7 +61,11 @@ def model_settings(options: Namespace, environ: Mapping[str, str]) -> ModelSetti
 
 
 def check_one_source(options: Namespace) -> None:
-    local = [f"--{name}" for name in ("repo", "base", "head", "author") if getattr(options, name) is not None]
+    local = [
+        f"--{name}"
+        for name in ("repo", "base", "head", "uncommitted", "author")
+        if getattr(options, name) is not None
+    ]
     if options.url and local:
         raise PrjudgeError(f"{local[0]} is for a local change: give either it or a pull request's URL")
     if empty := [name for name in ("repo", "base", "head", "policy", "url") if getattr(options, name) == ""]:
@@ -76,4 +83,6 @@ def open_subject(options: Namespace, environ: Mapping[str, str]) -> Subject:
         forge, number = connect_pull(options.url, environ)
         return pull_subject(forge, forge.pull(number), options.policy)
     repository = LocalRepository(options.repo or ".", environ)
-    return local_subject(repository, options.base, options.head, options.policy, options.author)
+    return local_subject(
+        repository, options.base, options.head, options.policy, options.author, bool(options.uncommitted)
+    )

@@ -32,6 +32,7 @@ MESSAGES = {
     "same logic": ("business logic unchanged", "ビジネスロジックの変更なし"),
     "tokens": ("{first} tokens in, {rest} out", "入力 {first} トークン、出力 {rest} トークン"),
     "unresolved-teams": ("The token cannot tell who is in {names}, so nobody counts as a member. Use a token that can read the organisation's members, or list them under `teams` in the policy.", "トークンでは {names} のメンバーを確認できないため、誰もメンバーとして扱いません。組織のメンバーを読めるトークンを使うか、ポリシーの `teams` に列挙してください。"),
+    "uncommitted-edits": ("The work tree has edits that are in no commit, and they were not judged. Commit them, or pass `--uncommitted`.", "作業ツリーにコミットされていない編集があり、判定には含まれていません。コミットするか、`--uncommitted` を指定してください。"),
     "ownership-assumed": ("The author is assumed to own every file.", "作成者がすべてのファイルのオーナーであると仮定しています。"),
     "approval-by-author": ("The approval by {names} does not count: they opened this pull request, or are assigned to the bot that did.", "{names} は作成者 (またはボットのプルリクエストの担当者) のため、承認は数えません。"),
     "approval-without-write": ("The approval by {names} does not count: it needs write permission.", "{names} には書き込み権限がないため、承認は数えません。"),
