@@ -14,6 +14,7 @@ from prjudge.git.repository import Repository
 from prjudge.policy import Policy
 from prjudge.policy.load import load_policy
 from prjudge.references import with_references
+from prjudge.references.dependencies import with_other_manifests
 
 
 class Subject(NamedTuple):
@@ -31,6 +32,7 @@ def subject_between(repository: Repository, base: str, head: str, tip: str, poli
     is_hidden = partial(why_hidden, policy=policy)
     change = read_change(repository, base, head, tip, policy.limits, companion_paths, is_hidden=is_hidden)
     change = with_references(repository, change, tip, policy)
+    change = with_other_manifests(repository, change, policy)
     return Subject(repository, change, policy, owners_commit=tip)
 
 
