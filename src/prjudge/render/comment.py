@@ -12,11 +12,11 @@ from prjudge.render.wording import (
     bump_facts,
     by_rule,
     moment,
+    named_answers,
     next_steps,
     outcome,
     place,
     sentence,
-    settling_look,
 )
 from prjudge.verdict import Bar, Reason, Usage, Verdict
 
@@ -49,8 +49,8 @@ class _Page:
     def title(self) -> str:
         verdict, (kind, names) = self._verdict, outcome(self._verdict)
         how = self._sentence(self._say(kind, *map(self._code, names)))
-        if look := settling_look(verdict, self._language):
-            how += f" {self._say('settled by', look)}"
+        if verdict.layer in ("model", "decision") and verdict.runs and (depth := verdict.runs[-1].depth):
+            how += self._say(f"settled {depth}")
         return f"### prjudge: `{verdict.word}`\n\n{how}"
 
     def render(self, observing: bool) -> str:
@@ -135,11 +135,11 @@ class _Page:
         return [f"**{self._say('next')}**", "\n".join(f"- {step}" for step in steps)] if steps else []
 
     def _details(self) -> Iterator[str]:
-        answers = [run.findings for run in self._verdict.runs if run.findings]
-        for number, each in enumerate(answers[: self._items], 1):
+        answers = list(named_answers(self._verdict, self._language))
+        for name, each in answers[: self._items]:
             numbers = self._say("numbers", each.confidence, each.defect_probability)
-            yield f"**{self._say('run', number)}** ({numbers}): {self._prose(each.summary)}"
-        risks = (risk for each in answers for risk in each.risks if risk.severity == "suggestion")
+            yield f"**{name.capitalize()}** ({numbers}): {self._prose(each.summary)}"
+        risks = (risk for _, each in answers for risk in each.risks if risk.severity == "suggestion")
         if suggestions := list(dict.fromkeys(risks)):
             yield f"**{self._say('suggestions')}**"
             items = [

@@ -8,15 +8,17 @@ from prjudge.render.wording import (
     bump_facts,
     by_rule,
     headline,
+    named_answers,
     next_steps,
     place,
     sentence,
-    settling_look,
 )
 from prjudge.verdict import Reason, Verdict
 
 MAX_PER_RULE = 40
 MAX_PLACES = 10
+# A comment names the approvers beside these hints. A terminal may know of none.
+_STEP_IS_A_HINT = {"protected-path", "low-confidence", "defect-probability"}
 _COLOURS = {"green": "1;32", "yellow": "1;33", "red": "1;31", "bold": "1", "dim": "2"}
 
 
@@ -33,7 +35,8 @@ def to_text(verdict: Verdict, colour: bool = False) -> str:
         if len(found) > MAX_PER_RULE:
             lines.append("  and more: --format json lists them all")
         if rule in steps:
-            lines.append(paint("dim", f"  next: {steps[rule]}"))
+            review = "ask for a review; " if rule in _STEP_IS_A_HINT else ""
+            lines.append(paint("dim", f"  next: {review}{steps[rule]}"))
         parts.append("\n".join(lines))
     for section in (_findings(verdict), _remarks(verdict)):
         if text := "\n".join(map(escape.line, section)):
@@ -58,13 +61,12 @@ def _findings(verdict: Verdict) -> Iterator[str]:
     for finding in verdict.findings:
         if finding.fixed:
             yield f"fixed: {finding.id}: {finding.evidence or finding.risk.message}"
-    for number, findings in enumerate((run.findings for run in verdict.runs), 1):
-        if findings:
-            numbers = sentence("en", "numbers", findings.confidence, findings.defect_probability)
-            yield f"run {number}: {findings.summary} ({numbers})"
-            for risk in findings.risks:
-                if risk.severity == "suggestion":
-                    yield f"  suggestion: {place(risk.path, risk.line) or 'overall'}: {risk.message}"
+    for name, findings in named_answers(verdict, "en"):
+        numbers = sentence("en", "numbers", findings.confidence, findings.defect_probability)
+        yield f"{name}: {findings.summary} ({numbers})"
+        for risk in findings.risks:
+            if risk.severity == "suggestion":
+                yield f"  suggestion: {place(risk.path, risk.line) or 'overall'}: {risk.message}"
 
 
 def _remarks(verdict: Verdict) -> Iterator[str]:
@@ -83,8 +85,6 @@ def _footer(verdict: Verdict) -> Iterator[str]:
         yield f"policy {verdict.policy.source}"
     if verdict.examination and verdict.runs:
         yield verdict.examination.model
-        if look := settling_look(verdict, "en"):
-            yield look.partition(",")[0]
         if verdict.examination.reused:
             yield "stored findings"
         elif verdict.usage.cost_usd:

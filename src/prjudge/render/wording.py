@@ -1,9 +1,10 @@
 """The sentences of a verdict that every format shares."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 
 from prjudge.render.catalogue import say, words
-from prjudge.verdict import Approver, Bump, Note, Reason, Verdict
+from prjudge.verdict import Approver, Bump, Findings, Note, Reason, Verdict
 
 
 def sentence(language: str, key: str, *names: object) -> str:
@@ -70,9 +71,13 @@ def bump_facts(bump: Bump, language: str, show: Callable[[Sequence[str]], list[s
     return say(tuple(facts), language)
 
 
-def settling_look(verdict: Verdict, language: str) -> str | None:
-    depth = verdict.runs[-1].depth if verdict.runs and verdict.layer != "error" else None
-    return words(f"{depth} look", language) if depth else None
+def named_answers(verdict: Verdict, language: str) -> Iterator[tuple[str, Findings]]:
+    """Each valid answer under the name of its look, with a number where a look had several runs."""
+    for depth, runs in groupby(verdict.runs, lambda run: run.depth):
+        answers = [run.findings for run in runs if run.findings]
+        look = words(f"{depth} look" if depth else "run", language)
+        for number, findings in enumerate(answers, 1):
+            yield f"{look} {number}" if len(answers) > 1 else look, findings
 
 
 def moment(time: str) -> str:
