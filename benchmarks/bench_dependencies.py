@@ -58,7 +58,7 @@ def _lock(files):
 def _cpu(work, repeat):
     times = []
     for _ in range(repeat):
-        reading._parsed.cache_clear()
+        reading._parse_large.cache_clear()
         gc.collect()
         start = time.process_time()
         work()

@@ -10,7 +10,7 @@ from prjudge.dependencies import is_lock_file, is_summarised, manifest_paths
 from prjudge.dependencies.formats import format_of
 from prjudge.gates.dependencies import dependency_changes
 from prjudge.render.catalogue import say
-from support.dependencies import between, reasons, rules, summary
+from support.dependencies import DEFAULT, between, reasons, rules, summary
 from support.lock_files import WRITERS, Pin
 
 DATES, ZONES = Pin("dates", "2.3.0", ("zones",)), Pin("zones", "1.0.0")
@@ -49,9 +49,7 @@ def test_names(path, kind):
     assert is_lock_file(path) == (kind == "lock")
 
 
-@pytest.mark.parametrize(
-    "path", ["Pipfile", "Pipfile.lock", "bun.lock", "pubspec.yaml", "app/gradle.lockfile"]
-)
+@pytest.mark.parametrize("path", ["deno.lock", "mix.exs", "tools/mise.lock", "Cartfile"])
 def test_a_format_that_we_cannot_read_stops_and_has_no_summary(path):
     assert (rules({path: "a"}, {path: "b"}), summary({path: "a"}, {path: "b"})) == ("unreadable", "")
 
@@ -79,10 +77,9 @@ def test_what_cannot_be_read_stops(path, text, message):
     assert message in say(reason.message)
 
 
-def test_only_a_manifest_that_is_needed_and_there_is_asked_for():
-    folders = {"": {"package.json", "pyproject.toml", "go.mod"}, "api": {"poetry.lock"}}
-    changed = ["yarn.lock", "uv.lock", "go.sum", "api/poetry.lock"]
-    assert list(manifest_paths(changed, folders)) == ["package.json", "pyproject.toml"]
+def test_only_the_files_that_apply_are_asked_for():
+    folders = {"": {"package.json", ".npmrc", "Cargo.toml", "yarn.lock"}, "web": {"package.json", "index.js"}}
+    assert list(manifest_paths(["web/yarn.lock"], folders)) == [".npmrc", "package.json", "web/package.json"]
 
 
 def test_the_unchanged_manifest_tells_direct_from_indirect(change):
@@ -111,8 +108,8 @@ def test_a_long_lock_diff_does_not_count_against_the_size_limit(change):
 def test_an_included_file_is_read_as_the_file_that_includes_it():
     change = between({"deps/prod.txt": "dates==2.3.0\n"}, {"deps/prod.txt": "dates==3.0.0\n"})
     included = {"deps/prod.txt": (Reference("includes", "requirements.txt", "requirements.txt"),)}
-    assert dependency_changes(change, None) == []
-    assert [r.rule for r in dependency_changes(change._replace(references=included), None)] == [
+    assert dependency_changes(change, DEFAULT) == []
+    assert [r.rule for r in dependency_changes(change._replace(references=included), DEFAULT)] == [
         "dependency-major"
     ]
 

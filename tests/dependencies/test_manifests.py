@@ -2,6 +2,7 @@
 
 import pytest
 
+from prjudge.policy.load import named_policy
 from prjudge.render.catalogue import say
 from support.dependencies import edited, reasons, rules, summary
 
@@ -330,8 +331,9 @@ EDITS = {
     ],
     ("App.csproj", CSPROJ): [
         (">no<", ">enable<", ""),
-        ("1.0", "1.1", "unreadable"),
-        ('"Log"', '"Evil"', "unreadable"),
+        ("1.0", "1.1", ""),
+        ("1.0", "2.0", "major"),
+        ('"Log"', '"Evil"', "new"),
         ("</Project>", '<Target Name="A"><Exec Command="sh a"/></Target></Project>', "script"),
         ("</Project>", '<UsingTask TaskName="A" AssemblyFile="a.dll"/></Project>', "script"),
         ("</Project>", '<Import Project="a.xml"/></Project>', "script"),
@@ -348,7 +350,7 @@ EDITS = {
         ("A2", "B7", ""),
         ("SWIFT_VERSION = 5", "SWIFT_VERSION = 6", ""),
         ("2.3.0", "3.0.0", "major"),
-        ("team/kite", "other/kite", "new"),
+        ("team/kite", "other/kite", "source"),
         ("upToNextMajorVersion", "branch", "source"),
         ("lint.sh", "upload.sh", "script"),
         ("buildPhases = ()", "buildPhases = (A2)", "script"),
@@ -382,7 +384,8 @@ def test_a_dependency_that_moves_between_manifests_is_not_new():
     moved = '[project]\ndependencies = ["dates==2.3.1"]\n'
     assert rules(base, {"pyproject.toml": moved}) == ""
     assert rules(base, {"pyproject.toml": moved.replace("2.3.1", "3.0")}) == "major"
-    assert rules(base, {"requirements.txt": "dates==2.3.1\n", "pyproject.toml": moved}) == "new"
+    both = {"requirements.txt": "dates==2.3.1\n", "pyproject.toml": moved}
+    assert (rules(base, both), rules(base, both, named_policy("strict"))) == ("", "new")
 
 
 def test_a_fixture_gives_up_no_dependency():

@@ -5,6 +5,9 @@ import difflib
 from prjudge.change import REGULAR, Change, ChangedFile, Side
 from prjudge.dependencies import lock_summary
 from prjudge.gates.dependencies import dependency_changes
+from prjudge.policy.load import named_policy
+
+DEFAULT = named_policy("default")
 
 
 def between(base, head):
@@ -27,13 +30,14 @@ def _patch(old, new):
     return "".join(f"{line}\n" for line in list(lines)[2:])
 
 
-def reasons(base, head):
-    return dependency_changes(between(base, head), None)
+def reasons(base, head, policy=DEFAULT):
+    return dependency_changes(between(base, head), policy)
 
 
-def rules(base, head):
+def rules(base, head, policy=DEFAULT):
     """The rules that object, without their common prefix."""
-    return " ".join(sorted({reason.rule.removeprefix("dependency-") for reason in reasons(base, head)}))
+    found = reasons(base, head, policy)
+    return " ".join(sorted({reason.rule.removeprefix("dependency-") for reason in found}))
 
 
 def summary(base, head):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -136,6 +137,17 @@ def settings_of(
 def described(fields: Mapping[str, Any]) -> str:
     """Fields that together make a source, as one comparable text."""
     return " ".join(f"{name}={fields[name]}" for name in sorted(fields))
+
+
+def keyed(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Entries for a format that may list a name more than once."""
+    entries, counts = {}, Counter[str]()
+    for name, entry in named:
+        if " " in name:
+            raise Unreadable
+        counts[name] += 1
+        entries[f"{name} {counts[name]}"] = entry
+    return entries
 
 
 class TomlLock(Inventory):

@@ -1,9 +1,10 @@
 """Which files concern dependencies, by name, and what reads each."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from prjudge.change import Change
+from prjudge.change import Change, ChangedFile
 
 
 class Format(NamedTuple):
@@ -12,7 +13,7 @@ class Format(NamedTuple):
     kind: Literal["manifest", "lock", "list", "settings"]
     # "module.function" under readers/. None for a format that we know and cannot read.
     reader: str | None = None
-    # The manifest that tells direct from transitive, where the lock file does not.
+    # The manifest that tells direct from transitive, where the lock file does not. "*" is all of them.
     manifest: str | None = None
     # The lock file says so itself as its tool writes it, and the manifest is read only if that part is gone.
     lists_direct: bool = False
@@ -23,7 +24,10 @@ _GO_SUM = Format("go", "lock", "go.read_sums")
 _GEMFILE = Format("ruby", "manifest", "gemfile.read")
 _GEM_LOCK = Format("ruby", "lock", "gemfile_lock.read", "Gemfile", lists_direct=True)
 _REQUIREMENTS = Format("python", "list", "pip.read")
-_DOTNET_PROJECT = Format("other", "manifest", "msbuild.read")
+_DOTNET_PROJECT = Format("nuget", "manifest", "msbuild.read")
+_GRADLE_SCRIPT = Format("maven", "manifest", "programs.read_gradle")
+_PUBSPEC = Format("pub", "manifest", "pub.read_manifest")
+_SCRIPT = Format("python", "manifest", "pyproject.read_script")
 _OTHER_MANIFEST = Format("other", "manifest")
 _OTHER_LOCK = Format("other", "lock")
 _OTHER_SETTINGS = Format("other", "settings", "settings.read_opaque")
@@ -31,21 +35,19 @@ _INSTALL_HOOK = Format("other", "settings", "settings.read_hook")
 _CARGO_CONFIG = Format("cargo", "settings", "settings.read_cargo_config")
 
 _OTHER_MANIFESTS = """
-    pipfile environment.yml environment.yaml pixi.toml package.yaml package.json5 bower.json deno.json
-    deno.jsonc podfile cartfile cartfile.private pubspec.yaml pubspec_overrides.yaml mix.exs rebar.config
-    gleam.toml packages.config paket.dependencies dotnet-tools.json ivy.xml project.clj deps.edn build.sbt
-    plugins.sbt stack.yaml cabal.project conanfile.txt conanfile.py vcpkg.json vcpkg-configuration.json
-    gopkg.toml glide.yaml cpanfile shard.yml elm.json module.bazel build.zig.zon flake.nix berksfile
+    environment.yml environment.yaml pixi.toml package.yaml package.json5 bower.json deno.json deno.jsonc
+    cartfile cartfile.private mix.exs rebar.config gleam.toml paket.dependencies ivy.xml project.clj
+    deps.edn build.sbt plugins.sbt stack.yaml cabal.project conanfile.txt conanfile.py vcpkg.json
+    vcpkg-configuration.json gopkg.toml glide.yaml cpanfile shard.yml elm.json module.bazel build.zig.zon
+    flake.nix berksfile
 """
 _OTHER_LOCKS = """
-    pipfile.lock pdm.lock pixi.lock pylock.toml conda-lock.yml bun.lock bun.lockb deno.lock shrinkwrap.yaml
-    podfile.lock cartfile.resolved package.resolved pubspec.lock mix.lock rebar.lock packages.lock.json
+    pixi.lock conda-lock.yml bun.lockb deno.lock shrinkwrap.yaml cartfile.resolved mix.lock rebar.lock
     paket.lock stack.yaml.lock cabal.project.freeze conan.lock gopkg.lock glide.lock cpanfile.snapshot
     shard.lock renv.lock module.bazel.lock maven_install.json flake.lock berksfile.lock chart.lock
 """
 _REGISTRY_SETTINGS = """
-    pip.conf pip.ini .pypirc .condarc .gemrc .bowerrc go.env nuget.config bunfig.toml .pnpmrc
-    gradle-wrapper.properties maven-wrapper.properties .corepack.env
+    .pypirc .condarc .gemrc .bowerrc go.env .pnpmrc maven-wrapper.properties .corepack.env
 """
 
 # In lower case, since a file system that ignores case gives the tool any spelling.
@@ -80,6 +82,25 @@ _BY_NAME = {
     "pom.xml": Format("maven", "manifest", "maven.read"),
     "verification-metadata.xml": Format("maven", "lock", "gradle.Checksums"),
     ".pre-commit-config.yaml": Format("pre-commit", "manifest", "pre_commit.read"),
+    "bun.lock": Format("npm", "lock", "bun_lock.BunLock", "package.json"),
+    "bunfig.toml": Format("npm", "settings", "settings.read_opaque"),
+    "pipfile": Format("python", "manifest", "pipenv.read_manifest"),
+    "pipfile.lock": Format("python", "lock", "pipenv.PipfileLock", "Pipfile"),
+    "pdm.lock": Format("python", "lock", "pylock.PdmLock", "pyproject.toml"),
+    "pylock.toml": Format("python", "lock", "pylock.PyLock", "pyproject.toml"),
+    **dict.fromkeys(("pip.conf", "pip.ini"), Format("python", "settings", "settings.read_opaque")),
+    "gradle.properties": Format("maven", "manifest", "gradle_properties.read"),
+    "gradle-wrapper.properties": Format("gradle", "settings", "gradle_properties.read_wrapper"),
+    "packages.lock.json": Format("nuget", "lock", "nuget.NuGetLock"),
+    "packages.config": Format("nuget", "manifest", "nuget.read_packages_config"),
+    "dotnet-tools.json": Format("nuget", "manifest", "nuget.read_tools"),
+    "nuget.config": Format("nuget", "settings", "settings.read_opaque"),
+    "pubspec.yaml": _PUBSPEC,
+    "pubspec_overrides.yaml": _PUBSPEC,
+    "pubspec.lock": Format("pub", "lock", "pub.PubLock", "*"),
+    "podfile": Format("cocoapods", "manifest", "programs.read_podfile"),
+    "podfile.lock": Format("cocoapods", "lock", "swift.read_pods", "Podfile"),
+    "package.resolved": Format("swift", "lock", "swift.Resolved", "*"),
     "project.pbxproj": Format("swift", "manifest", "xcode.read_project"),
     **dict.fromkeys((".pnpmfile.cjs", ".pnpmfile.mjs", "pnpmfile.js", "binding.gyp"), _INSTALL_HOOK),
     **dict.fromkeys(_OTHER_MANIFESTS.split(), _OTHER_MANIFEST),
@@ -90,8 +111,10 @@ _BY_ENDING = {
     ".versions.toml": Format("maven", "manifest", "gradle.read"),
     ".gemfile": _GEMFILE,
     ".gemfile.lock": _GEM_LOCK,
-    ".lockfile": _OTHER_LOCK,
-    ".py.lock": _OTHER_LOCK,
+    ".lockfile": Format("maven", "lock", "gradle.GradleLock", "*"),
+    ".gradle": _GRADLE_SCRIPT,
+    ".gradle.kts": _GRADLE_SCRIPT,
+    ".py.lock": _BY_NAME["uv.lock"],
     "/.cargo/config": _CARGO_CONFIG,
     "/.cargo/config.toml": _CARGO_CONFIG,
     "/.bundle/config": _OTHER_SETTINGS,
@@ -112,6 +135,8 @@ _SECOND_NAMES = {
     r"Cargo[._-].+\.lock|Cargo\.lock[._-](?!md$)\w+": "cargo.lock",
     r"go[._-].+\.mod|.+[._-]go\.mod|tools?\.mod": "go.mod",
     r"go[._-].+\.sum|.+[._-]go\.sum|tools?\.sum": "go.sum",
+    r"packages\..+\.lock\.json": "packages.lock.json",
+    r"pdm[._-].+\.lock": "pdm.lock",
     r"pylock\..+\.toml": "pylock.toml",
     r"pom[._-].+\.xml|.+[._-]pom\.xml": "pom.xml",
 }
@@ -135,6 +160,8 @@ def format_of(path: str) -> Format | None:
         return next(found for ending, found in _BY_ENDING.items() if path.endswith(ending))
     if name.endswith((".txt", ".in", ".pip", ".lock")) and _names_requirements(folder, name):
         return _REQUIREMENTS
+    if name.endswith(".swift") and re.fullmatch(r"package(?:@swift-[\d.]+)?\.swift", name):
+        return Format("swift", "manifest", "programs.read_swift")
     if any(hint in name for hint in _SECOND_NAME_HINTS):
         for pattern, first in _SECOND_NAMES.items():
             if re.fullmatch(pattern, written):
@@ -150,8 +177,25 @@ def format_of(path: str) -> Format | None:
 
 def format_in(change: Change, path: str) -> Format | None:
     """A file that a manifest includes is part of that manifest, whatever its name."""
-    included = (format_of(found.like) for found in change.references.get(path, ()) if found.how == "includes")
-    return format_of(path) or next(filter(None, included), None)
+    included = (found.like for found in change.references.get(path, ()) if found.how == "includes")
+    return next(filter(None, map(format_of, (path, *included))), None)
+
+
+def dependency_files(change: Change) -> Iterator[tuple[ChangedFile, Format]]:
+    """A file applies where it lies, so moving it takes it away there and adds it here."""
+    for file in change.files:
+        for part in (
+            (file._replace(new=None), file._replace(old=None)) if file.status == "renamed" else [file]
+        ):
+            if format := format_in(change, part.path):
+                yield part, format
+            elif _has_script_metadata(part):
+                yield part, _SCRIPT
+
+
+def _has_script_metadata(file: ChangedFile) -> bool:
+    may_be_python = file.path.endswith((".py", ".pyw")) or "." not in file.path.rpartition("/")[2]
+    return may_be_python and any("# /// script" in (side.text or "") for side in file.sides)
 
 
 def _names_requirements(folder: str, name: str) -> bool:
@@ -162,4 +206,8 @@ def _names_requirements(folder: str, name: str) -> bool:
 
 def manifest_beside(path: str) -> str | None:
     found = format_of(path)
-    return path[: path.rfind("/") + 1] + found.manifest if found and found.manifest else None
+    return (
+        path[: path.rfind("/") + 1] + found.manifest
+        if found and found.manifest and found.manifest != "*"
+        else None
+    )

@@ -1,6 +1,7 @@
 """The one shape that every format is read into."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -10,6 +11,12 @@ from prjudge.verdict import Message
 LAYOUT = Message("dependency-layout")
 TOO_LARGE = Message("dependency-too-large")
 UNKNOWN_FORMAT = Message("dependency-unknown-format")
+# Before the name of a property that holds some package's version.
+VARIABLE = "properties: "
+# A source that is a folder, or that comes with the language, and so is never downloaded.
+IN_REPOSITORY = re.compile(
+    r"(?:^|@)(?:workspace|file|link|portal):|^PATH |^(?:path|sdk|editable|virtual|directory|:path)[= ]"
+)
 _MAX_NAME = 1024
 
 
@@ -83,8 +90,14 @@ class Inventory:
     known_fields: Collection[str] = ()
     # Whether `Package.needs` is filled in.
     has_graph = True
+    # Whether its indirect requirements are only properties that hold no version.
+    has_properties = False
     # The name and version under which the project's other manifests can depend on this one.
     provides: tuple[str, str] | None = None
+    # All that a manifest says besides its own version and its requirements, if its reader keeps that.
+    rest: object = None
+    # The patterns of the folders that this manifest's package manager links instead of downloading.
+    workspaces: Sequence[str] = ()
 
     def __init__(
         self,
@@ -145,11 +158,22 @@ class ManifestLock(Inventory):
     """A lock file that does not say what the project asks for. With no manifest, everything may be direct."""
 
     def is_direct(self, package: Package, manifest: Inventory | None) -> bool:
-        return manifest is None or package.name in manifest.pins
+        return manifest is None or not manifest.pins or package.name in manifest.pins
 
 
 def bounded(name: str) -> str:
     """For a name that is copied once for each item under it, which would let a small file fill the memory."""
     if len(name) > _MAX_NAME:
         raise Unreadable(TOO_LARGE)
+    return name
+
+
+def registry_name(name: str, source: str = "") -> str:
+    """The package that a requirement installs: an alias's real name, or the last name in an override."""
+    if source.startswith("npm:"):
+        return source[4:].partition(" ")[0]
+    if name.startswith(("overrides: ", "constraints: ", "packageManager: ", "BUNDLED WITH ")):
+        selector = re.split(r">(?=[@a-zA-Z])", name.partition(": ")[2] or name.rpartition(" ")[2])[-1]
+        names: list[str] = re.findall(r"(?:^|/)((?:@[\w.-]++/)?[\w.-]++)(?:@[^/]*+)?$", selector)
+        return names[0] if names else name
     return name

@@ -1,15 +1,15 @@
 """Read both sides of a changed dependency file."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.dependencies.difference import Difference, difference
-from prjudge.dependencies.formats import Format, format_in, format_of, manifest_beside
-from prjudge.dependencies.inventory import TOO_LARGE, UNKNOWN_FORMAT, Inventory, Unreadable
+from prjudge.dependencies.formats import Format, dependency_files, format_of, manifest_beside
+from prjudge.dependencies.inventory import TOO_LARGE, UNKNOWN_FORMAT, VARIABLE, Inventory, Unreadable
 from prjudge.verdict import Message
 
 # Lock files and Xcode's projects are bounded by the policy's limit on any file.
@@ -20,16 +20,6 @@ class Reading(NamedTuple):
     file: ChangedFile
     format: Format
     difference: Difference
-
-
-def dependency_files(change: Change) -> Iterator[tuple[ChangedFile, Format]]:
-    """A file applies where it lies, so moving it takes it away there and adds it here."""
-    for file in change.files:
-        for part in (
-            (file._replace(new=None), file._replace(old=None)) if file.status == "renamed" else [file]
-        ):
-            if format := format_in(change, part.path):
-                yield part, format
 
 
 @contextmanager
@@ -48,7 +38,9 @@ def read(file: ChangedFile, format: Format, change: Change) -> Reading:
     old, new = (inventory(format, side) for side in (file.old, file.new))
     manifests: list[Inventory | None] = [None, None]
     says_so = format.lists_direct and (old.requirements or not old.entries)
-    if not says_so and (path := manifest_beside(file.path)) and (beside := format_of(path)):
+    if format.manifest == "*":
+        manifests = [_all_manifests(change, format.ecosystem, in_head) for in_head in (False, True)]
+    elif not says_so and (path := manifest_beside(file.path)) and (beside := format_of(path)):
         if path in change.companions:
             manifests = [inventory(beside, Side(path, "", "", change.companions[path]))] * 2
         for other in change.files:
@@ -57,6 +49,50 @@ def read(file: ChangedFile, format: Format, change: Change) -> Reading:
     return Reading(file, format, difference(old, new, *manifests))
 
 
+def readable_files(change: Change) -> Iterator[Reading]:
+    """For after the gate, which stops the others."""
+    for file, format in dependency_files(change):
+        with suppress(Unreadable):
+            yield read(file, format, change)
+
+
+def needs_survey(file: ChangedFile, format: Format, excuses_new: bool) -> bool:
+    """Other manifests tell what is direct, what uses a property, and whether a package is new at all."""
+    if format.kind == "lock":
+        return format.manifest == "*"
+    try:
+        old, new = (inventory(format, side) for side in (file.old, file.new))
+    except Unreadable:
+        return False
+    changed = [one for one in set(new.requirements).difference(old.requirements) if one.direct]
+    return any(one.name.startswith(VARIABLE) or (excuses_new and one.name not in old.pins) for one in changed)
+
+
+def manifests_of(change: Change, ecosystem: str, in_head: bool) -> dict[str, Inventory | None]:
+    """The manifests and settings that are at hand, changed or not. None for one that cannot be read."""
+    files = [(Side(path, "", "", text), format_of(path)) for path, text in change.companions.items()]
+    for file, changed_format in dependency_files(change):
+        if side := file.new if in_head else file.old:
+            files.append((side, changed_format))
+    found: dict[str, Inventory | None] = {}
+    for side, format in files:
+        if format and format.ecosystem == ecosystem and format.kind != "lock":
+            try:
+                found[side.path] = inventory(format, side)
+            except Unreadable:
+                found[side.path] = None
+    return found
+
+
+def _all_manifests(change: Change, ecosystem: str, in_head: bool) -> Inventory | None:
+    every = manifests_of(change, ecosystem, in_head).values()
+    if None in every:
+        return None
+    asked = (wanted for manifest in every if manifest for wanted in manifest.requirements)
+    return Inventory(wanted for wanted in asked if not wanted.name.startswith(VARIABLE))
+
+
+@checking_shape()
 def inventory(format: Format, side: Side | None) -> Inventory:
     if side is None:
         return Inventory()
@@ -67,13 +103,15 @@ def inventory(format: Format, side: Side | None) -> Inventory:
     written_by_hand = format.kind in ("manifest", "settings") and not side.path.endswith(".pbxproj")
     if written_by_hand and len(side.text) > MAX_MANIFEST_CHARACTERS:
         raise Unreadable(TOO_LARGE)
-    return _parsed(format.reader, side.text)
+    return (_parse_small if len(side.text) < 20_000 else _parse_large)(format.reader, side.text)
 
 
-# The gate and the prompt read the same files, and in a backtest one change's head is the next one's base.
-@lru_cache(maxsize=12)
-def _parsed(reader: str, text: str) -> Inventory:
+def _parse(reader: str, text: str) -> Inventory:
     module, _, function = reader.partition(".")
     parse = getattr(import_module(f"{__package__}.readers.{module}"), function)
     parsed: Inventory = parse(text.removeprefix("\ufeff").replace("\r\n", "\n"))
     return parsed
+
+
+# The gate and the prompt read the same files, and in a backtest one change's head is the next one's base.
+_parse_small, _parse_large = lru_cache(maxsize=2048)(_parse), lru_cache(maxsize=12)(_parse)

@@ -1,18 +1,22 @@
 """The dependency rules, written once for every format."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from prjudge.dependencies import versions
 from prjudge.dependencies.difference import Difference, Move, Update
 from prjudge.dependencies.ids import HASH, NEW, SCRIPT, SOURCE, UNREADABLE
-from prjudge.dependencies.inventory import Inventory, Package, Requirement
+from prjudge.dependencies.inventory import IN_REPOSITORY, Inventory, Package, Requirement, registry_name
 from prjudge.dependencies.quoting import addresses_in, listed, shown
 from prjudge.verdict import Message
 
 # How many old entries of one name a new one is tried against. Trying fewer can only stop more.
 _MAX_CANDIDATES = 16
+# The default registry, or one that a manifest calls by its name.
+_REGISTRY = re.compile(r"(?:(?:registry|source|index|hosted)=\S+)?")
 _STRENGTHS = {"md5": 0, "sha1": 1}
 
 
@@ -23,58 +27,81 @@ class Objection(NamedTuple):
     message: Message
 
 
-def objections(
-    difference: Difference, ecosystem: str, moved: Mapping[str, Sequence[Requirement]]
-) -> Iterator[Objection]:
-    """`moved` holds, by name, the requirements that the change takes out of other manifests."""
-    yield from _requirements(difference, ecosystem, moved)
+class Excuses(NamedTuple):
+    """What lets a dependency pass that the file alone would call new or major."""
+
+    # By name, the requirements that the change takes out of other manifests.
+    moved: Mapping[str, Sequence[Requirement]] = MappingProxyType({})
+    trusts: Callable[[str], bool] = lambda name: False
+    # Given a requirement and the rule that objects to it.
+    accepts: Callable[[Requirement, str], bool] = lambda wanted, rule: False
+    # By name, the ranges that manifests of this change were excused for, which a lock file may follow.
+    accepted: Mapping[str, Sequence[str]] = MappingProxyType({})
+
+
+def objections(difference: Difference, ecosystem: str, excuses: Excuses) -> Iterator[Objection]:
+    yield from _requirements(difference, ecosystem, excuses)
     yield from _settings(difference)
     base = _Base(difference.old)
     for move in difference.moves:
-        yield from _direct_versions(move, difference, ecosystem)
-        yield from _sources(move, base)
+        yield from _direct_versions(move, difference, ecosystem, excuses)
+        yield from _sources(move, base, excuses.trusts)
         yield from _hashes(move, base)
         yield from _scripts(move)
         for update in move.updates:
             yield from _unknown_fields(update, difference.new)
 
 
-def _requirements(
-    difference: Difference, ecosystem: str, moved: Mapping[str, Sequence[Requirement]]
-) -> Iterator[Objection]:
+def _requirements(difference: Difference, ecosystem: str, excuses: Excuses) -> Iterator[Objection]:
     by_name, by_scope = defaultdict(list), defaultdict(list)
     for had in difference.old.requirements:
         by_name[had.name].append(had)
         by_scope[had.name, had.scope].append(had)
     unchanged = set(difference.old.requirements)
-    believed = difference.old.admits_indirect()
+    believed = difference.old.admits_indirect() or difference.new.has_properties
     for claimed in difference.new.requirements:
-        if claimed not in unchanged:
-            name, wanted = claimed.name, claimed if believed else claimed._replace(direct=True)
-            candidates = by_scope[name, wanted.scope] or by_name[name] or moved.get(name, ())
-            found = [_requirement(had, wanted, ecosystem) for had in candidates[:_MAX_CANDIDATES]]
-            found = found or [_requirement(None, wanted, ecosystem)]
-            if all(found):
-                yield from filter(None, found[:1])
+        if claimed in unchanged:
+            continue
+        name, wanted = claimed.name, claimed if believed else claimed._replace(direct=True)
+        candidates = by_scope[name, wanted.scope] or by_name[name] or excuses.moved.get(name, ())
+        trusted = excuses.trusts(registry_name(name, wanted.source))
+        if trusted and not candidates:
+            candidates = _siblings(wanted, difference.old, excuses.trusts)
+        found = [_requirement(had, wanted, ecosystem, trusted) for had in candidates[:_MAX_CANDIDATES]]
+        found = found or [_requirement(None, wanted, ecosystem, trusted)]
+        if all(found) and found[0] and not excuses.accepts(wanted, found[0].rule):
+            yield found[0]
 
 
-def _requirement(had: Requirement | None, wanted: Requirement, ecosystem: str) -> Objection | None:
+def _siblings(wanted: Requirement, old: Inventory, trusts: Callable[[str], bool]) -> list[Requirement]:
+    """A team's new package must come from the registry that its others come from."""
+    sources = {had.source for had in old.requirements if trusts(had.name)}
+    return [wanted._replace(source=source) for source in sorted(sources) if _REGISTRY.fullmatch(source)]
+
+
+def _requirement(
+    had: Requirement | None, wanted: Requirement, ecosystem: str, trusted: bool
+) -> Objection | None:
     name = wanted.name
-    if wanted.direct and not (had and had.direct):
+    if wanted.direct and not (had and had.direct) and not trusted:
         what = shown(" ".join(filter(None, (name, wanted.versions, wanted.source))))
         return Objection(
             NEW, name, Message("dependency-now-direct" if had else "dependency-is-new", name=what)
         )
     if wanted.source != (had.source if had else ""):
         return _source_changed(name, [had.source if had else ""], [wanted.source])
-    return _version_move(name, had.versions, wanted.versions, ecosystem) if had and had.direct else None
+    return (
+        _version_move(name, had.versions, wanted.versions, ecosystem, trusted) if had and had.direct else None
+    )
 
 
-def _version_move(name: str, old: str, new: str, ecosystem: str) -> Objection | None:
+def _version_move(name: str, old: str, new: str, ecosystem: str, trusted: bool) -> Objection | None:
     found = versions.objection(old, new, ecosystem)
     if found is None:
         return None
     rule, why = found
+    if trusted and why != "dependency-no-order":
+        return None
     was, now = (shown(text) or Message("dependency-any-version") for text in (old, new))
     move = Message("dependency-moves", name=shown(name), old=was, new=now)
     return Objection(rule, name, Message(why, move=move) if why else move)
@@ -97,7 +124,9 @@ def _settings(difference: Difference) -> Iterator[Objection]:
             yield Objection(old.rule, name, Message("dependency-setting-removed", name=title))
 
 
-def _direct_versions(move: Move, difference: Difference, ecosystem: str) -> Iterator[Objection]:
+def _direct_versions(
+    move: Move, difference: Difference, ecosystem: str, excuses: Excuses
+) -> Iterator[Objection]:
     """A lock file can move a direct dependency further than its manifest shows."""
     name, locked = move.name, {package.version for package in move.before}
     # A package does not escape by ceasing to look direct in the same change.
@@ -105,12 +134,19 @@ def _direct_versions(move: Move, difference: Difference, ecosystem: str) -> Iter
     now = move.direct_after - move.direct_before if move.direct_after else arrived
     earlier = move.direct_before - move.direct_after or move.direct_before or locked
     candidates = sorted(earlier, key=versions.sort_key, reverse=True)[:_MAX_CANDIDATES]
+    aliases = [source for package in move.after for source in package.sources if source.startswith("npm:")]
+    trusted = excuses.trusts(name) and not aliases
     for version in sorted(now):
-        found = [_version_move(name, old, version, ecosystem) for old in candidates]
+        if any(
+            not allowed or versions.admits(allowed, version, ecosystem)
+            for allowed in excuses.accepted.get(name, ())
+        ):
+            continue
+        found = [_version_move(name, old, version, ecosystem, trusted) for old in candidates]
         if found and all(found):
             yield from filter(None, found[:1])
         # Where the lock file has requirements, those have told whether it is new.
-        elif not found and name not in difference.new.pins:
+        elif not found and not trusted and (name not in difference.new.pins or name in excuses.accepted):
             yield Objection(NEW, name, Message("dependency-is-new", name=shown(f"{name} {version}")))
 
 
@@ -118,6 +154,7 @@ class _Base:
     """What the base's lock file uses anywhere. It is read only as far as each question needs."""
 
     def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
         self._unread = inventory.all_packages()
         self._origins: set[str] = set()
         self._hashed = False
@@ -131,11 +168,17 @@ class _Base:
     def uses(self, origin: str) -> bool:
         return self._read_until(lambda: origin in self._origins)
 
+    def origins_of(self, chosen: Callable[[str], bool]) -> set[str]:
+        packages = (package for package in self._inventory.all_packages() if chosen(package.name))
+        return {
+            origin for package in packages for origin in package.origins if not IN_REPOSITORY.search(origin)
+        }
+
     def keeps_hashes(self) -> bool:
         return self._read_until(lambda: self._hashed)
 
 
-def _sources(move: Move, base: _Base) -> Iterator[Objection]:
+def _sources(move: Move, base: _Base, trusts: Callable[[str], bool]) -> Iterator[Objection]:
     # A package keeps to its own sources: a private one must not turn up from the public registry.
     had = {source for package in move.before for source in package.sources}
     for package, previous in move.updates:
@@ -144,6 +187,8 @@ def _sources(move: Move, base: _Base) -> Iterator[Objection]:
                 yield _source_changed(move.name, previous.sources - package.sources, fresh)
         elif fresh := frozenset(origin for origin in package.origins if not base.uses(origin)):
             yield _source_changed(move.name, (), fresh)
+        elif trusts(move.name) and (theirs := base.origins_of(trusts)) and not package.origins <= theirs:
+            yield _source_changed(move.name, (), package.origins - theirs)
 
 
 def _hashes(move: Move, base: _Base) -> Iterator[Objection]:

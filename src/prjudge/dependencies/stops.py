@@ -1,26 +1,31 @@
 """Apply the rules to all the dependency files of a change together."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from prjudge.change import Change, ChangedFile
 from prjudge.dependencies import is_summarised
-from prjudge.dependencies.formats import Format, format_of
-from prjudge.dependencies.ids import HASH, MAJOR, SOURCE, UNORDERED, UNREADABLE
-from prjudge.dependencies.inventory import Requirement, Unreadable
+from prjudge.dependencies.excuses import Excuser
+from prjudge.dependencies.formats import Format, dependency_files, format_of
+from prjudge.dependencies.ids import HASH, SOURCE, UNREADABLE
+from prjudge.dependencies.inventory import Unreadable
+from prjudge.dependencies.project import Project
 from prjudge.dependencies.readers.go import imported_though_indirect
-from prjudge.dependencies.reading import Reading, checking_shape, dependency_files, read
+from prjudge.dependencies.reading import Reading, checking_shape, manifests_of, read, readable_files
 from prjudge.dependencies.rules import Objection, objections
 from prjudge.dependencies.summary import MAX_CHARACTERS, summarise
-from prjudge.filekinds import kind_of
 from prjudge.verdict import Message, Reason
+
+if TYPE_CHECKING:
+    from prjudge.policy import Policy
 
 # For each rule in each file; the rest are counted.
 MAX_REASONS = 10
 
 
-def stops(change: Change) -> Iterator[Reason]:
+def stops(change: Change, policy: "Policy") -> Iterator[Reason]:
     readings = []
     for file, format in dependency_files(change):
         if _is_lost_lock(file, format, change):
@@ -30,70 +35,62 @@ def stops(change: Change) -> Iterator[Reason]:
                 readings.append(read(file, format, change))
         except Unreadable as error:
             yield Reason(UNREADABLE, file.path, error.message)
-    moved, own = _taken_out(readings), _own_modules(readings)
     # A lock file repeats its manifest, and so would its reasons.
     told: set[tuple[str, str, str]] = set()
-    for reading in sorted(readings, key=lambda reading: reading.format.kind == "lock"):
-        file, format, _ = reading
-        try:
-            found = _objections(reading, moved[format.ecosystem], change)
-        except Unreadable as error:
-            found = [Objection(UNREADABLE, "", error.message)]
-        found = [one for one in found if not _follows_own_module(one, reading, own)]
-        if format.kind == "lock":
-            found = [one for one in found if (format.ecosystem, one.rule, one.subject) not in told]
-        else:
+    for (file, format, _), found in _judged(readings, change, policy):
+        fresh = [one for one in found if (format.ecosystem, one.rule, one.subject) not in told]
+        yield from _reasons(file, fresh if format.kind == "lock" else found)
+        if format.kind != "lock":
             told.update((format.ecosystem, one.rule, one.subject) for one in found)
-        yield from _reasons(file, found)
+
+
+def routine(change: Change, policy: "Policy") -> Iterator[str]:
+    for (file, format, changes), found in _judged(list(readable_files(change)), change, policy):
+        same_otherwise = changes.old.rest is not None and changes.old.rest == changes.new.rest
+        if file.old and file.new and not found and (format.kind == "lock" or same_otherwise):
+            yield file.path
+
+
+def _judged(
+    readings: list[Reading], change: Change, policy: "Policy"
+) -> Iterator[tuple[Reading, list[Objection]]]:
+    """Manifests first, since a lock file may follow what they were excused for."""
+    ecosystems = {reading.format.ecosystem for reading in readings}
+    excusers = {name: Excuser(Project(change, name), readings, policy) for name in ecosystems}
+    for reading in sorted(readings, key=lambda reading: reading.format.kind == "lock"):
+        try:
+            yield reading, _objections(reading, excusers[reading.format.ecosystem], change)
+        except Unreadable as error:
+            yield reading, [Objection(UNREADABLE, "", error.message)]
 
 
 def _is_lost_lock(file: ChangedFile, format: Format, change: Change) -> bool:
     """Whether a lock file goes while its manifest stays."""
     if format.kind != "lock" or file.new:
         return False
+    if format.manifest == "*" and ".xc" in file.path:
+        # Xcode keeps it deep inside the project.
+        return bool(manifests_of(change, format.ecosystem, in_head=True))
     left = filter(None, map(format_of, change.folders.get(file.path.rpartition("/")[0], ())))
     kinds = {found.kind for found in left if format.ecosystem in (found.ecosystem, "other")}
     return "manifest" in kinds and "lock" not in kinds
 
 
-def _taken_out(readings: Iterable[Reading]) -> Mapping[str, Mapping[str, list[Requirement]]]:
-    """By ecosystem and name. A dependency that moves from one manifest to another is not new."""
-    found: dict[str, dict[str, list[Requirement]]] = defaultdict(dict)
-    for file, format, changes in readings:
-        # What only a sample or a fixture asked for was never installed.
-        if format.kind != "lock" and kind_of(file.path.rpartition("/")[0] + "/") == "source":
-            for had in changes.old.requirements:
-                if had.name not in changes.new.pins:
-                    found[format.ecosystem].setdefault(had.name, []).append(had)
-    return found
-
-
-def _own_modules(readings: Iterable[Reading]) -> set[tuple[str, str]]:
-    """The new name and version of each changed manifest that has the same name in the base."""
-    pairs = ((changes.old.provides, changes.new.provides) for _, _, changes in readings)
-    return {new for old, new in pairs if old and new and old[0] == new[0]}
-
-
-def _follows_own_module(found: Objection, reading: Reading, own: set[tuple[str, str]]) -> bool:
-    """A release gives the project's modules a new version, and brings in no code."""
-    if not own or found.rule not in (MAJOR, UNORDERED):
-        return False
-    asked = {one[:2] for one in reading.difference.new.requirements if one.name == found.subject}
-    return bool(asked) and asked <= own
-
-
 @checking_shape()
-def _objections(
-    reading: Reading, moved: Mapping[str, Sequence[Requirement]], change: Change
-) -> list[Objection]:
+def _objections(reading: Reading, excuser: Excuser, change: Change) -> list[Objection]:
     file, format, changes = reading
     if not file.new and format.kind != "settings":
         return []
     if not file.old and format.kind == "lock" and any(move.updates for move in changes.moves):
         return [Objection(SOURCE, "", Message("dependency-lock-new"))]
-    found = list(objections(changes, format.ecosystem, moved))
+    excuses = excuser.excuses_for(reading)
+    found = [
+        one
+        for one in objections(changes, format.ecosystem, excuses)
+        if not excuser.is_own_source(one, reading)
+    ]
     if format.ecosystem == "go":
-        found += imported_though_indirect(changes, change)
+        found += (one for one in imported_though_indirect(changes, change) if not excuses.trusts(one.subject))
     if is_summarised(file, change) and len(summarise(reading)) > MAX_CHARACTERS:
         found.append(Objection("too-large", "", Message("dependency-summary-too-long")))
     # A range and the version locked for it would say the same twice.

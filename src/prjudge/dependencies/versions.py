@@ -61,7 +61,9 @@ def objection(old: str, new: str, ecosystem: str) -> tuple[str, str] | None:
         return None
     before, after = _span(old, ecosystem), _span(new, ecosystem)
     unordered = UNORDERED, "dependency-no-order"
-    if before is None or after is None or old.partition("+")[0] == new.partition("+")[0]:
+    # Only Dart puts the builds of one version in order.
+    only_build = old.partition("+")[0] == new.partition("+")[0] and ecosystem != "pub"
+    if before is None or after is None or only_build:
         return unordered
     if after.prereleases - before.prereleases:
         return UNORDERED, "dependency-prerelease"
@@ -76,6 +78,22 @@ def objection(old: str, new: str, ecosystem: str) -> tuple[str, str] | None:
     if not before.covers(after):
         return MAJOR, "dependency-widens"
     return unordered if before.flavours != after.flavours else None
+
+
+def admits(constraint: str, version: str, ecosystem: str) -> bool:
+    """Whether the version lies in a series that the constraint admits."""
+    wide, narrow = _span(constraint, ecosystem), _span(version, ecosystem)
+    return bool(wide and narrow and wide.covers(narrow) and narrow.prereleases <= wide.prereleases)
+
+
+def floor(constraint: str) -> str:
+    """The exact version, or the one that a range starts at. Of several ranges, the last. Else empty."""
+    clauses = _CLAUSE.finditer(_as_clauses(constraint[:_MAX_CHARACTERS].rpartition("|")[2].strip()))
+    starts = [one for one in clauses if not one["operator"].startswith(("<", "!"))]
+    if not starts:
+        return ""
+    start = max(starts, key=lambda one: sort_key(one["numbers"]))
+    return start[0].lstrip(" ,=~^>").replace(start["wildcard"] or " ", "")
 
 
 def sort_key(version: str) -> tuple[int, ...]:

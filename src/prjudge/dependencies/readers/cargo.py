@@ -26,7 +26,11 @@ def read_manifest(text: str) -> Inventory:
     for key in ("build", "metabuild"):
         if script := (dig(document, "package") or dig(document, "project")).get(key):
             settings[f"package.{key}"] = Setting(SCRIPT, script, removable=True)
-    return Inventory(requirements, settings)
+    inventory = Inventory(requirements, settings)
+    package = dig(document, "package")
+    inventory.provides = str(package.get("name")), str(package.get("version"))
+    inventory.rest = without(document, (*_GROUPS, "package")), without(package, ["version"])
+    return inventory
 
 
 def _requirement(name: str, spec: str | Mapping[str, Any], scope: str) -> Requirement:

@@ -19,6 +19,7 @@ _FRAME = {
     "aliases": SOURCE,
 }
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
+_AFTER_VERSION = r"$|/|(?:-zip)?(?:-[0-9a-f]{6})?\.(?:zip|tar|tgz|phar)"
 _EVENT = re.compile(r"(pre|post)-|init$|command$")
 
 
@@ -45,7 +46,10 @@ def read_manifest(text: str) -> Inventory:
             commands = scripts.pop(name)
             settings[f"scripts: {name}"] = Setting(SCRIPT, commands, removable=True)
             reached += re.findall(r"(?:@|composer (?:run(?:-script)? )?)([\w:.-]+)", repr(commands))
-    return Inventory(requirements, settings)
+    inventory = Inventory(requirements, settings)
+    inventory.provides = str(manifest.get("name")).lower(), str(manifest.get("version"))
+    inventory.rest = without(manifest, ("require", "require-dev", "version"))
+    return inventory
 
 
 class ComposerLock(ManifestLock):
@@ -102,6 +106,12 @@ def _address(place: Mapping[str, Any], version: str) -> str:
     url: str = place["url"]
     if _COMMIT.fullmatch(commit := place.get("reference") or ""):
         url = url.replace(commit, "COMMIT")
+    *host, path = url.split("/", 3)
     if number := re.fullmatch(r"v?(\d[\w.-]{0,64})", version):
-        url = re.sub(rf"(?<=[/-])v?{re.escape(number[1])}(?=(?:\.0)?(?:/|\.zip$|\.tar))", "VERSION", url)
-    return url
+        path = re.sub(
+            rf"(?<![^/.-])(?<!\d\.)v?{re.escape(number[1])}(?:\.0)?(?={_AFTER_VERSION})", "VERSION", path
+        )
+    if "VERSION" in path or "COMMIT" in path:
+        # Private registries end an archive's name with a digest.
+        path = re.sub(r"(?:-[0-9a-f]{6}|/r?[0-9a-f]{32,64})(?=\.(?:zip|tar)$)", "", path)
+    return "/".join((*host, path))

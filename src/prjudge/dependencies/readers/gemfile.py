@@ -63,7 +63,11 @@ def read(text: str) -> Inventory:
 
     for statement in tree.root_node.children:
         visit(statement, True, "", "")
-    return Inventory(requirements, {"source": Setting(SOURCE, registries), "": Setting(UNREADABLE, code)})
+    inventory = Inventory(
+        requirements, {"source": Setting(SOURCE, registries), "": Setting(UNREADABLE, code)}
+    )
+    inventory.rest = code
+    return inventory
 
 
 def _method(node: Node) -> str | None:

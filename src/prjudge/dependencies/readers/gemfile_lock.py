@@ -44,8 +44,8 @@ def read(text: str) -> Inventory:
     for version in others.pop("BUNDLED WITH", ()):
         # Bundler installs this version of itself.
         requirements.append(Requirement("BUNDLED WITH bundler", version))
-        if (key := f"bundler ({version})") in checksums:
-            entries.setdefault(key, f"GEM\n{checksums[key]}\n{key}")
+        key = f"bundler ({version})"
+        entries.setdefault(key, f"BUNDLED WITH\n{checksums.get(key, key)}\n{key}")
     settings = settings_of(others, {"PLATFORMS": NOTED, "RUBY VERSION": NOTED}, UNREADABLE)
     return _GemLock(requirements, settings, entries)
 

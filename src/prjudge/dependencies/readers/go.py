@@ -17,7 +17,7 @@ _TOKEN = re.compile(r'//.*|"[^"\\]*+"|[()]|(?:(?!//)[^\s()"`\\])++|\S')
 
 
 def read_module(text: str) -> Inventory:
-    requirements, settings = [], {}
+    requirements, settings, rest = [], {}, []
     for verb, words, comment in _directives(text):
         line = " ".join((verb, *words))
         if verb == "require":
@@ -30,7 +30,11 @@ def read_module(text: str) -> Inventory:
             settings[line] = Setting(NEW, removable=verb == "tool")
         elif verb not in _PLAIN:
             settings[line] = Setting(UNREADABLE)
-    return Inventory(requirements, settings)
+        else:
+            rest.append(line)
+    inventory = Inventory(requirements, settings)
+    inventory.rest = rest
+    return inventory
 
 
 def _directives(text: str) -> Iterator[tuple[str, list[str], str]]:

@@ -1,11 +1,21 @@
-"""Gradle's version catalogues, and its list of checksums."""
+"""Gradle's version catalogues, its lock files and its list of checksums."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from prjudge.dependencies.documents import described, dig, flattened, load_toml, load_xml, without
 from prjudge.dependencies.ids import HASH
-from prjudge.dependencies.inventory import Inventory, Package, Requirement, Setting, Unreadable
+from prjudge.dependencies.inventory import (
+    VARIABLE,
+    Inventory,
+    ManifestLock,
+    Package,
+    Requirement,
+    Setting,
+    Unreadable,
+)
+from prjudge.dependencies.readers.programs import plugin_name
 
 _BOUNDS = ("strictly", "require", "prefer")
 
@@ -27,17 +37,40 @@ def read(text: str) -> Inventory:
                 if isinstance(version, dict) and "ref" in version:
                     used.add(version["ref"])
                     version = named[version["ref"]]
+            name = plugin_name(name) if section == "plugins" else name
             requirements += _requirements(name, version, described(rest), alias)
     # Build scripts read these directly.
     for name, version in without(named, used).items():
-        requirements += _requirements(f"versions: {name}", version, "", "")
-    return Inventory(requirements)
+        requirements += _requirements(VARIABLE + name, version, "", "")
+    inventory = Inventory(requirements)
+    inventory.rest = without(catalogue, ("versions", "libraries", "plugins"))
+    return inventory
 
 
 def _requirements(name: str, version: str | Mapping[str, Any], source: str, alias: str) -> list[Requirement]:
     # "a!!b" is short for strictly a, preferably b.
     bounds = version.split("!!") if isinstance(version, str) else [version.get(key) for key in _BOUNDS]
     return [Requirement(name, bound, source, alias) for bound in [*filter(None, bounds)] or [""]]
+
+
+class GradleLock(ManifestLock):
+    """Each entry is one line: "group:name:version=configurations". It has no sources and no hashes."""
+
+    has_graph = False
+
+    def __init__(self, text: str) -> None:
+        lines = (line.strip() for line in re.split(r"[\r\n]", text))
+        locked = [line for line in lines if line and not line.startswith(("#", "empty="))]
+        if not all(re.fullmatch(r"[\w.-]++:[\w.-]++:[\w.+-]++(?:=[\w, .-]*+)?", line) for line in locked):
+            raise Unreadable
+        super().__init__(entries=dict.fromkeys(locked))
+
+    def name_of(self, key: str) -> str:
+        return key.rpartition(":")[0]
+
+    def read_entry(self, key: str) -> Iterator[Package]:
+        name, _, version = key.partition("=")[0].rpartition(":")
+        yield Package(name, version)
 
 
 class Checksums(Inventory):

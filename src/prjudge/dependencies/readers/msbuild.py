@@ -1,49 +1,111 @@
-"""MSBuild's project, .props and .targets files."""
+"""MSBuild's project, .props and .targets files. MSBuild and NuGet ignore letter case in names."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
 
 from prjudge.dependencies.documents import flattened, load_xml
-from prjudge.dependencies.ids import SCRIPT, UNREADABLE
-from prjudge.dependencies.inventory import Inventory, Setting
+from prjudge.dependencies.ids import SCRIPT, SOURCE
+from prjudge.dependencies.inventory import Inventory, Requirement, Setting
+from prjudge.dependencies.readers.variables import Properties, WithProperties
 
-_PACKAGES = re.compile(
-    r"package(?:reference|version|download)$|globalpackagereference|restore|dotnetclitool|sdk$"
+_PACKAGES = (
+    *("packagereference", "packageversion", "packagedownload"),
+    *("globalpackagereference", "dotnetclitoolreference"),
 )
-_OWN_VERSIONS = ("version", "assemblyversion", "fileversion", "langversion", "informationalversion")
+_REFERENCE = re.compile(r"\$\(([\w-]++)\)")
+_OWN_VERSION = re.compile(
+    r"(?:assembly|file|informational|package|application(?:display)?|major|minor|patch)?version(?:prefix|suffix)?"
+)
+# These hold a number that is no package's version.
+_NOT_PACKAGES = re.compile(
+    rf"{_OWN_VERSION.pattern}|(?:lang|targetframework|visualstudio|schema|product|\w*platform(?:min)?)version"
+    r"|analysislevel\w*"
+)
+_RESTORE = re.compile(r"restore|managepackageversionscentrally|centralpackage|nugetlockfilepath")
 # Elements that run code in a build, and properties that name a command, a tool or a file to import.
 _RUNS = re.compile(
     r"(?:target|usingtask|import|analyzer|custombuild(?:step)?|pre(?:build|link)event|postbuildevent)$"
-    r"|.*(?:command|dependson|toolpath|toolexe|(?:targets|props)(?:path|file)?|extensionspath)$|custom(?:before|after)"
+    r"|.*(?:command|dependson|toolpath|toolexe|(?:targets|props)(?:path|file)?|extensionspath)$"
+    r"|custom(?:before|after)"
 )
 
 
 def read(text: str) -> Inventory:
-    """MSBuild ignores letter case in names."""
     # Other tools have files with these endings too.
     if not text.lstrip().startswith("<"):
         return Inventory()
     project = load_xml(text)
+    for element in project.iter():
+        element.tag = element.tag.lower()
+        element.attrib = {name.lower(): value for name, value in element.attrib.items()}
+    values = defaultdict(list)
+    for element in project.iterfind(".//propertygroup/*"):
+        # A property that extends itself, as in "$(NoWarn);1591", takes the earlier value from elsewhere.
+        values[element.tag].append((element.text or "").strip().lower().replace(f"$({element.tag})", ""))
+    properties = Properties(values, _REFERENCE)
+    requirements = [
+        Requirement(name.strip(), version, scope=scope)
+        for names, versions, scope in _packages(project)
+        for expanded in properties.expanded(f"{names}\0{versions}".lower())
+        for name in expanded.partition("\0")[0].split(";")
+        for version in expanded.partition("\0")[2].split(";")
+    ]
+    requirements += properties.unused(_NOT_PACKAGES)
+    inventory = WithProperties(requirements, _settings(project))
+    versions = {found.name.rpartition(" ")[2] for found in requirements if found.direct} | properties.used
+    for parent in list(project.iter()):
+        parent[:] = [
+            child
+            for child in parent
+            if child.tag not in _PACKAGES
+            and child.tag not in versions
+            and not _OWN_VERSION.fullmatch(child.tag)
+        ]
+    inventory.rest = flattened(project)
+    return inventory
+
+
+def _packages(project: Element) -> Iterator[tuple[str, str, str]]:
+    """The name, version and scope of each package and SDK, as written."""
+    for parent in project.iter():
+        for element in parent if parent.tag != "propertygroup" else ():
+            if element.tag in _PACKAGES:
+                given = {**element.attrib, **{child.tag: (child.text or "").strip() for child in element}}
+                # With no name, it is a default for every package.
+                name = given.get("include") or given.get("update") or given.get("remove") or "*"
+                scope = " ".join((element.tag, parent.get("condition", ""), element.get("condition", "")))
+                written = [value for key, value in element.items() if key in ("version", "versionoverride")]
+                written += [
+                    child.text or "" for child in element if child.tag in ("version", "versionoverride")
+                ]
+                if "remove" not in given:
+                    yield from ((name, version.strip(), scope.strip()) for version in written or [""])
+    for element in project.iter():
+        sdks = element.get("name", "") if element.tag == "sdk" else element.get("sdk", "")
+        for sdk in filter(None, map(str.strip, sdks.split(";"))):
+            name, _, version = sdk.partition("/")
+            version = version or element.get("version", "")
+            # These come with .NET itself.
+            if version or not name.lower().startswith("microsoft.net.sdk"):
+                yield name, version, "sdk"
+
+
+def _settings(project: Element) -> dict[str, Setting]:
     by_name: dict[str, list[object]] = defaultdict(list)
     for parent in project.iter():
         for element in parent:
-            by_name[element.tag.lower()].append((parent.get("Condition"), flattened(element)))
-    packages = [name for name in by_name if _PACKAGES.match(name)]
-    packages += [name for name in by_name if name.endswith("version") and name not in _OWN_VERSIONS]
-    sdks = [element.get("Sdk") for element in project.iter() if element.get("Sdk")]
-    settings = {"": Setting(UNREADABLE, (sdks, _with_properties(packages, by_name)))}
-    runs = _with_properties([name for name in by_name if _RUNS.match(name)], by_name)
-    settings |= {f"<{name}>": Setting(SCRIPT, uses, removable=True) for name, uses in runs.items()}
-    if targets := [project.get(name) for name in ("InitialTargets", "DefaultTargets") if project.get(name)]:
-        settings["InitialTargets"] = Setting(SCRIPT, targets, removable=True)
-    return Inventory(settings=settings)
-
-
-def _with_properties(names: list[str], by_name: dict[str, list[object]]) -> dict[str, list[object]]:
-    """These elements, and the properties of the file that they use in any number of steps."""
-    found = {}
-    for name in names:
-        if name in by_name and name not in found:
-            found[name] = by_name[name]
-            names += re.findall(r"\$\(([\w-]++)", repr(found[name]).lower())
-    return found
+            by_name[element.tag].append((parent.get("condition"), flattened(element)))
+    settings = {}
+    for pattern, rule in ((_RESTORE, SOURCE), (_RUNS, SCRIPT)):
+        # These elements, and the properties that they use in any number of steps.
+        names = [name for name in by_name if pattern.match(name)]
+        for name in names:
+            if name in by_name and name not in settings:
+                settings[name] = Setting(rule, by_name[name], removable=rule == SCRIPT)
+                names += re.findall(r"\$\(([\w-]++)", repr(by_name[name]).lower())
+    for name in ("initialtargets", "defaulttargets"):
+        if name in project.attrib:
+            settings[name] = Setting(SCRIPT, project.get(name), removable=True)
+    return settings

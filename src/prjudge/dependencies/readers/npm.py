@@ -51,6 +51,7 @@ _ALGORITHMS = ("md5", "sha1", "sha256", "sha384", "sha512")
 def read_manifest(text: str) -> Inventory:
     manifest = load_json(text)
     workspaces = manifest.get("workspaces")
+    patterns = workspaces.get("packages") if isinstance(workspaces, dict) else workspaces
     requirements = [
         *declared(manifest),
         *overrides(dig(manifest, "overrides")),
@@ -65,7 +66,7 @@ def read_manifest(text: str) -> Inventory:
     guarded = (*_ALLOW_LISTS, "patchedDependencies")
     settings = {
         **_install_scripts(dig(manifest, "scripts")),
-        **_wide_workspaces(workspaces.get("packages") if isinstance(workspaces, dict) else workspaces),
+        **_wide_workspaces(patterns),
         **tool_settings(without(dig(manifest, "pnpm"), _VERSION_TABLES)),
         **tool_settings({key: manifest[key] for key in guarded if key in manifest}),
         **tool_settings({"allowScripts": {**built, **dict.fromkeys(barred, False)}}),
@@ -82,13 +83,11 @@ def read_manifest(text: str) -> Inventory:
         entries[name] = Package(
             name, version, hashes=frozenset([digest.replace(".", ":")]) if digest else None
         )
-    inventory = NpmManifest(requirements, settings, entries)
-    inventory.has_workspaces = bool(workspaces)
+    inventory = Inventory(requirements, settings, entries)
+    inventory.workspaces = patterns or ()
+    inventory.provides = str(manifest.get("name")), str(manifest.get("version"))
+    inventory.rest = without(manifest, (*GROUPS, "version"))
     return inventory
-
-
-class NpmManifest(Inventory):
-    has_workspaces = False
 
 
 def read_settings(text: str) -> Inventory:
@@ -206,8 +205,27 @@ def tarball_source(url: str, name: str, real: str, version: str) -> str:
     if registry is None:
         # GitHub Packages ends the address with a digest.
         start, found, digest = path.rpartition(f"/download/{real}/{version}/")
-        registry = start if found and digest.isalnum() else url
+        registry = start if found and digest.isalnum() else _other_layout(path, real, version) or url
     return registry if real == name else f"npm:{real} {registry}".rstrip()
+
+
+def _other_layout(path: str, real: str, version: str) -> str | None:
+    """An address that has the name as a folder, with or without its "@", and ends in the version."""
+    found = re.fullmatch(rf"(\w+://[^/]+/[^?#\\%]*-){re.escape(version)}(\.tgz)?", path)
+    if not found or "/../" in path or f"/{real.lstrip('@')}/" not in found[1].replace("/@", "/"):
+        return None
+    # The layout stays in, so a package cannot change to it, and a newcomer needs another that has it.
+    name = re.compile(
+        rf"(?<=[/@])(?:{re.escape(real.lstrip('@'))}|{re.escape(real.rpartition('/')[2])})(?=/|-$)"
+    )
+    host = len("/".join(path.split("/")[:3]))
+    return path[:host] + name.sub("NAME", found[1][host:]) + "VERSION"
+
+
+def sources_of_needs(needs: Mapping[str, str]) -> set[str]:
+    """An installer fetches whatever a dependency's range names when the locked copy does not meet it."""
+    elsewhere = (requirement(*need) for need in needs.items())
+    return {f"{wanted.name}@{wanted.source}" for wanted in elsewhere if wanted.source}
 
 
 def integrity(text: str) -> frozenset[str]:

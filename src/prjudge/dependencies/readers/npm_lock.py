@@ -95,7 +95,5 @@ class NpmLock(Inventory):
         elif (entry.get("inBundle") or entry.get("bundled")) and sources == {""}:
             # It comes inside its parent's tarball.
             sources, hashes = set(), hashes or None
-        # npm fetches whatever a dependency's range names when the locked copy does not meet it.
-        elsewhere = (npm.requirement(*need) for need in needs.items())
-        sources |= {f"{wanted.name}@{wanted.source}" for wanted in elsewhere if wanted.source}
+        sources |= npm.sources_of_needs(needs)
         yield Package(name, version, frozenset(sources), hashes, script, needs, fields)

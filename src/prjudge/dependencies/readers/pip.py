@@ -83,6 +83,7 @@ def read(text: str) -> Inventory:
         for wanted, _, comments in found
     )
     inventory = RequirementsFile(requirements, settings, _entries([package for _, package, _ in found]))
+    inventory.rest = settings
     inventory.compiled = any(comments.split()[:1] == ["via"] for _, _, comments in found)
     return inventory
 

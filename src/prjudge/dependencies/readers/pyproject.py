@@ -1,5 +1,6 @@
 """pyproject.toml: the standard tables, and those of Poetry, uv, PDM and Hatch."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -70,7 +71,35 @@ def read(text: str) -> Inventory:
     listed = (wanted for scope, items in lists.items() for wanted in _listed(items, scope))
     # An extra may ask for the project's other extras.
     others = (wanted for wanted in listed if wanted.name != own or wanted.source)
-    return Inventory((*others, *uv.requirements, *_poetry(dig(tools, "poetry"))), settings)
+    poetry, project = dig(tools, "poetry"), dig(document, "project")
+    inventory = Inventory((*others, *uv.requirements, *_poetry(poetry)), settings)
+    inventory.provides = own or normalised(poetry.get("name", "")), str(project.get("version"))
+    inventory.rest = (
+        without(document, ("project", "dependency-groups", "tool")),
+        without(project, ("version", "dependencies", "optional-dependencies")),
+        without(tools, ["poetry"]),
+        without(poetry, ("version", "dependencies", "dev-dependencies", "group")),
+    )
+    return inventory
+
+
+def read_script(text: str) -> Inventory:
+    """The inline metadata of a script: TOML in a comment from "# /// script" to "# ///"."""
+    requirements: list[Requirement] = []
+    settings: dict[str, Setting] = {}
+    # An installer takes only one block, but which is not for us to guess.
+    for number, comment in enumerate(
+        re.findall(r"(?m)^# /// script\n((?:#.*+\n?)*+)", text.replace("\r", "\n"))
+    ):
+        if ends := [found.start() for found in re.finditer(r"(?m)^# ///[ \t]*$", comment)]:
+            block = load_toml(re.sub(r"(?m)^# ?", "", comment[: ends[-1]]))
+            uv = _uv(dig(block, "tool", "uv"))
+            requirements += (*_listed(dig(block, "dependencies"), ""), *uv.requirements)
+            others = settings_of(without(dig(block, "tool"), ["uv"]), {"pdm": SOURCE, "hatch": SOURCE})
+            settings |= {
+                f"{key} ({number})" if number else key: v for key, v in {**uv.settings, **others}.items()
+            }
+    return Inventory(requirements, settings)
 
 
 def read_uv_settings(text: str) -> Inventory:

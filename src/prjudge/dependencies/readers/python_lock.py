@@ -26,13 +26,13 @@ _FILE_NAME = re.compile(
 _DIGEST = re.compile("[0-9a-f]+")
 
 
-def _is_built_here(files: Iterable[Mapping[str, Any]]) -> bool:
+def is_built_here(files: Iterable[Mapping[str, Any]]) -> bool:
     """A package without wheels is built from source, which runs its code."""
     names = [file.get("url") or file.get("file") or file.get("path", "") for file in files]
     return bool(names) and not any(name.endswith(".whl") for name in names)
 
 
-def _hashes(files: list[Mapping[str, Any]]) -> frozenset[str]:
+def file_hashes(files: list[Mapping[str, Any]]) -> frozenset[str]:
     """One file without a hash undoes the others'."""
     return (
         frozenset(file["hash"] for file in files) if all(file.get("hash") for file in files) else frozenset()
@@ -52,6 +52,8 @@ class UvLock(TomlLock):
         loose = [
             need for group in dig(self.frame, "manifest", "dependency-groups").values() for need in group
         ]
+        # So does a script.
+        loose += dig(self.frame, "manifest", "requirements")
         self.requirements = [
             Requirement(need["name"], scope=scope, pinned=need.get("version", ""))
             for scope, needs in (("", loose), *((table["name"], _uv_needs(table)) for table in members))
@@ -66,7 +68,7 @@ class UvLock(TomlLock):
         fields = without(table, ("name", "version", "source", "sdist", "wheels", *groups))
         fields |= {field: True for file in files for field in without(file, _UV_FILE)}
         index = source["registry"] if list(source) == ["registry"] else described(source)
-        places = {_place(file.get("url") or file.get("path", ""), name, version) for file in files}
+        places = {download_place(file.get("url") or file.get("path", ""), name, version) for file in files}
         sources = frozenset([index, *(f"{index} -> {place}" for place in places if place)])
         needs = {
             need["name"]: " ".join(map(str, without(need, ("name", "source")).values()))
@@ -75,7 +77,7 @@ class UvLock(TomlLock):
         if _OWN.search(key):
             version, needs = "", dict.fromkeys(needs, "")
         yield Package(
-            name, version, sources, _hashes(files) if files else None, _is_built_here(files), needs, fields
+            name, version, sources, file_hashes(files) if files else None, is_built_here(files), needs, fields
         )
 
 
@@ -85,7 +87,7 @@ def _uv_needs(table: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
         yield from group
 
 
-def _place(url: str, name: str, version: str) -> str:
+def download_place(url: str, name: str, version: str) -> str:
     """A download's folder, if the file is of just this package and version; else the whole URL."""
     folder, _, file = url.rpartition("/")
     found = _FILE_NAME.fullmatch(unquote(file)[:512])
@@ -150,13 +152,13 @@ class PoetryLock(TomlLock, ManifestLock):
             )
             sources |= {f"{other}@{described(spec)}" for spec in elsewhere if spec}
         unhashable = dig(table, "source").get("type") in ("git", "directory")
-        hashes = None if unhashable and not files else _hashes(files)
+        hashes = None if unhashable and not files else file_hashes(files)
         yield Package(
             normalised(table["name"]),
             table["version"],
             frozenset(sources),
             hashes,
-            _is_built_here(files),
+            is_built_here(files),
             needs,
             fields,
         )

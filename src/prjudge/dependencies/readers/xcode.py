@@ -8,6 +8,7 @@ from typing import Any
 from prjudge.dependencies.documents import described, dig, load_xml, without
 from prjudge.dependencies.ids import SCRIPT, SOURCE
 from prjudge.dependencies.inventory import Inventory, Requirement, Setting, Unreadable
+from prjudge.dependencies.readers.swift import identity, repository
 
 _TOKEN = re.compile(
     r"""(?:\s++|/\*.*?\*/|//[^\n\r\u2028\u2029]*+)*+("(?:[^"\\]++|\\.)*+"|(?!/\*)[\w$/:.+-]++|.|$)""",
@@ -70,10 +71,9 @@ def _command(step: Mapping[str, Any]) -> str:
 
 def _package(item: Mapping[str, Any]) -> Requirement:
     url, wanted = item["repositoryURL"], item["requirement"]
-    name = url.rstrip("/").removesuffix(".git").lower()
     if wanted["kind"] in _RANGES:
-        return Requirement(name, _RANGES[wanted["kind"]].format_map(wanted))
-    return Requirement(name, source=described(wanted))
+        return Requirement(identity(url), _RANGES[wanted["kind"]].format_map(wanted), repository(url))
+    return Requirement(identity(url), source=f"{repository(url)} {described(wanted)}")
 
 
 def _parse(text: str) -> dict[str, Any]:

@@ -73,7 +73,7 @@ class ClassicLock(_YarnLock):
         if manifest and manifest.asks_for(package):
             return True
         # The manifests of workspaces are not at hand, but only they ask for what no package does.
-        unseen = not isinstance(manifest, npm.NpmManifest) or manifest.has_workspaces
+        unseen = manifest is None or bool(manifest.workspaces)
         return unseen and any(f"{package.name} {spec}" not in self._edges for spec in package.ranges)
 
     @cached_property
@@ -85,7 +85,7 @@ class ClassicLock(_YarnLock):
         version = entry["version"]
         url, _, digest = entry.get("resolved", "").partition("#")
         hashes = npm.integrity(entry.get("integrity", ""))
-        if url.endswith(".tgz") or "/download/" in url:
+        if url.endswith((".tgz", f"-{version}")) or "/download/" in url:
             hashes = hashes or frozenset([f"sha1:{digest}"] if digest else [])
         else:
             url = entry.get("resolved", "")

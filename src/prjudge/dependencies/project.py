@@ -1,0 +1,163 @@
+"""What the repository's manifests and settings say about a package: whose it is, and where it is from."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from prjudge.change import Change
+from prjudge.dependencies import versions
+from prjudge.dependencies.ids import SOURCE
+from prjudge.dependencies.inventory import Inventory, Requirement, Setting
+from prjudge.dependencies.quoting import addresses_in
+from prjudge.dependencies.reading import manifests_of
+from prjudge.filekinds import kind_of, name_words
+
+_PATH = re.compile(r"(?:path=|file:|link:|portal:)(\.[^\s\\]*)")
+_SAMPLES = ("example", "examples", "sample", "samples", "demo", "demos", "template", "templates")
+# The settings that say where packages are looked up. A file that we read as a whole has the empty name.
+_REGISTRY = re.compile(r"(?i)(?<!publishConfig\.)registry|index|repositories|sources?$|find-links|^-[if] ?")
+# A version that is left to a central list.
+_INHERITED = {"npm": r"catalog:[\w-]*", "cargo": "workspace:", "maven": "", "nuget": ""}
+
+
+def is_in_use(path: str) -> bool:
+    """What only a fixture, a sample or a vendored copy asks for is not installed with the project."""
+    folder = posixpath.dirname(path)
+    return kind_of(f"{folder}/") == "source" and not any(word in _SAMPLES for word in name_words(folder))
+
+
+class Project:
+    """The files of one ecosystem, as far as the change holds them."""
+
+    def __init__(self, change: Change, ecosystem: str) -> None:
+        self._change, self.ecosystem = change, ecosystem
+
+    @cached_property
+    def base(self) -> Mapping[str, Inventory]:
+        return _readable(manifests_of(self._change, self.ecosystem, in_head=False))
+
+    @cached_property
+    def head(self) -> Mapping[str, Inventory]:
+        return _readable(manifests_of(self._change, self.ecosystem, in_head=True))
+
+    @cached_property
+    def _providers(self) -> Mapping[str, list[tuple[str, str]]]:
+        """The folder and version of each package that the repository itself holds, by name."""
+        found: dict[str, list[tuple[str, str]]] = {}
+        for path, manifest in self.head.items():
+            if manifest.provides and kind_of(f"{posixpath.dirname(path)}/") not in ("test data", "vendored"):
+                name, version = manifest.provides
+                found.setdefault(name, []).append((posixpath.dirname(path), version))
+        return found
+
+    @cached_property
+    def _users(self) -> Mapping[str, list[tuple[str, Requirement]]]:
+        found: dict[str, list[tuple[str, Requirement]]] = {}
+        for path, manifest in self.base.items():
+            for had in manifest.requirements if is_in_use(path) else ():
+                if had.direct and not had.scope.endswith("peerDependencies"):
+                    found.setdefault(had.name, []).append((path, had))
+        return found
+
+    @cached_property
+    def _modules(self) -> set[str]:
+        """The folders that Maven builds together. Any other pom.xml is just a file that claims a name."""
+        folders = [""]
+        for folder in folders:
+            manifest = self.head.get(posixpath.join(folder, "pom.xml"), Inventory())
+            listed = {posixpath.normpath(posixpath.join(folder, one)) for one in manifest.workspaces}
+            folders += listed.difference(folders, ["."])
+        return set(folders) if folders[1:] else set()
+
+    def is_own(self, wanted: Requirement, path: str) -> bool:
+        """Whether the manifest at this path gets the repository's own package, and never a download."""
+        folder = posixpath.dirname(path)
+        for home, version in self._providers.get(wanted.name, ()):
+            if place := _PATH.fullmatch(wanted.source):
+                found = posixpath.normpath(posixpath.join(folder, place[1])) == (home or ".")
+            elif self.ecosystem == "npm" and wanted.source != "workspace:":
+                # Any other range may miss the package's version, and is then met from the registry.
+                fits = wanted.versions.lstrip("^~") == version or (
+                    wanted.versions == "*" and "-" not in version
+                )
+                found = fits and not wanted.source and self._are_linked(folder, home)
+            elif self.ecosystem == "maven":
+                fits = wanted.versions in ("${project.version}", version)
+                found = fits and not wanted.source and {folder, home} <= self._modules
+            elif self.ecosystem == "python":
+                sources = [
+                    one.value for name, one in self._settings(path) if name == f"sources: {wanted.name}"
+                ]
+                found = (
+                    not wanted.source and bool(sources) and all(one == {"workspace": True} for one in sources)
+                )
+            else:
+                found = self.ecosystem == "npm"
+            if found:
+                return True
+        return False
+
+    def _are_linked(self, *folders: str) -> bool:
+        """Whether one workspace of npm, Yarn or Bun holds both. pnpm links only what says "workspace:"."""
+        from wcmatch import glob
+
+        for path, manifest in self.head.items():
+            root = posixpath.dirname(path)
+            if manifest.workspaces and posixpath.join(root, "pnpm-workspace.yaml") not in self.head:
+                patterns = [pattern.removeprefix("./").rstrip("/") for pattern in manifest.workspaces]
+                inside = (posixpath.relpath(f"/{folder}", f"/{root}") for folder in folders)
+                flags = glob.GLOBSTAR | glob.NEGATE
+                if all(one == "." or glob.globmatch(one, patterns, flags=flags) for one in inside):
+                    return True
+        return False
+
+    def use_elsewhere(self, wanted: Requirement, path: str) -> Requirement | None:
+        """Another manifest's use of the package in the base, from the same source and at the same major."""
+        inherits = not wanted.versions and re.fullmatch(_INHERITED.get(self.ecosystem, "(?!)"), wanted.source)
+        # The same relative path leads somewhere else from another folder.
+        if re.search(r"path=|^(?:file|link|portal):|^\.", wanted.source):
+            return None
+        for other, had in self._users.get(wanted.name, ()):
+            same = had.source == wanted.source and not versions.objection(
+                had.versions, wanted.versions, self.ecosystem
+            )
+            if (same or inherits) and self.registries(other, had.name) == self.registries(path, wanted.name):
+                return had
+        return None
+
+    def registries(self, path: str, package: str) -> set[str]:
+        """Where settings send the manifest at this path for this package: addresses, or else the setting."""
+        found: set[str] = set()
+        for name, setting in self._settings(path):
+            value = setting.value
+            if name == "npmScopes" and isinstance(value, dict):
+                value = value.get(package.partition("/")[0].removeprefix("@")) if package[:1] == "@" else None
+                applies = value is not None
+            elif name.startswith("@"):
+                applies = name == f"{package.partition('/')[0]}:registry"
+            else:
+                named = package in re.split(r"[\s=]", name) or name.endswith(f".{package}")
+                applies = named or bool(_REGISTRY.search(name)) or (not name and bool(addresses_in(value)))
+            if applies and value:
+                found |= addresses_in((name, value)) or {f"{name} {value}"}
+        return found
+
+    def _settings(self, path: str) -> Iterator[tuple[str, Setting]]:
+        """Those on sources in the files of this folder and of the folders above it."""
+        for other, manifest in self.head.items():
+            if other == path or path.startswith(_reach(other)):
+                for name, setting in manifest.settings.items():
+                    if setting.rule == SOURCE or name == "repositories":
+                        yield name, setting
+
+
+def _reach(path: str) -> str:
+    """The folder that a file applies to. Some tools keep their settings one folder down."""
+    return re.sub(r"(?:^|(?<=/))(?:\.\w+/)?[^/]+$", "", path)
+
+
+def _readable(files: Mapping[str, Inventory | None]) -> dict[str, Inventory]:
+    """A file that we cannot read may name any registry."""
+    unknown = Inventory(settings={"registry": Setting(SOURCE, "unknown")})
+    return {path: found or unknown for path, found in files.items()}

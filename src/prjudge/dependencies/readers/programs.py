@@ -1,0 +1,123 @@
+"""Manifests that are programs: Gradle's build scripts, Package.swift and the Podfile.
+
+Only their literal versions are read. The text around those is kept whole, to see whether it changes.
+A version's characters cannot end a string or be interpolated, so no code can pass for one.
+"""
+
+import re
+from collections.abc import Callable
+
+from prjudge.dependencies.ids import NOTED, UNREADABLE
+from prjudge.dependencies.inventory import VARIABLE, Inventory, Requirement, Setting
+from prjudge.dependencies.readers.swift import identity, repository
+from prjudge.dependencies.readers.variables import WithProperties
+
+# Passed over whole, so that nothing in them is taken for a dependency.
+_STRING = r"""'{3}.*?(?:'{3}|\Z)|"{3}.*?(?:"{3}|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
+_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+
+_VERSION = r"[\d\[\](][\w.+,\[\]() !-]{0,80}?"
+_GRADLE = rf"""
+    ["'](?P<module>[a-zA-Z][\w.-]*+:[\w.-]++):(?:(?P<v1>{_VERSION})|(?P<variable>\$[\w.{{}}\[\]]++))
+        (?::[\w-]++)?(?:@\w++)?["']
+    | \bgroup\s*+[:=]\s*+["'](?P<group>[\w.-]++)["']\s*+,\s*+name\s*+[:=]\s*+["'](?P<name>[\w.-]++)["']
+        \s*+,\s*+version\s*+[:=]\s*+["'](?P<v2>{_VERSION})["']
+    | \b(?P<kind>id|kotlin)[\s(]++["'](?P<plugin>[\w.-]++)["'][\s).]*+version[\s(]++["'](?P<v3>{_VERSION})["']
+    | (?:(?<![\w.])(?P<key>[a-zA-Z_][\w.]*+)|["'](?P<quoted>[a-zA-Z_][\w.-]*+)["']\]?)
+        (?:\s*+:\s*+String|\s++by\s++extra)?[ \t]*+[=:(,]?[ \t]*+["'](?P<v4>\d++\.\d[\w.+-]{{0,80}}+)["']
+"""
+_OWN_VERSIONS = ("version", "project.version", "versionName")
+_SWIFT = r"""
+    \.package\s*+\(\s*+(?:name:\s*+"[^"\\]*+"\s*+,\s*+)?(?:url|id):\s*+"(?P<url>[^"\\]++)"\s*+,\s*+
+    (?: (?P<how>from:|exact:|\.exact\(|\.upToNext(?:Major|Minor)\s*+\(\s*+from:|)\s*+"(?P<v1>\d[\w.+-]*+)"
+        (?:\s*+(?P<up_to>\.\.[.<])\s*+"(?P<v2>\d[\w.+-]*+)")?
+      | (?P<other>[^)]{0,200}+) )
+"""
+_POD = r"""
+    (?<![\w.])pod[ (]++["'](?P<name>[\w.+/-]++)["']
+    (?:\s*+,\s*+["'](?P<v1>[\w.+~<>=! -]++)["'](?:\s*+,\s*+["'](?P<v2>[\w.+~<>=! -]++)["'])?)?
+"""
+
+
+def read_gradle(text: str) -> Inventory:
+    interpolated = set(re.findall(r":\$\{?(?:\w++\.)*+(\w++)", text))
+
+    def requirement(found: re.Match[str]) -> Requirement | None:
+        if found["module"]:
+            return Requirement(found["module"], found["v1"] or found["variable"])
+        if found["group"]:
+            return Requirement(f"{found['group']}:{found['name']}", found["v2"])
+        if found["plugin"]:
+            plugin = found["plugin"] if found["kind"] == "id" else f"org.jetbrains.kotlin.{found['plugin']}"
+            return Requirement(plugin_name(plugin), found["v3"])
+        key, version = found["key"] or found["quoted"], found["v4"]
+        name = key.rpartition(".")[2] if found["key"] else key
+        at_top = text[found.start() - 1 : found.start()] in ("", "\n")
+        if key in _OWN_VERSIONS and name not in interpolated and (at_top or key != "version"):
+            return Requirement(VARIABLE + name, version, direct=False)
+        # Two numbers may be a ratio, and four an address.
+        if (
+            "version" in key.lower()
+            or name in interpolated
+            or re.fullmatch(r"\d+\.\d+\.\d+(\.?\D.*)?", version)
+        ):
+            return Requirement(VARIABLE + name, version)
+        return None
+
+    inventory = _read(text, _GRADLE, _COMMENT, requirement, NOTED)
+    if custom := re.findall(r"\b(?:maven|ivy)\s*+[({][^\n}]{0,200}(?:\n[^\n}]{0,200})?", text):
+        inventory.settings = {**inventory.settings, "repositories": Setting(NOTED, custom)}
+    return inventory
+
+
+def plugin_name(plugin: str) -> str:
+    """The Maven artifact by which Gradle finds a plugin."""
+    return f"{plugin}:{plugin}.gradle.plugin"
+
+
+def read_swift(text: str) -> Inventory:
+    def requirement(found: re.Match[str]) -> Requirement:
+        name, source = identity(found["url"]), repository(found["url"])
+        if not found["v1"]:
+            return Requirement(name, source=" ".join((source, *found["other"].split())))
+        if found["up_to"]:
+            below = "<" if found["up_to"] == "..<" else "<="
+            return Requirement(name, f">={found['v1']} {below}{found['v2']}", source)
+        operator = "~" if "Minor" in found["how"] else "^" if "from" in found["how"] else ""
+        return Requirement(name, operator + found["v1"], source)
+
+    return _read(text, _SWIFT, _COMMENT, requirement, NOTED)
+
+
+def read_podfile(text: str) -> Inventory:
+    def requirement(found: re.Match[str]) -> Requirement:
+        pod, _, subspec = found["name"].partition("/")
+        return Requirement(pod, ", ".join(filter(None, found.group("v1", "v2"))), scope=subspec)
+
+    # No protected area holds a Podfile, so the rest of it is stopped here.
+    return _read(text, _POD, r"\#[^\n]*+", requirement, UNREADABLE)
+
+
+def _read(
+    text: str,
+    pattern: str,
+    comment: str,
+    requirement: Callable[[re.Match[str]], Requirement | None],
+    rule: str,
+) -> Inventory:
+    """The pattern's groups v1 to v4 hold versions. `rule` is for a change to anything else."""
+    requirements, rest, end = [], [], 0
+    seen: dict[tuple[str, str], int] = {}
+    for found in re.finditer(f"(?P<read>{pattern})|{comment}|{_STRING}", text, re.VERBOSE | re.DOTALL):
+        if found["read"] and (wanted := requirement(found)):
+            # Each is compared with the one in its own place, not with a namesake at another version.
+            place = seen[wanted.name, wanted.scope] = seen.get((wanted.name, wanted.scope), 0) + 1
+            requirements.append(wanted._replace(scope=f"{wanted.scope} {place}"))
+            for group, value in found.groupdict().items():
+                if value and re.fullmatch(r"v\d", group):
+                    rest.append(text[end : found.start(group)])
+                    end = found.end(group)
+    rest.append(text[end:].rstrip())
+    inventory = WithProperties(requirements, {"": Setting(rule, rest)})
+    inventory.rest = rest
+    return inventory
