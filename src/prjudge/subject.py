@@ -11,10 +11,10 @@ from prjudge.gates.steering import why_hidden
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import read_change
 from prjudge.git.repository import Repository
+from prjudge.other_manifests import with_other_manifests
 from prjudge.policy import Policy
 from prjudge.policy.load import load_policy
 from prjudge.references import with_references
-from prjudge.references.dependencies import with_other_manifests
 
 
 class Subject(NamedTuple):
