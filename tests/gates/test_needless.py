@@ -91,3 +91,30 @@ def test_a_match_by_content_is_never_spared():
 )
 def test_a_team_decides_about_tests(area, stopped):
     assert stops("tests/auth/test_login.py", policy=f"protected: {{{area}}}") == stopped
+
+
+MANIFEST = '{"name": "own", "version": "1.4.0", "main": "a.js", "dependencies": {"kite": "^2.3.0"}}\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "policy", "rules"),
+    [
+        ("1.4.0", "1.5.0", "", []),
+        ("2.3.0", "2.3.1", "protected: {own: {paths: [packages/]}}", []),
+        ("2.3.0", "2.3.1", "extends: strict", ["protected-path"]),
+        ("2.3.0", "2.3.1", "protected: {own: {paths: [package.json]}}", ["protected-path"]),
+        ("2.3.0", "3.0.0", "", ["protected-path", "dependency-major"]),
+        ("a.js", "b.js", "", ["protected-path"]),
+    ],
+)
+def test_a_protected_packages_manifest(change, old, new, policy, rules):
+    path = "packages/auth/package.json"
+    verdict = change({path: MANIFEST}, {path: MANIFEST.replace(old, new)}).verdict(policy)
+    assert [reason.rule for reason in verdict.reasons if reason.rule != "no-model"] == rules
+
+
+@pytest.mark.parametrize(("new", "route"), [("2.3.1'", "model"), ("2.3.1'; exec('a')", "human")])
+def test_literal_versions_in_a_build_script_pass_even_under_strict(change, new, route):
+    text = "dependencies {\n  implementation 'com.example:kite:2.3.0'\n}\n"
+    repo = change({"build.gradle": text}, {"build.gradle": text.replace("2.3.0'", new)})
+    assert repo.verdict("extends: strict").route == route

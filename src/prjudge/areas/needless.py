@@ -1,5 +1,6 @@
 """Files that lie in an area only by their names. With `skip_needless_stops` they go on to the model."""
 
+import posixpath
 import re
 
 from prjudge.areas import content_kind
@@ -34,6 +35,15 @@ _PHP_MESSAGES = r"""(?sx) \ufeff?<\?php (?:
 
 def is_needless(area: Area, file: ChangedFile, change: Change) -> bool:
     return all(_is_spared(area, side, change) for side in file.sides)
+
+
+def is_held_by_its_folder(area: Area, file: ChangedFile, change: Change) -> bool:
+    """Whether the area holds the file only as it would any other there, and not for what the file is."""
+    return all(
+        area.covers(posixpath.join(posixpath.dirname(side.path), "0"))
+        and not content_kind(area, side, change)
+        for side in file.sides
+    )
 
 
 def _is_spared(area: Area, side: Side, change: Change) -> bool:

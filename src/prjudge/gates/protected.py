@@ -4,8 +4,11 @@ import re
 
 from prjudge.areas import Touch, touched
 from prjudge.areas.guards import weakened_guards
-from prjudge.areas.needless import is_needless
+from prjudge.areas.needless import is_held_by_its_folder, is_needless
 from prjudge.change import Change, ChangedFile
+from prjudge.dependencies import routine_files
+from prjudge.dependencies.formats import format_of
+from prjudge.filekinds import suffix_of
 from prjudge.policy import Policy
 from prjudge.syntax.cosmetic import passes_in_protected_area
 from prjudge.verdict import Message, Reason
@@ -13,12 +16,15 @@ from prjudge.verdict import Message, Reason
 
 def protected_areas(change: Change, policy: Policy) -> list[Reason]:
     reasons: list[Reason] = []
-    for file in change.files:
-        touches = stopping_touches(file, change, policy)
-        if touches and not (
-            change.contents_read and passes_in_protected_area(_without_tools_bump(file), policy)
-        ):
-            reasons += map(objection, touches)
+    held = [(file, touches) for file in change.files if (touches := stopping_touches(file, change, policy))]
+    has_manifest = change.contents_read and any(format_of(file.path) for file, _ in held)
+    routine = routine_files(change, policy) if has_manifest else ()
+    for file, touches in held:
+        if change.contents_read and passes_in_protected_area(_without_tools_bump(file), policy):
+            continue
+        for touch in touches:
+            if not (file.path in routine and _spares_a_bump(touch, file, change, policy)):
+                reasons.append(objection(touch))
     for area in policy.protected:
         said = {reason.path for reason in reasons if reason.area == area.name}
         guards = weakened_guards(area, change)
@@ -33,6 +39,12 @@ def stopping_touches(file: ChangedFile, change: Change, policy: Policy) -> list[
         for touch in touched(policy.protected, file, change)
         if not (policy.skip_needless_stops and is_needless(touch.area, file, change))
     ]
+
+
+def _spares_a_bump(touch: Touch, file: ChangedFile, change: Change, policy: Policy) -> bool:
+    if touch.area.name == "build-scripts" and suffix_of(file.path) in ("gradle", "kts", "swift"):
+        return True
+    return policy.skip_needless_stops and is_held_by_its_folder(touch.area, file, change)
 
 
 def objection(touch: Touch) -> Reason:

@@ -50,6 +50,10 @@ def explain(draft: Draft, paths: Sequence[str]) -> Iterator[Explanation]:
             notes.append(
                 Cause("note", "an edit to comments or layout alone goes to the model, if the file parses")
             )
+            if format_of(path):
+                notes.append(
+                    Cause("note", "so may an edit to nothing but versions, if the dependency rules pass it")
+                )
         if rule := rules.get(path):
             notes.append(Cause("owners", " ".join(rule.owners) or "nobody", f"{owners_file}:{rule.line}"))
         yield Explanation(path, "human" if stops else "model", stops + notes)
