@@ -1,7 +1,7 @@
 """YAML compared as whole documents, with types and tags. Aliases are never expanded."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -48,25 +48,25 @@ class _Open:
         self.wants_key = is_mapping
 
 
-def same_documents(old: str, new: str, excused: Callable[[Scalar, Scalar], bool]) -> bool:
-    """Whether only comments and style differ, and those scalars whose change is `excused`."""
+def edited_scalars(old: str, new: str) -> list[tuple[Scalar, Scalar]] | None:
+    """The scalars whose value or line changes. None if anything but these, comments and style does."""
     texts = [text.removeprefix(BOM).replace("\r\n", "\n") for text in (old, new)]
     if any(len(text) > MAX_YAML_CHARACTERS or has_odd_characters(text) for text in (old, new)):
-        return False
+        return None
     if _template_lines(texts[0]) != _template_lines(texts[1]):
-        return False
+        return None
     spans: tuple[list[Span], list[Span]] = ([], [])
+    edited = []
     try:
         for was, now in zip_longest(*map(_events, texts, spans)):
             if not was or not now or was.identity != now.identity:
-                return False
-            a, b = was.scalar, now.scalar
-            if a and b and a.value != b.value and not excused(a, b):
-                return False
+                return None
+            if was.scalar and now.scalar and was.scalar != now.scalar:
+                edited.append((was.scalar, now.scalar))
     except _ERRORS:
-        return False
+        return None
     before, after = map(_obeyed, texts, spans)
-    return before == after
+    return edited if before == after else None
 
 
 def content(text: str) -> object:
