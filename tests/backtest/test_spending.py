@@ -89,7 +89,7 @@ def test_a_second_backtest_on_one_file_is_refused(tmp_path, monkeypatch):
 
 
 def test_a_worker_that_dies_costs_one_change(backtest):
-    done = backtest("--model-command", "sh -c 'kill -9 $PPID'", "--last", 5, "--workers", 1, "--max-runs", 2)
+    done = backtest("--model-command", "sh -c 'kill -9 $PPID'", "--last", 5, "--workers", 1, "--max-runs", 4)
     rules = sorted(reason["rule"] for record in done.records for reason in record["reasons"])
     assert rules == ["crash", "crash", "missing-runs", "missing-runs", "protected-path"]
 

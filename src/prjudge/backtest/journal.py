@@ -35,6 +35,8 @@ class Paid(NamedTuple):
     # Those that a judgement can use.
     runs: tuple[Run, ...] = ()
     spending: Spending = Spending()
+    # Of the last of them. It is not today's if an earlier release asked.
+    prompt_hash: str | None = None
 
 
 class Journal:
@@ -90,20 +92,23 @@ class Journal:
         if sync:
             os.fsync(self._file)
 
-    def _events(self, having: str) -> Iterator[Json]:
+    def _events(self) -> Iterator[Json]:
         with open(self.path, "rb") as file:
             for line in file:
-                with contextlib.suppress(ValueError, TypeError):
-                    if having in (event := json.loads(line)):
+                with contextlib.suppress(ValueError):
+                    if isinstance(event := json.loads(line), dict):
                         yield event
 
     def setups(self) -> list[Json]:
-        return [event["setup"] for event in self._events("setup")]
+        return [event["setup"] for event in self._events() if "setup" in event]
 
     def paid(self) -> dict[Key, Paid]:
         events: dict[Key, list[Json]] = defaultdict(list)
-        for event in self._events("change"):
-            events[tuple(event["change"])].append(event)
+        setup: Json = {}
+        for event in self._events():
+            setup = event.get("setup", setup)
+            if "change" in event:
+                events[tuple(event["change"])].append(event | {"setup": setup})
         return {key: _paid(own) for key, own in events.items()}
 
 
@@ -117,9 +122,10 @@ def _paid(events: list[Json]) -> Paid:
         elif "run" in event:
             ended.append(Spending(event["usd"], 1))
             if event.get("usable", True):
-                usable.append(run_from_json(event["run"]))
+                usable.append(run_from_json({"depth": event["setup"].get("depth")} | event["run"]))
             under_way = max(under_way - 1, 0)
         else:
             usable = [run for run in usable if not run.error]
     # A run that a kill cut off was probably billed, so it counts at its estimate.
-    return Paid(tuple(usable), Spending.total([*ended, Spending(under_way * usd_each, under_way)]))
+    spending = Spending.total([*ended, Spending(under_way * usd_each, under_way)])
+    return Paid(tuple(usable), spending, events[-1]["setup"].get("prompt_hash"))

@@ -13,8 +13,8 @@ from prjudge.backtest.outcomes import outcomes
 from prjudge.backtest.pool import Pool, cores
 from prjudge.backtest.progress import Progress
 from prjudge.backtest.replay import StoredRuns
-from prjudge.backtest.selection import Selected
-from prjudge.backtest.spending import Cap, ask, paid_so_far
+from prjudge.backtest.selection import Named, Selected, select
+from prjudge.backtest.spending import Cap, ask, carry_over, paid_so_far
 from prjudge.backtest.store import Store
 from prjudge.backtest.worker import Job, Result, Task, failure
 from prjudge.errors import GitError, PrjudgeError
@@ -55,14 +55,26 @@ def run_backtest(repository: LocalRepository, backtest: Backtest) -> list[Json]:
     setup: Json = {"policy": job.policy.stamp.hash, "findings": findings and findings.digest}
     setup |= {name: model and getattr(model[0], name) for name in ("model", "depth", "prompt_hash")}
     setup |= {"version": __version__}
+    if findings:
+        setup["depth"] = job.settings.depth
     gave_up = None
     with Store(job.out, setup) as store:
         _check_others(repository, backtest, store)
+        if store.outdated:
+            earlier = select(repository, (Named(*key) for key in store.records))
+            changes = {change.key: change for change in (*earlier, *backtest.changes)}
+            backtest = backtest._replace(changes=list(changes.values()))
+            carry_over(store)
         with closing(Pool(job)) as pool:
             if model:
                 gave_up = _with_model(pool, store, backtest, *model)
             elif findings:
-                _free_pass(pool, store, backtest, lambda change: Task(change, findings.of(change)))
+                _free_pass(
+                    pool,
+                    store,
+                    backtest,
+                    lambda change: Task(change, findings.of(change, job.settings.depth)),
+                )
             else:
                 _free_pass(pool, store, backtest, Task)
         _label(repository, backtest, store)
@@ -99,7 +111,8 @@ def _with_model(pool: Pool, store: Store, backtest: Backtest, blank: Examination
     paid = paid_so_far(store, [change.key for change in backtest.changes if backtest.retry_failed])
 
     def stored(change: Selected) -> Task:
-        return Task(change, blank._replace(runs=paid.get(change.key, Paid()).runs))
+        runs, _, prompt_hash = paid.get(change.key, Paid())
+        return Task(change, blank._replace(runs=runs, prompt_hash=prompt_hash or blank.prompt_hash))
 
     if unasked := _free_pass(pool, store, backtest, stored):
         spent = Spending.total(each.spending for each in paid.values())
@@ -133,7 +146,9 @@ def _is_done(record: Json | None) -> bool:
     if record is None:
         return False
     # Trying again is free, unless it was the model that failed.
-    return bool(record["runs"]) if (ended := to_entry(record).stage) == "error" else ended != "unjudged"
+    if (ended := to_entry(record).stage) == "error":
+        return any(run["error"] for run in record["runs"])
+    return ended != "unjudged"
 
 
 def _label(repository: LocalRepository, backtest: Backtest, store: Store) -> None:

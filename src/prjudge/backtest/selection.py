@@ -29,6 +29,8 @@ class Selected(NamedTuple):
     subject: str | None = None
     date: str | None = None
     problem: str | None = None
+    # The base and the head as they were written.
+    written: Key = ("", "")
 
     @property
     def key(self) -> Key:
@@ -74,7 +76,9 @@ def select(repository: LocalRepository, changes: Iterable[Named]) -> list[Select
         commit = commits[head]
         # A commit may claim any date, and a report reads only four-digit years.
         date = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(commit.time)) if commit.time < 2**37 else None
-        found = Selected(tip, head, tip, change.outcome, commit.title, date)
+        found = Selected(
+            tip, head, tip, change.outcome, commit.title, date, written=(change.base, change.head)
+        )
         try:
             return found if tip in commit.parents else found._replace(base=repository.merge_base(tip, head))
         except GitError as error:

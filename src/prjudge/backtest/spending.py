@@ -1,6 +1,8 @@
 """The paid part of a backtest: what is paid for already, what the rest will cost, and the total cap."""
 
 import math
+import os
+import shutil
 from collections import deque
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -27,9 +29,24 @@ class Cap(NamedTuple):
 
     def allowance(self, held: Spending, wanted: Spending, alone: bool) -> Spending | None:
         """What one more judgement may spend. That is less than it wants only if no other is under way."""
-        usd = min(wanted.usd, self.usd - held.usd)
-        fits = held.runs + wanted.runs <= self.runs and usd > 0 and (alone or usd == wanted.usd)
-        return wanted._replace(usd=usd) if fits else None
+        left = Spending(min(wanted.usd, self.usd - held.usd), int(min(wanted.runs, self.runs - held.runs)))
+        return left if left.usd > 0 and left.runs > 0 and (alone or left == wanted) else None
+
+
+def carry_over(store: Store) -> None:
+    """Begin again on a file of another release, keeping its paid runs. Today's gates judge every change."""
+    noted = store.journal.paid()
+    for key, record in store.records.items():
+        if key not in noted and (runs := stored_runs(record)):
+            store.journal.note_setup(record["setup"])
+            store.journal.copy(key, runs)
+    copy = f"{store.path}.old"
+    while os.path.exists(copy):
+        copy += ".old"
+    shutil.copy(store.path, copy)
+    store.records.clear()
+    store.rewrite(())
+    tell(f"{store.path} is from another release: its paid runs are kept, and {copy} has its records")
 
 
 def paid_so_far(store: Store, retried: Collection[Key]) -> dict[Key, Paid]:
@@ -65,6 +82,8 @@ def ask(
     queue = deque(sorted(changes, key=lambda each: each.change.head))
     estimate = Usage.total(Usage(**each.record["estimate"]) for each in changes)
     work = f"{counted(sum(each.lacking for each in changes), 'run')} on {counted(len(changes), 'change')}"
+    if blank.depth == "auto":
+        work += ", and a close look at about one in five"
     price = f"about {dollars(estimate.cost_usd)}" if priced else "not known, since the model has no price"
     tell(f"estimated cost: {price} ({work}; about {estimate.input_tokens:,} tokens in)")
     if priced:
@@ -75,8 +94,10 @@ def ask(
             return None
         # Each judgement under way holds all that it might spend, so together they cannot pass the cap.
         held = Spending.total([spent, *(task.allowance for task in pool.busy.values())])
-        wanted = Spending(pool.job.policy.model.max_cost_usd, queue[0].lacking)
-        if not (allowance := cap.allowance(held, wanted, alone=not pool.busy)):
+        # A first look may call for a close one.
+        wanted = Spending(pool.job.policy.model.max_cost_usd, max(queue[0].lacking, 2))
+        allowance = cap.allowance(held, wanted, alone=not pool.busy)
+        if not allowance or allowance.runs < queue[0].lacking:
             return None
         change, record, *_ = queue.popleft()
         return Task(change, blank._replace(runs=stored_runs(record)), allowance)

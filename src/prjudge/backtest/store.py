@@ -12,9 +12,10 @@ from prjudge.render.escape import json_line
 from prjudge.report.entries import Key, to_entry
 
 _OTHERWISE = "choose another --out, or delete that file to start again"
+# A new release alters these by itself.
+_OF_A_RELEASE = ("version", "policy", "depth", "prompt_hash", "findings")
 _SETUP_WORDS = {
     "prompt_hash": "prompt or provider",
-    "version": "version of prjudge",
     "findings": "--findings",
     "collected": "command or repository",
 }
@@ -73,10 +74,21 @@ class Store:
     def _check(self, setup: Json) -> None:
         if not setup:
             raise PrjudgeError(f"{self.path} holds records that this command did not write: {_OTHERWISE}")
-        if other := next((name for name in self.setup if setup.get(name) != self.setup[name]), None):
-            raise PrjudgeError(
-                f"{self.path} was made with another {_SETUP_WORDS.get(other, other)}: {_OTHERWISE}"
-            )
+        others = [name for name in self.setup if setup.get(name) != self.setup[name]]
+        # A file of replayed findings must not pass for one whose runs were paid for, nor the other way round.
+        if (
+            "version" in others
+            and "version" in setup
+            and bool(setup.get("findings")) == bool(self.setup["findings"])
+        ):
+            others = [name for name in others if name not in _OF_A_RELEASE]
+        if others:
+            other = _SETUP_WORDS.get(others[0], others[0])
+            raise PrjudgeError(f"{self.path} was made with another {other}: {_OTHERWISE}")
+
+    @property
+    def outdated(self) -> bool:
+        return any(record["setup"] != self.setup for record in self.records.values())
 
     def add(self, record: Json) -> None:
         record |= {"setup": self.setup}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from prjudge.backtest.journal import Journal, Spending
 from prjudge.backtest.outcomes import Outcome
+from prjudge.backtest.replay import replay
 from prjudge.backtest.selection import Selected
 from prjudge.errors import explain
 from prjudge.git.local import LocalRepository
@@ -51,13 +52,17 @@ class Result(NamedTuple):
     change: Selected
     record: Json
     spending: Spending = Spending()
-    # The runs that are still to be paid for.
+    # The runs of the next look that is still to be paid for.
     lacking: int = 0
 
 
 def failure(change: Selected, job: Job, rule: str, message: str) -> Json:
     known = UNJUDGED._replace(base=change.base, head=change.head, policy=job.policy.stamp)
     return _record(change, job, known.failed(rule, message))
+
+
+class _OutOfRuns(Exception):
+    """The cap allowed the first look, but not the close one."""
 
 
 def _record(change: Selected, job: Job, verdict: Verdict) -> Json:
@@ -85,23 +90,22 @@ class ChangeWorker:
         try:
             subject = subject_between(self._repository, change.base, change.head, change.tip, policy)
             planned = plan(subject._replace(owners_commit=None))
-            if (
-                examination
-                and examination.reused
-                and not examination.runs
-                and planned.verdict.route == "inert"
-            ):
-                # No model will be asked, and an inert change can do without one.
-                examination = None
-            if examination and task.allowance.runs:
+            if examination and examination.reused:
+                examination = replay(planned, examination)
+            elif examination and task.allowance.runs:
                 examination = self._ask(planned, task, examination, spent)
-            if examination and (look := planned.next_look(examination.depth, examination.runs)):
+            if examination and not examination.failure:
+                look = planned.next_look(examination.depth, examination.runs)
+            if examination and look:
                 message = Message("not-judged", runs=look.runs, depth=look.depth)
                 examination = examination._replace(refusal=Reason("missing-runs", None, message))
             record = _record(change, self._job, conclude(planned, examination))
             record["seconds"] = round(time.perf_counter() - start, 3)
-            if first := planned.next_look(self._job.settings.depth or policy.model.depth, ()):
-                record["estimate"] = self._estimate(planned, first)._asdict()
+            depth = self._job.settings.depth or policy.model.depth
+            if first := planned.next_look(depth, ()):
+                # At "auto" it allows for a close look.
+                expected = first._replace(depth="auto") if depth == "auto" else first
+                record["estimate"] = self._estimate(planned, expected)._asdict()
         except Exception as error:
             rule, text = explain(error)
             known = subject and _record(change, self._job, unjudged(subject).failed(rule, text))
@@ -115,6 +119,8 @@ class ChangeWorker:
 
         def begin(look: Look) -> None:
             nonlocal usd_each
+            if len(spent) + look.runs > task.allowance.runs:
+                raise _OutOfRuns
             usd_each = self._estimate(planned, look._replace(runs=1)).cost_usd or 0
             self._not_asking.clear()
             self._journal.started(key, look.runs, usd_each)
@@ -136,6 +142,8 @@ class ChangeWorker:
         assert examiner
         try:
             return examiner.examine(planned, stored.runs)._replace(runs=tuple(usable))
+        except _OutOfRuns:
+            return examiner.blank._replace(runs=tuple(usable))
         finally:
             self._not_asking.set()
 

@@ -152,7 +152,7 @@ def _check(options: Namespace) -> None:
             raise PrjudgeError(f"--out and --{name} name the same file: choose another --out")
     if options.changes and options.settled:
         raise PrjudgeError("--settled picks changes from the branch: give either it or --changes")
-    if options.findings and (options.model_command or options.provider or options.model or options.depth):
+    if options.findings and (options.model_command or options.provider or options.model):
         raise PrjudgeError("--findings asks no model: leave out the flags that choose one")
 
 

@@ -116,6 +116,9 @@ def _totals(pairs: Sequence[tuple[Entry, Entry]], word: str) -> Section:
         ),
         *spending((entry.usage for entry in side) for side in sides),
     ]
+    for look in ("first", "close"):
+        if any(counts := [sum(entry.look == look for entry in side) for side in sides]):
+            rows.append((f"settled by the {look} look", *(f"{count:,}" for count in counts)))
     blocks: list[str | Table] = [Table(("", "A", "B"), rows)]
     if defects < MIN_DEFECTS:
         blocks.append(
@@ -129,7 +132,8 @@ def _difference(pair: tuple[Entry, Entry], samples: Sequence[Sample]) -> list[tu
     rows = [(pair[0].head[:12], label + (pair[0].subject or pair[1].subject))]
     for side, entry, sample in zip("AB", pair, samples, strict=True):
         reasons = entry.reasons if entry.stopped else ()
-        rows.append((f"  {side}", sample.stage_names[entry.stage]))
+        look = f", at the {entry.look} look" if entry.look else ""
+        rows.append((f"  {side}", sample.stage_names[entry.stage] + look))
         rows += [
             ("", f"  {reason.rule} {reason.path or ''}".rstrip() + f": {reason.message}")
             for reason in reasons[:_MOST_REASONS]

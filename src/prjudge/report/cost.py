@@ -1,8 +1,9 @@
 """What the model cost or would cost, and how long judgements took."""
 
 from collections.abc import Sequence
+from statistics import median
 
-from prjudge.report.document import Section, Table, dollars
+from prjudge.report.document import Section, Table, dollars, percent
 from prjudge.report.sample import Sample
 from prjudge.verdict import Usage
 
@@ -28,6 +29,23 @@ def monthly_bill(sample: Sample) -> float | None:
     usages, questions = _usages(sample), _monthly_questions(sample)
     cost = Usage.total(usages).cost_usd
     return cost / len(usages) * questions if usages and questions and cost is not None else None
+
+
+def looks(sample: Sample) -> Section | None:
+    asked, rows = [entry for entry in sample.judged if entry.look], []
+    for look in ("first", "close"):
+        if group := [entry for entry in asked if entry.look == look]:
+            costs = [entry.usage.cost_usd for entry in group if entry.usage.cost_usd is not None]
+            approved = percent(sum(not entry.stopped for entry in group), len(group))
+            cost = dollars(median(costs) if costs else None)
+            rows.append(
+                (f"the {look} look", f"{len(group):,}", percent(len(group), len(asked)), approved, cost)
+            )
+    lead = (
+        "The first look reads the diff alone. The close look also reads the code around it, and costs more."
+    )
+    head = ("Settled by", "Changes", "Share", "Of which approved", "Median cost of a change")
+    return Section("Which look settled it", [lead, Table(head, rows)]) if rows else None
 
 
 def cost_and_time(sample: Sample) -> Section | None:

@@ -160,7 +160,7 @@ def other_rules(sample: Sample) -> Section | None:
 
 def _rankings(asked: Sequence[Entry]) -> list[tuple[str, str, str]]:
     def worst(score: Callable[[Findings], float]) -> Callable[[Entry], float | None]:
-        return lambda entry: max((score(run.findings) for run in entry.runs if run.findings), default=None)
+        return lambda entry: max(map(score, entry.answers), default=None)
 
     scores: dict[str, Callable[[Entry], float | None]] = {
         "defect probability": worst(lambda findings: findings.defect_probability),

@@ -9,11 +9,12 @@ from prjudge import jsonl
 from prjudge.errors import PrjudgeError
 from prjudge.jsonl import Json, field, items
 from prjudge.record import SCHEMA, run_from_json
-from prjudge.verdict import Bar, Layer, Route, Run, Usage
+from prjudge.verdict import Bar, Findings, Layer, Route, Run, Usage
 
 # Where a change ended. "unasked" would have reached a model, had there been one.
 Stage = Literal["gates", "inert", "unasked", "model", "decision", "pass", "unjudged", "error"]
 _ROUTES, _LAYERS = get_args(Route), get_args(Layer)
+_LOOKS = ("quick", "thorough")
 # A change's base and head.
 Key = tuple[str, str]
 # An outcome is settled once so much later history was there to look at.
@@ -72,6 +73,18 @@ class Entry(NamedTuple):
     @property
     def rules(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(reason.rule for reason in self.reasons))
+
+    @property
+    def answers(self) -> list[Findings]:
+        """Those whose numbers decided."""
+        return [run.findings for run in self.runs if run.findings and run.depth == self.runs[-1].depth]
+
+    @property
+    def look(self) -> str:
+        """Which settled it."""
+        if not self.runs or self.stage in ("error", "unjudged"):
+            return ""
+        return {"quick": "first", "thorough": "close"}.get(self.runs[-1].depth or "", "")
 
     @property
     def stopped(self) -> bool:
@@ -156,11 +169,14 @@ def stored_runs(record: Json) -> tuple[Run, ...]:
         _amount(stored, "seconds")
         if not field(stored, "error", str):
             _check_answer(stored)
+        usage = usage_of(field(stored, "usage", dict) or {})
+        # Before 0.2.0 only the record named the depth.
+        depth = _one_of(stored, "depth", _LOOKS) or _one_of(record, "depth", (*_LOOKS, "auto")).removeprefix(
+            "auto"
+        )
         try:
-            runs.append(
-                run_from_json(stored | {"usage": usage_of(field(stored, "usage", dict) or {})._asdict()})
-            )
-        except (KeyError, TypeError) as error:
+            runs.append(run_from_json(stored | {"usage": usage._asdict(), "depth": depth or None}))
+        except (AttributeError, KeyError, TypeError) as error:
             raise ValueError(f"a run is not an answer of the model: check {error}") from None
     return tuple(runs)
 

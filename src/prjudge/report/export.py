@@ -26,7 +26,7 @@ def _cell(value: object) -> object:
 
 
 def _row(entry: Entry, sample: Sample) -> dict[str, object]:
-    answers = [run.findings for run in entry.runs if run.findings and entry.stage != "error"]
+    answers = [] if entry.stage == "error" else entry.answers
     return {
         "head": entry.head,
         "base": entry.base,
@@ -49,4 +49,5 @@ def _row(entry: Entry, sample: Sample) -> dict[str, object]:
         "seconds": entry.seconds,
         "pull_request": entry.url,
         "untouched": entry.untouched,
+        "look": entry.look,
     }

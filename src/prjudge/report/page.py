@@ -114,7 +114,8 @@ def _details(entry: Entry) -> Iterator[str]:
     ]
     evidence = [f"evidence, {item.kind}: {item.commit[:10]} {item.subject}" for item in entry.evidence]
     answers = [
-        f"confidence {found.confidence}, defect probability {found.defect_probability}: {found.summary}"
+        f"{run.depth or 'run'}: confidence {found.confidence}, "
+        f"defect probability {found.defect_probability}: {found.summary}"
         for run in entry.runs
         if (found := run.findings)
     ]

@@ -10,9 +10,9 @@ TERMINAL_ROWS = 10
 Maker = Callable[[Sample], Section | None]
 WHOLE = (
     *(stops.funnel, stops.merged_untouched, defects.rates, defects.curve, defects.other_rules),
-    *(stops.by_rule, stops.by_folder, stops.unprotected, cost.cost_and_time),
+    *(stops.by_rule, stops.by_folder, stops.unprotected, cost.looks, cost.cost_and_time),
 )
-AFTER_BACKTEST = (stops.funnel, defects.rates, stops.by_rule, cost.cost_and_time)
+AFTER_BACKTEST = (stops.funnel, defects.rates, stops.by_rule, cost.looks, cost.cost_and_time)
 AFTER_COLLECT = (stops.funnel, stops.merged_untouched)
 
 

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from prjudge.decision import decide, set_bar
 from prjudge.policy.load import named_policy
 from prjudge.report.entries import Entry
-from prjudge.verdict import Bar, Findings, Risk, Run
+from prjudge.verdict import Bar, Findings, NamedArea, Risk, Run
 
 THRESHOLDS = tuple(step / 100 for step in range(101))
 SIZES = (0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 2000, 5000, 10**15)
+_WARNING, _AREA = (Risk("", "warning", None, None, ""),), (NamedArea("", None, ""),)
 
 
 class Point(NamedTuple):
@@ -40,7 +41,7 @@ def threshold_curve(entries: Sequence[Entry]) -> list[Point]:
 
     def needed(entry: Entry) -> float | None:
         if entry.runs:
-            return lowest(_gist(entry.runs), entry.bar or bundled_bar("default"))
+            return lowest(_gist(entry), entry.bar or bundled_bar("default"))
         return 0 if entry.stage == "inert" else None
 
     return _curve(entries, needed, THRESHOLDS)
@@ -78,17 +79,19 @@ def approved_under(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
 
     found: dict[str, list[Entry]] = {name: [] for name in (*conditions.values(), "strict", "default")}
     for entry in entries:
-        for name in met(_gist(entry.runs)):
+        for name in met(_gist(entry)):
             found[name].append(entry)
     return found
 
 
-def _gist(runs: tuple[Run, ...]) -> tuple[Run, ...]:
-    """Without the prose, many answers are alike and are decided once."""
+def _gist(entry: Entry) -> tuple[Run, ...]:
+    """The look that settled it, taken as the only one. Without prose, many are alike and are decided once."""
 
-    def bare(findings: Findings) -> Findings:
-        severities = sorted({str(risk.severity) for risk in findings.risks})
-        risks = tuple(Risk("", severity, None, None, "") for severity in severities)
-        return findings._replace(summary="", business_logic_evidence="", risks=risks)
+    def bare(found: Findings) -> Run:
+        risks = _WARNING if any(risk.severity != "suggestion" for risk in found.risks) else ()
+        numbers = found.confidence, found.defect_probability
+        return Run(
+            Findings("", found.business_logic_changed, "", *numbers, risks, _AREA if found.areas else ())
+        )
 
-    return tuple(Run(run.findings and bare(run.findings)) for run in runs)
+    return tuple(map(bare, entry.answers))
