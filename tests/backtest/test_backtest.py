@@ -4,6 +4,7 @@ import pytest
 
 from support.cli import prjudge
 from support.models import ModelCommand, answer, risk
+from support.releases import npm_project
 from support.repos import Repo
 
 
@@ -75,6 +76,15 @@ def test_listed_changes_keep_their_labels_and_an_unreadable_one_is_a_record(back
     assert (records[0]["base"], records[0]["paths"]) == (repo.git("rev-parse", "main~2"), ["shop/a.py"])
     assert "names no commit" in records[1]["reasons"][0]["message"]
     assert "share no history" in records[2]["reasons"][0]["message"]
+
+
+def test_releases_are_assumed_to_have_aged_and_it_says_so(backtest, repo, tmp_path):
+    repo.commit("main", npm_project())
+    repo.commit("main", npm_project("2.3.1"))
+    done = backtest("--model-command", ModelCommand(tmp_path / "model", answer()).command, "--last", 1)
+    assert done.records[0]["verdict"] == "approve"
+    assert "releases-assumed" in [note["kind"] for note in done.records[0]["notes"]]
+    assert "New releases in 1 change are assumed to have aged" in done.stdout
 
 
 def test_labels_reach_the_records_unless_skipped(backtest, repo):

@@ -16,6 +16,7 @@ from prjudge.judge import Look, Plan, conclude, plan, unjudged
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy
 from prjudge.record import to_record
+from prjudge.releases import assume_aged
 from prjudge.subject import subject_between
 from prjudge.verdict import UNJUDGED, Examination, Message, Note, Reason, Run, Usage, Verdict
 
@@ -89,7 +90,7 @@ class ChangeWorker:
         subject, examination, look = None, task.stored, None
         try:
             subject = subject_between(self._repository, change.base, change.head, change.tip, policy)
-            planned = plan(subject._replace(owners_commit=None))
+            planned = assume_aged(plan(subject._replace(owners_commit=None)))
             if examination and examination.reused:
                 examination = replay(planned, examination)
             elif examination and task.allowance.runs:

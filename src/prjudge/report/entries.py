@@ -59,7 +59,8 @@ class Entry(NamedTuple):
     repository: str
     policy: str
     model: str
-    ownership_assumed: bool
+    # The kinds of its notes.
+    notes: tuple[str, ...]
     defect: bool | None
     settled: bool
     evidence: tuple[Evidence, ...]
@@ -153,9 +154,7 @@ def to_entry(record: Json) -> Entry:
         repository=_text(record, "repository"),
         policy=_text(record["policy"], "source") if isinstance(record.get("policy"), dict) else "",
         model=", ".join(filter(None, model)),
-        ownership_assumed=any(
-            note.get("kind") == "ownership-assumed" for note in items(record, "notes", dict)
-        ),
+        notes=tuple(_text(note, "kind") for note in items(record, "notes", dict)),
         defect=field(record, "defect", bool),
         settled=field(record, "settled", bool) is not False,
         evidence=_evidence(record),

@@ -35,8 +35,13 @@ def _caveats(sample: Sample, replaced: int) -> Iterator[str]:
             f"Left out: {counted(replaced, 'earlier record')} of changes that appear again. "
             "To set two runs side by side, use `prjudge compare`."
         )
-    if sample.with_model and any(entry.ownership_assumed for entry in sample.entries):
+    if sample.with_model and any("ownership-assumed" in entry.notes for entry in sample.entries):
         yield "Authors are assumed to own their files. One who does not needs a higher confidence."
+    if bumps := sum("releases-assumed" in entry.notes for entry in sample.entries):
+        yield (
+            f"New releases in {counted(bumps, 'change')} are assumed to have aged, with no advisory. "
+            "Live, a young one waits and a flagged one stops."
+        )
 
 
 def _tiles(sample: Sample) -> list[Tile]:
