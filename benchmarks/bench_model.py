@@ -21,9 +21,9 @@ import sys
 from harness import PRJUDGE, Row, combined, measure
 from prjudge.errors import PrjudgeError
 from prjudge.git.local import LocalRepository
+from prjudge.judge import conclude, plan
 from prjudge.model.estimate import BYTES_PER_TOKEN, OUTPUT_TOKENS
 from prjudge.model.settings import ModelSettings
-from prjudge.pipeline import judge
 from prjudge.policy.load import named_policy
 from prjudge.subject import subject_between
 from prjudge.verdict import Usage
@@ -128,10 +128,14 @@ def _prompt_sizes(repos):
             for subject in _changes(path):
                 if len(verdicts["quick"]) >= CHANGES * number // len(repos):
                     break
-                both = {depth: judge(subject, ModelSettings(server.env(), depth=depth)) for depth in verdicts}
-                if all(verdict.approved and verdict.route == "model" for verdict in both.values()):
-                    for depth, verdict in both.items():
-                        verdicts[depth].append(verdict)
+                # As in a backtest, releases are taken to have aged.
+                planned = plan(subject)
+                if not planned.asks_model or planned.verdict.route != "model":
+                    continue
+                for depth, judged in verdicts.items():
+                    examiner = ModelSettings(server.env(), depth=depth).examiner(subject.policy)
+                    judged.append(conclude(planned, examiner.examine(planned)))
+                    assert judged[-1].approved
                 server.requests.clear()
     for depth, judged in verdicts.items():
         tokens = _median_and_p95(verdict.usage.input_tokens / len(verdict.runs) for verdict in judged)
