@@ -198,7 +198,8 @@ protected:
       - build.zig
       - Makefile.PL
       - Build.PL
-      - "WORKSPACE.{bazel,bzlmod}"
+      - WORKSPACE.bazel
+      - WORKSPACE.bzlmod
       - "*.MODULE.bazel"
       - "*.bzl"
       - "{gradlew,mvnw,millw,sbtx,bazelw}{,.bat,.cmd}"

@@ -49,7 +49,8 @@ _TEST_TREE = r"""(?:^|/)(?:
 _TEST_FOLDERS = _names("test tests Test Tests e2e cypress")
 # Below one of these, a folder named "test" is a route, a package or an environment.
 _SHIPPED_FOLDERS = _names("""
-    app pages routes controllers views public static main internal pkg cmd config configs env environments
+    app api functions pages routes controllers views public static main internal pkg cmd
+    config configs env environments
 """)
 # A runner of migrations loads whatever lies in its folder.
 _MIGRATION_FOLDERS = _names("migration migrations migrate versions")
@@ -152,13 +153,16 @@ def is_test(path: str) -> bool:
     named = bool(re.fullmatch(_TEST_NAME, name, re.VERBOSE))
     if _MIGRATION_FOLDERS.isdisjoint(folder.lower() for folder in folders):
         return in_tree or named
-    if name.endswith(".py"):
+    if name.endswith(".py") or (name[:1].isdigit() and not name.endswith((".go", ".rb"))):
         return in_tree and named
     return named or (in_tree and bool(re.search(r"(?:Tests?|_test|_spec)\.\w+$", name)))
 
 
 def _is_in_test_folder(folders: list[str], name: str) -> bool:
-    for folder in folders:
+    for depth, folder in enumerate(folders):
+        # Inside the source, test/ is as often a product's own test mode.
+        if folder == "test" and {"src", "lib"}.intersection(folders[:depth]):
+            break
         # Outside Ruby, spec/ often holds specifications.
         if folder in _TEST_FOLDERS or (folder == "spec" and name.endswith(".rb")):
             return True
@@ -193,8 +197,6 @@ def is_translation(path: str) -> bool:
 def is_in_resource_bundle(name: str, beside: Collection[str]) -> bool:
     """One of Java's or .NET's files of texts that come in several languages, or their original."""
     stem, _, suffix = name.rpartition(".")
-    if suffix not in ("properties", "resx"):
-        return False
     base = _split_language(stem)[0]
     stems = (
         other.rpartition(".")[0] for other in beside if other.startswith(base) and suffix_of(other) == suffix

@@ -15,6 +15,7 @@ SPARED = """
     app/routes/_authenticated+/books.tsx app/routes/_authenticated.books.tsx
 """
 STOPPED = """
+    src/routes/_authenticated/ensureUser.ts src/routes/_authenticated/RequireUser.tsx
     tests-data/migrations/4_drop.sql shop/migrations/0004_ab_test.py deploy/test_run.py ci/run.test.js
     data/2fa-996CF392-71B3-4932-85A8-013AC8EB749B.json app/routes/_authenticated.tsx app/(auth)/actions.ts
     app/(authenticated)/layout.tsx app/routes/_authenticated/route.tsx
@@ -50,6 +51,7 @@ def test_what_is_still_stopped(path):
         (PHP.replace("return", "Auth::login(1); return"), True),
         (PHP.replace("5 $.", "{$user->login()}"), True),
         (PHP.replace("'failed'", "'system'('id')"), True),
+        (PHP.replace("return", "#[A] fn() => 1; system('id');\nreturn"), True),
         (PHP.replace("Sign-in.", "?> <?php login();"), True),
     ],
 )
@@ -67,6 +69,11 @@ def test_a_resource_bundle_is_known_by_its_other_languages(name):
         )
 
     assert (stopped("en", "es"), stopped("dev", "prod")) == (False, True)
+
+
+def test_a_change_cannot_make_its_own_bundle(change):
+    head = {f"conf/auth{tag}.properties": "open=true\n" for tag in ("", "_it", "_de")}
+    assert change({"conf/auth.properties": "open=false\n"}, head).verdict().route == "human"
 
 
 def test_both_names_of_a_moved_file_count():

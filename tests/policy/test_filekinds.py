@@ -16,6 +16,7 @@ NOT_TESTS = """
     src/main/java/shop/test/Login.java src/main/java/shop/AbTest.java app/api/test/login/route.ts
     config/test/auth.yml spec/auth.yaml auth.spec.yaml auth/fixtures/roles.json latest/auth.py
     ab-tests/auth.py ABTests/Payment.swift src/abTest/payment.ts auth/testing.py auth/contest.py
+    server/api/test/login.ts netlify/functions/tests/pay.js src/payments/test/client.ts migrations/1_a.test.js
 """
 CATALOGUES = "po/de.po config/locales/devise.en.yml locales/pt-BR/auth.json i18n/zh_Hant.json"
 OTHER_TRANSLATIONS = """

@@ -22,13 +22,23 @@ _UUID_OR_HASH = (
 # A group that says who sees its pages. One named for a subject, as (auth) or (billing), is about that.
 _ROUTER_GROUP = r"(?<![^/.])(?:_{1,2}[a-z]+ed\+?|\([a-z]+ed\))(?=/|\.[^/.]+[./])"
 _ROUTER_FOLDERS = {"app", "routes", "pages"}
-_ROUTED_SUFFIXES = {"js", "jsx", "ts", "tsx", "vue", "svelte", "astro", "mdx", "css", "scss"}
+_PAGE_SUFFIXES = {"jsx", "tsx", "vue", "svelte", "astro", "mdx", "css", "scss"}
 # The names under which routers look for the code that runs before every page of a group.
-_GROUP_FILE_WORDS = {"layout", "route", "middleware", "template", "hooks", "loader", "server", "lazy"}
+_GROUP_FILE_WORDS = {
+    "layout",
+    "route",
+    "middleware",
+    "template",
+    "hooks",
+    "loader",
+    "server",
+    "lazy",
+    "require",
+}
 # What a PHP file of messages holds: texts in which nothing is evaluated, comments, and arrays of them.
 _PHP_MESSAGES = r"""(?sx) \ufeff?<\?php (?:
     '(?:[^'\\]|\\.)*+' | "(?:[^"\\$]|\\.|\$(?![a-zA-Z_{\x80-\U0010ffff]))*+"
-    | /\*.*?\*/ | (?://|\#)(?:[^\r\n?]|\?(?!>))*+
+    | /\*.*?\*/ | (?://|\#(?!\[))(?:[^\r\n?]|\?(?!>))*+
     | declare\(strict_types=1\) | return\b | array\s*\( | => | [\s\d\[\],;.)]
 )*+ (?:\?>\s*)?"""
 
@@ -56,7 +66,9 @@ def _is_spared(area: Area, side: Side, change: Change) -> bool:
     match = area.match(side.path)
     if match is None or match.key == "paths":
         return match is None
-    if _holds_only_messages(side) or _is_in_bundle(side.path, change):
+    if _holds_only_messages(side) or (
+        suffix_of(side.path) in ("properties", "resx") and _is_in_bundle(side.path, change)
+    ):
         return True
     return match.key == "words" and not area.covers(_without_accidents(side.path))
 
@@ -69,16 +81,20 @@ def _holds_only_messages(side: Side) -> bool:
 
 def _is_in_bundle(path: str, change: Change) -> bool:
     folder, _, name = path.rpartition("/")
-    return is_in_resource_bundle(name, change.folders.get(folder, ()))
+    # A change cannot make a file a translation by giving it siblings.
+    added = {file.path for file in change.files if file.status in ("added", "renamed")}
+    beside = [other for other in change.folders.get(folder, ()) if posixpath.join(folder, other) not in added]
+    return is_in_resource_bundle(name, beside)
 
 
 def _without_accidents(path: str) -> str:
     """The path without the UUIDs, hashes and routers' groups in which a word says nothing about the file."""
     path = re.sub(_UUID_OR_HASH, "0", path)
-    is_routed = suffix_of(path) in _ROUTED_SUFFIXES and "guard" not in name_words(path)
+    is_routed = suffix_of(path) in (*_PAGE_SUFFIXES, "js", "ts") and "guard" not in name_words(path)
     for group in reversed(list(re.finditer(_ROUTER_GROUP, path))):
         above, below = path[: group.start()], path[group.end() + 1 :]
-        is_own_file = "/" not in below and not _GROUP_FILE_WORDS.isdisjoint(name_words(below))
+        is_page = suffix_of(path) in _PAGE_SUFFIXES or below == "page.js"
+        is_own_file = "/" not in below and not (is_page and _GROUP_FILE_WORDS.isdisjoint(name_words(below)))
         if is_routed and _ROUTER_FOLDERS.intersection(above.split("/")) and not is_own_file:
             path = above + "0" + path[group.end() :]
     return path
