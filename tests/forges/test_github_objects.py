@@ -5,7 +5,7 @@ import pytest
 from prjudge.forges import Forbidden, ForgeError
 from prjudge.forges.http import together
 from prjudge.git.local import LocalRepository
-from prjudge.policy.owners import CODEOWNERS_PATHS
+from prjudge.policy.places import CODEOWNERS_PATHS
 from prjudge.pull.subject import pull_subject
 from prjudge.subject import local_subject
 from support.github_server import Reply

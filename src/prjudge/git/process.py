@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 import threading
 import weakref
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from prjudge.errors import GitError
@@ -43,19 +43,6 @@ def run_git(
         complaint = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise GitError(f"git failed: {complaint.removeprefix('fatal: ') or done.returncode}")
     return done.stdout
-
-
-def stream_git(arguments: Iterable[str], environment: Mapping[str, str]) -> Generator[bytes, None, None]:
-    """The rows of a command with `-z`. Git stops when the reader does."""
-    command = ["git", *arguments]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as git:
-        assert git.stdout
-        rest = b""
-        while chunk := git.stdout.read(2**16):
-            *rows, rest = (rest + chunk).split(b"\0")
-            yield from rows
-    if git.returncode:
-        raise GitError(f"git {command[1]} failed: check the repository with `git fsck`")
 
 
 class GitObject(NamedTuple):

@@ -4,17 +4,19 @@ No configuration, hook or attribute of the user's or of the repository's is in r
 that they name can run or change what we see.
 """
 
-import contextlib
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
-from prjudge.change import EXECUTABLE, REGULAR
-from prjudge.git.process import TIMEOUT_SECONDS, CatFile, run_git, stream_git, to_path
+from prjudge.change import EXECUTABLE, FOLDER, REGULAR
+from prjudge.errors import GitError
+from prjudge.git.process import TIMEOUT_SECONDS, CatFile, run_git, to_path
 
 # However the limits are set, one read holds no more than this in memory.
 MAX_TOTAL_BYTES = 256 * 2**20
+_MOST_LISTED_FOLDERS = 4096
 _SEALED = {
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -27,6 +29,10 @@ _SEALED = {
 class Entry(NamedTuple):
     mode: str
     id: str
+
+
+# A folder's files by their whole paths, and the prefix and id of each folder in it.
+_Listed = tuple[dict[str, Entry], list[tuple[str, str]]]
 
 
 def ancestors(path: str) -> Iterator[str]:
@@ -59,6 +65,8 @@ class Repository:
             "GIT_OBJECT_DIRECTORY": objects or os.path.join(self.folder, "objects"),
         }
         self._checker, self._reader = CatFile(self.environment, False), CatFile(self.environment, True)
+        # In a backtest, one commit shares nearly all its folders with the next.
+        self._listed: dict[tuple[str, str], _Listed] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -124,7 +132,7 @@ class Repository:
             for path in paths
         }
         found = self._contents(filter(None, names.values()), b"tree")
-        return {path: self._entries(found[name]) for path, name in names.items() if name in found}
+        return {path: _entries(found[name], self._id_bytes) for path, name in names.items() if name in found}
 
     def entries(self, commit: str, paths: Iterable[str]) -> dict[str, Entry]:
         """The entry of each of these paths that the commit has."""
@@ -145,16 +153,26 @@ class Repository:
 
     def listing(self, commit: str, most: int | None = None) -> dict[str, Entry] | None:
         """Every file of the commit by its path. None, and soon, if there are more than `most`."""
-        files = {}
-        rows = stream_git(("ls-tree", "-r", "-z", self.tree(commit)), self.environment)
-        with contextlib.closing(rows):
-            for row in rows:
-                facts, _, path = to_path(row).partition("\t")
-                mode, _, blob = facts.split()
-                files[path] = Entry(mode, blob)
-                if most is not None and len(files) > most:
-                    return None
+        if len(self._listed) > _MOST_LISTED_FOLDERS:
+            self._listed = {}
+        files: dict[str, Entry] = {}
+        waiting = [("", self.tree(commit))]
+        while waiting:
+            folder = waiting.pop()
+            inside, below = self._listed[folder] = self._listed.get(folder) or self._list_folder(*folder)
+            files |= inside
+            waiting += below
+            if most is not None and len(files) > most:
+                return None
         return files
+
+    def _list_folder(self, prefix: str, tree: str) -> _Listed:
+        content = self._contents([tree], b"tree").get(tree)
+        if content is None:
+            raise GitError(f"the folder {tree[:12]} is missing from this clone: fetch it first")
+        entries = _entries(content, self._id_bytes).items()
+        files = {prefix + name: entry for name, entry in entries if entry.mode != FOLDER}
+        return files, [(f"{prefix}{name}/", entry.id) for name, entry in entries if entry.mode == FOLDER]
 
     def _resolve(self, name: str) -> str:
         return self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1)).decode().strip()
@@ -162,11 +180,13 @@ class Repository:
     def _contents(self, names: Iterable[str], kind: bytes = b"blob") -> dict[str, bytes]:
         return {name: found.content for name, found in self._reader.read(names).items() if found.kind == kind}
 
-    def _entries(self, tree: bytes) -> dict[str, Entry]:
-        entries, start = {}, 0
-        while start < len(tree):
-            end = tree.index(b"\0", start)
-            mode, _, name = tree[start:end].partition(b" ")
-            start = end + 1 + self._id_bytes
-            entries[to_path(name)] = Entry(mode.decode().lstrip("0"), tree[end + 1 : start].hex())
-        return entries
+
+@lru_cache(maxsize=256)
+def _entries(tree: bytes, id_bytes: int) -> dict[str, Entry]:
+    entries, start = {}, 0
+    while start < len(tree):
+        end = tree.index(b"\0", start)
+        mode, _, name = tree[start:end].partition(b" ")
+        start = end + 1 + id_bytes
+        entries[to_path(name)] = Entry(mode.decode().lstrip("0"), tree[end + 1 : start].hex())
+    return entries
