@@ -1,5 +1,6 @@
 """The same promises hold in every lock format."""
 
+import json
 import re
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from prjudge.dependencies import lock_summary
 from prjudge.render.catalogue import say
 from support.dependencies import edited, reasons, rules, summary
-from support.lock_files import REGISTRY, WRITERS, Pin
+from support.lock_files import PLAINER_WRITERS, REGISTRY, WRITERS, Pin
 
 DATES, TEXT, ZONES = Pin("dates", "2.3.0", ("zones",)), Pin("text", "0.4.0"), Pin("zones", "1.0.0")
 BASE, DIRECT = (DATES, TEXT, ZONES), ("dates", "text")
@@ -19,9 +20,12 @@ WANTING = BUMPED._replace(needs=("zones", "leap"))
 LEAP = Pin("leap", "3.0.0")
 
 
-@pytest.fixture(params=WRITERS)
+FORMATS = WRITERS | {name: PLAINER_WRITERS[name] for name in ("pylock", "pipenv", "pub", "swift")}
+
+
+@pytest.fixture(params=FORMATS)
 def write(request):
-    return lambda *pins, direct=DIRECT: WRITERS[request.param](pins, direct)
+    return lambda *pins, direct=DIRECT: FORMATS[request.param](pins, direct)
 
 
 @pytest.mark.parametrize(
@@ -87,6 +91,7 @@ def test_adding_or_dropping_the_lock_file_stops():
     assert (rules(bare, files), rules(files, bare), rules(files, {})) == ("source", "hash", "")
 
 
+@pytest.mark.parametrize("write", WRITERS, indirect=True)
 def test_summary(write):
     head = write(WANTING, LEAP, TEXT, ZONES._replace(version="0.9.0"))
     assert summary(write(*BASE), head).replace("acme/", "").split(", from https")[0].splitlines()[1:5] == [
@@ -100,6 +105,7 @@ def test_summary(write):
     )
 
 
+@pytest.mark.parametrize("write", WRITERS, indirect=True)
 def test_summary_shows_a_package_slipped_in_under_an_unchanged_one(write):
     head = write(DATES._replace(needs=("zones", "leap")), LEAP, TEXT, ZONES)
     assert "dates 2.3.0 keeps its version but now needs leap" in summary(write(*BASE), head).replace(
@@ -117,9 +123,9 @@ def test_files_as_people_save_them(write):
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(sorted(WRITERS)), st.data())
+@given(st.sampled_from(sorted(WRITERS | PLAINER_WRITERS)), st.data())
 def test_damage_never_crashes(name, data):
-    base = WRITERS[name](BASE, DIRECT)
+    base = (WRITERS | PLAINER_WRITERS)[name](BASE, DIRECT)
     (path, text), *_ = base.items()
     start = data.draw(st.integers(0, len(text)))
     junk = data.draw(
@@ -290,3 +296,61 @@ def test_the_manifest_counts_when_the_lock_file_leaves_a_direct_dependency_out(n
     manifest = {"package.json": '{"dependencies": {"dates": "*"}}'}
     sides = (BASE, (DATES._replace(version="3.0.0"), TEXT, ZONES))
     assert rules(*(WRITERS[name](pins, ["text"]) | manifest for pins in sides)) == "major"
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "direct", "stopped"),
+    [
+        *(
+            (name, (BUMPED, TEXT, ZONES._replace(version="9.0.0"), LEAP), DIRECT, "")
+            for name in ("nuget", "gradle")
+        ),
+        *(
+            (name, (DATES._replace(version="3.0.0"), TEXT, ZONES), DIRECT, "major")
+            for name in ("nuget", "gradle")
+        ),
+        *((name, (*BASE, LEAP), (*DIRECT, "leap"), "new") for name in ("nuget", "gradle")),
+        ("nuget", (DATES, TEXT, ZONES._replace(salt="x")), DIRECT, "hash"),
+        ("nuget", (BUMPED._replace(salt=None), TEXT, ZONES), DIRECT, "hash"),
+    ],
+)
+def test_lock_files_without_sources(name, head, direct, stopped):
+    assert rules(PLAINER_WRITERS[name](BASE, DIRECT), PLAINER_WRITERS[name](head, direct)) == stopped
+
+
+def test_bundler_may_gain_its_own_checksum_and_not_lose_it():
+    bare = {"Gemfile.lock": WRITERS["bundler"](BASE, DIRECT)["Gemfile.lock"] + "\nBUNDLED WITH\n   4.0.12\n"}
+    hashed = edited(bare, "CHECKSUMS\n", "CHECKSUMS\n  bundler (4.0.12) sha256=aaa\n")
+    other = edited(hashed, "=aaa", "=bbb")
+    assert (rules(bare, hashed), rules(hashed, bare), rules(hashed, other)) == ("", "hash", "hash")
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("npm", "acct/~/d/%40team%2Fkite/%40team%2Fkite-{}"),
+        ("npm", "~/d/team%2Fkite/team%2Fkite-{}.tgz"),
+        ("npm", "private/team/kite/-/team/kite-{}.tgz"),
+        ("composer", "acct/~/d/team%2Fkite/team%2Fkite-{}"),
+        ("composer", "plugin/kite.{}.zip"),
+        ("composer", "dist/team/kite/team-kite-{}-fb1e0{}.zip"),
+        ("composer", "dists/team/kite/{}.0/r0123456789abcdef0123456789abcde{}.zip"),
+    ],
+)
+def test_a_private_registry_may_lay_out_its_downloads_in_its_own_way(name, layout):
+    def lock(version, path):
+        url = f"{REGISTRY}/{path.format(version, version[-1])}"
+        if name == "npm":
+            entry = {"version": version, "resolved": url, "integrity": f"sha512-{version}"}
+            return {"package-lock.json": json.dumps({"packages": {"node_modules/@team/kite": entry}})}
+        entry = {"name": "team/kite", "version": version, "dist": {"url": url}}
+        return {"composer.lock": json.dumps({"packages": [entry]})}
+
+    base = lock("2.1.0", layout)
+    assert rules(base, lock("2.1.1", layout)) == ""
+    for other in (
+        layout.replace("kite", "evil"),
+        layout.replace("{}", "1.0.{1}", 1).replace("{}", "0"),
+        f"x/{layout}",
+    ):
+        assert rules(base, lock("2.1.1", other)) == "source"

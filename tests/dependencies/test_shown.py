@@ -6,11 +6,11 @@ import re
 import pytest
 
 from support.dependencies import edited, rules, summary
-from support.lock_files import CHECKSUM_WRITERS, WRITERS, Pin
+from support.lock_files import PLAINER_WRITERS, WRITERS, Pin
 
 DATES, TEXT, ZONES = Pin("dates", "2.3.0", ("zones",)), Pin("text", "0.4.0"), Pin("zones", "1.0.0")
 BUMPED, DIRECT = DATES._replace(version="2.4.0"), ("dates", "text")
-FORMATS = WRITERS | CHECKSUM_WRITERS
+FORMATS = WRITERS | PLAINER_WRITERS
 DIGITS = re.compile(r"[0-9a-f/]{40,}")
 TOKEN = re.compile(r"[\w.]+|\S")
 

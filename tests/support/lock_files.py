@@ -176,6 +176,47 @@ def composer(pins, direct):
     return {"composer.lock": json.dumps(lock, indent=4), "composer.json": json.dumps(manifest)}
 
 
+def bun(pins, direct):
+    def entry(pin):
+        url = "" if pin.registry == REGISTRY else pin.tarball
+        details = {"dependencies": dict.fromkeys(pin.needs, "*")}
+        return json.dumps([f"{pin.name}@{pin.version}", url, details, pin.hashed(f"sha512-{pin.digest}")])
+
+    packages = "".join(f'    "{pin.name}": {entry(pin)},\n\n' for pin in pins)
+    text = f'{{\n  "lockfileVersion": 1,\n  "workspaces": {{"": {_package_json(direct)},}},\n'
+    return {"bun.lock": f'{text}  "packages": {{\n{packages}  }}\n}}\n'}
+
+
+def cocoapods(pins, direct):
+    lines = ["PODS:"]
+    for pin in pins:
+        lines += [
+            f"  - {pin.name} ({pin.version}){':' if pin.needs else ''}",
+            *(f"    - {n}" for n in pin.needs),
+        ]
+    lines += ["", "DEPENDENCIES:", *(f"  - {name}" for name in direct), "", "SPEC REPOS:"]
+    for registry in dict.fromkeys(pin.registry for pin in pins):
+        lines += [f"  {registry}:", *(f"    - {pin.name}" for pin in pins if pin.registry == registry)]
+    lines += ["", "SPEC CHECKSUMS:", *(pin.hashed(f"  {pin.name}: {pin.digest[:40]}") for pin in pins)]
+    return {"Podfile.lock": "\n".join(lines) + "\n\nCOCOAPODS: 1.15.2\n"}
+
+
+def _pyproject(direct):
+    return {"pyproject.toml": f"[project]\ndependencies = {json.dumps(direct)}\n"}
+
+
+def pdm(pins, direct):
+    blocks = (
+        f'\n[[package]]\nname = "{pin.name}"\nversion = "{pin.version}"\n'
+        f"dependencies = {json.dumps(pin.needs)}\n"
+        f'files = [\n    {{url = "{pin.registry}/{pin.name}-{pin.version}-py3-none-any.whl"'
+        + pin.hashed(f', hash = "sha256:{pin.digest}"')
+        + "},\n]\n"
+        for pin in pins
+    )
+    return {"pdm.lock": '[metadata]\nlock_version = "4.5.0"\n' + "".join(blocks)} | _pyproject(direct)
+
+
 # Each takes the pins and the names of the direct ones, and gives the lock file first.
 WRITERS = {
     "npm 1": lambda *project: npm(*project, version=1),
@@ -192,6 +233,9 @@ WRITERS = {
     "cargo": cargo,
     "bundler": bundler,
     "composer": composer,
+    "bun": bun,
+    "cocoapods": cocoapods,
+    "pdm": pdm,
 }
 
 
@@ -224,5 +268,82 @@ def gradle_checksums(pins, direct):
     return {"verification-metadata.xml": text}
 
 
-# These are summarised too, but record no source or no graph.
-CHECKSUM_WRITERS = {"pip": pip, "go": go_sum, "gradle": gradle_checksums}
+def pylock(pins, direct):
+    blocks = (
+        f'\n[[packages]]\nname = "{pin.name}"\nversion = "{pin.version}"\nindex = "{pin.registry}/simple"\n'
+        f'\n[[packages.wheels]]\nurl = "{pin.registry}/{pin.name}-{pin.version}-py3-none-any.whl"\n'
+        + pin.hashed(f'hashes = {{ sha256 = "{pin.digest}" }}\n')
+        for pin in pins
+    )
+    return {"pylock.toml": 'lock-version = "1.0"\n' + "".join(blocks)} | _pyproject(direct)
+
+
+def pipenv(pins, direct):
+    def entry(pin):
+        hashes = [] if pin.salt is None else [f"sha256:{pin.digest}"]
+        return {"hashes": hashes, "index": pin.registry, "version": f"=={pin.version}"}
+
+    lock = {
+        "_meta": {"sources": [{"name": REGISTRY, "url": REGISTRY}]},
+        "default": {p.name: entry(p) for p in pins},
+    }
+    manifest = "[packages]\n" + "".join(f'{name} = "*"\n' for name in direct)
+    return {"Pipfile.lock": json.dumps(lock, indent=4), "Pipfile": manifest}
+
+
+def pub(pins, direct):
+    blocks = (
+        f"  {pin.name}:\n    dependency: {'direct main' if pin.name in direct else 'transitive'}\n"
+        f"    description:\n      name: {pin.name}\n"
+        + pin.hashed(f'      sha256: "{pin.digest}"\n')
+        + f'      url: "{pin.registry}"\n    source: hosted\n    version: "{pin.version}"\n'
+        for pin in pins
+    )
+    return {"pubspec.lock": "packages:\n" + "".join(blocks)}
+
+
+def swift(pins, direct):
+    def entry(pin):
+        state = {"revision": None if pin.salt is None else pin.digest[:40], "version": pin.version}
+        return {"identity": pin.name, "location": f"{pin.registry}/team/{pin.name}.git", "state": state}
+
+    manifest = "".join(f'.package(url: "{REGISTRY}/team/{name}.git", from: "0.1.0"),\n' for name in direct)
+    lock = json.dumps({"pins": list(map(entry, pins)), "version": 2}, indent=2)
+    return {"Package.resolved": lock, "Package.swift": manifest}
+
+
+def nuget(pins, direct):
+    def entry(pin):
+        kind = "Direct" if pin.name in direct else "Transitive"
+        needs = dict.fromkeys(pin.needs, "1.0.0")
+        return {
+            "type": kind,
+            "resolved": pin.version,
+            "contentHash": pin.hashed(pin.digest),
+            "dependencies": needs,
+        }
+
+    lock = {"version": 1, "dependencies": {"net8.0": {pin.name: entry(pin) for pin in pins}}}
+    return {"packages.lock.json": json.dumps(lock, indent=2)}
+
+
+def gradle(pins, direct):
+    lock = "".join(f"acme:{pin.name}:{pin.version}=compileClasspath\n" for pin in pins) + "empty=\n"
+    return {
+        "gradle.lockfile": lock,
+        "build.gradle": "".join(f"api 'acme:{name}:[0.1,)'\n" for name in direct),
+    }
+
+
+# These record no source, or do not say what needs what.
+PLAINER_WRITERS = {
+    "pylock": pylock,
+    "pipenv": pipenv,
+    "pub": pub,
+    "swift": swift,
+    "nuget": nuget,
+    "gradle": gradle,
+    "pip": pip,
+    "go": go_sum,
+    "gradle checksums": gradle_checksums,
+}

@@ -88,7 +88,9 @@ def _asked(reading: Reading, project: Project, locked: set[tuple[str, str]]) -> 
     for wanted in difference.new.requirements:
         version, before = _floor(wanted, format.ecosystem), had.get(wanted.name, set())
         is_variable = wanted.name.startswith(VARIABLE)
-        if not version or version in before or (is_variable and not wanted.direct):
+        if not version or version in before:
+            continue
+        if is_variable and not wanted.direct and wanted.name not in project.used_properties:
             continue
         if IN_REPOSITORY.search(wanted.source) or project.is_own(wanted, file.path):
             continue
@@ -99,7 +101,7 @@ def _asked(reading: Reading, project: Project, locked: set[tuple[str, str]]) -> 
             arrival = _arrival(file.path, project, name, version, before - {""}, [wanted.source])
             is_exact = wanted.versions.strip("=[] ") == version and format.ecosystem not in ("cargo", "nuget")
             if is_exact or (arrival.ecosystem, arrival.name) not in locked:
-                yield arrival._replace(direct=wanted.direct)
+                yield arrival._replace(direct=wanted.direct or is_variable)
 
 
 def _floor(wanted: Requirement, ecosystem: str) -> str:

@@ -26,6 +26,13 @@ def load_json(text: str) -> dict[str, Any]:
         raise Unreadable(Message("dependency-invalid-at", format="JSON", line=error.lineno)) from None
 
 
+def load_jsonc(text: str) -> dict[str, Any]:
+    """JSON with comments and trailing commas."""
+    string = r'("(?:[^"\\]++|\\.)*+"?)'
+    plain = re.sub(rf"{string}|//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z)", r"\1", text)
+    return load_json(re.sub(rf"{string}|,(?=\s*+[\]}}])", r"\1", plain))
+
+
 def load_toml(text: str) -> dict[str, Any]:
     import tomllib
 

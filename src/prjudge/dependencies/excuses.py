@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from prjudge.dependencies.ids import MAJOR, NEW, SOURCE, UNORDERED
-from prjudge.dependencies.inventory import Requirement
+from prjudge.dependencies.inventory import VARIABLE, Requirement
 from prjudge.dependencies.project import Project, is_in_use
 from prjudge.dependencies.reading import Reading
-from prjudge.dependencies.rules import Excuses, Objection
+from prjudge.dependencies.rules import Objection, Surroundings
 
 if TYPE_CHECKING:
     from prjudge.policy import Policy
@@ -41,10 +41,15 @@ class Excuser:
             ):
                 self._released.add(new.provides)
 
-    def excuses_for(self, reading: Reading) -> Excuses:
+    def surroundings_of(self, reading: Reading) -> Surroundings:
         if reading.format.kind == "lock":
-            return Excuses(self._moved, self._trusts, self._follows_manifest, self._ranges)
-        return Excuses(self._moved, self._trusts, partial(self._accepts, reading.file.path))
+            return Surroundings(
+                self._moved, self._trusts, accepts=self._follows_manifest, accepted=self._ranges
+            )
+        accepts = partial(self._accepts, reading.file.path)
+        return Surroundings(
+            self._moved, self._trusts, lambda name: name in self._project.used_properties, accepts
+        )
 
     def is_own_source(self, found: Objection, reading: Reading) -> bool:
         """uv takes a package of the workspace by a setting beside the requirement."""
@@ -67,7 +72,11 @@ class Excuser:
             return False
         if self._project.is_own(wanted, path):
             allowed = ""
-        elif rule == NEW and (had := self._project.use_elsewhere(wanted, path)):
+        elif (
+            rule == NEW
+            and not wanted.name.startswith(VARIABLE)
+            and (had := self._project.use_elsewhere(wanted, path))
+        ):
             allowed = wanted.versions or had.versions
         else:
             return False

@@ -94,6 +94,7 @@ _BY_NAME = {
     "packages.lock.json": Format("nuget", "lock", "nuget.NuGetLock"),
     "packages.config": Format("nuget", "manifest", "nuget.read_packages_config"),
     "dotnet-tools.json": Format("nuget", "manifest", "nuget.read_tools"),
+    "global.json": Format("nuget", "manifest", "nuget.read_global"),
     "nuget.config": Format("nuget", "settings", "settings.read_opaque"),
     "pubspec.yaml": _PUBSPEC,
     "pubspec_overrides.yaml": _PUBSPEC,

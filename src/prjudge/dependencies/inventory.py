@@ -40,6 +40,8 @@ class Requirement(NamedTuple):
     direct: bool = True
     # The version or range by which a lock file finds the package that meets it.
     pinned: str = ""
+    # False where the manifest keeps the package's build steps from running.
+    may_run: bool = True
 
 
 class Package(NamedTuple):
@@ -96,6 +98,8 @@ class Inventory:
     provides: tuple[str, str] | None = None
     # All that a manifest says besides its own version and its requirements, if its reader keeps that.
     rest: object = None
+    # The words that a build script may take a package's name or version from.
+    mentions: Collection[str] = ()
     # The patterns of the folders that this manifest's package manager links instead of downloading.
     workspaces: Sequence[str] = ()
 

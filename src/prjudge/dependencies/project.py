@@ -8,12 +8,13 @@ from functools import cached_property
 from prjudge.change import Change
 from prjudge.dependencies import versions
 from prjudge.dependencies.ids import SOURCE
-from prjudge.dependencies.inventory import Inventory, Requirement, Setting
+from prjudge.dependencies.inventory import VARIABLE, Inventory, Requirement, Setting
 from prjudge.dependencies.quoting import addresses_in
 from prjudge.dependencies.reading import manifests_of
 from prjudge.filekinds import kind_of, name_words
 
 _PATH = re.compile(r"(?:path=|file:|link:|portal:)(\.[^\s\\]*)")
+_PROPERTY = re.compile(r"\$[({]([\w.-]++)")
 _SAMPLES = ("example", "examples", "sample", "samples", "demo", "demos", "template", "templates")
 # The settings that say where packages are looked up. A file that we read as a whole has the empty name.
 _REGISTRY = re.compile(r"(?i)(?<!publishConfig\.)registry|index|repositories|sources?$|find-links|^-[if] ?")
@@ -55,7 +56,8 @@ class Project:
     def _users(self) -> Mapping[str, list[tuple[str, Requirement]]]:
         found: dict[str, list[tuple[str, Requirement]]] = {}
         for path, manifest in self.base.items():
-            for had in manifest.requirements if is_in_use(path) else ():
+            # A constraint installs nothing.
+            for had in manifest.requirements if is_in_use(path) and "constraints" not in path else ():
                 if had.direct and not had.scope.endswith("peerDependencies"):
                     found.setdefault(had.name, []).append((path, had))
         return found
@@ -122,9 +124,38 @@ class Project:
             same = had.source == wanted.source and not versions.objection(
                 had.versions, wanted.versions, self.ecosystem
             )
-            if (same or inherits) and self.registries(other, had.name) == self.registries(path, wanted.name):
+            if (same or inherits) and self._look_alike(other, path, had.name) and not self.is_own(had, other):
                 return had
         return None
+
+    def _look_alike(self, one: str, other: str, package: str) -> bool:
+        """Whether two manifests look for the package in the same places."""
+        # pip's options hold only for the file that has them.
+        options = [
+            {
+                name
+                for name in self.head.get(path, Inventory()).settings
+                if name.startswith("-") and _REGISTRY.search(name)
+            }
+            for path in (one, other)
+        ]
+        return options[0] == options[1] and self.registries(one, package) == self.registries(other, package)
+
+    @cached_property
+    def used_properties(self) -> set[str]:
+        """Those that the name or version of another's package is made of, in any number of steps."""
+        names: list[str] = []
+        values: dict[str, list[str]] = {}
+        for manifest in (*self.base.values(), *self.head.values()):
+            names += manifest.mentions
+            for wanted in manifest.requirements:
+                if wanted.name.startswith(VARIABLE):
+                    values.setdefault(wanted.name.removeprefix(VARIABLE), []).append(wanted.versions)
+                if wanted.direct and wanted.name not in self._providers:
+                    names += _PROPERTY.findall(f"{wanted.name} {wanted.versions}")
+        for name in names:
+            names += _PROPERTY.findall(" ".join(values.pop(name, ())))
+        return {VARIABLE + name for name in names}
 
     def registries(self, path: str, package: str) -> set[str]:
         """Where settings send the manifest at this path for this package: addresses, or else the setting."""
@@ -139,7 +170,8 @@ class Project:
             else:
                 named = package in re.split(r"[\s=]", name) or name.endswith(f".{package}")
                 applies = named or bool(_REGISTRY.search(name)) or (not name and bool(addresses_in(value)))
-            if applies and value:
+            # An option of pip's has its value in its name.
+            if applies and (value or name.startswith("-")):
                 found |= addresses_in((name, value)) or {f"{name} {value}"}
         return found
 

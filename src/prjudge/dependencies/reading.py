@@ -64,8 +64,10 @@ def needs_survey(file: ChangedFile, format: Format, excuses_new: bool) -> bool:
         old, new = (inventory(format, side) for side in (file.old, file.new))
     except Unreadable:
         return False
-    changed = [one for one in set(new.requirements).difference(old.requirements) if one.direct]
-    return any(one.name.startswith(VARIABLE) or (excuses_new and one.name not in old.pins) for one in changed)
+    return any(
+        one.name.startswith(VARIABLE) or (excuses_new and one.direct and one.name not in old.pins)
+        for one in set(new.requirements).difference(old.requirements)
+    )
 
 
 def manifests_of(change: Change, ecosystem: str, in_head: bool) -> dict[str, Inventory | None]:

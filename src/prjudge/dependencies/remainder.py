@@ -85,7 +85,7 @@ def remainder(file: ChangedFile, difference: Difference) -> Iterator[str]:
             *(f"+{came.shortened(run.added[index], chr(0) in new[index])}" for index in gained),
         ]
         if lines:
-            head = head or (file.sides[-1].text or "").split("\n")
+            head = head or (file.sides[-1].text or "").removeprefix("\ufeff").split("\n")
             first = run.added[gained[0]] if gained else run.removed[lost[0]]
             number = run.number + (gained[0] if gained else 0)
             yield f"@@ line {number} {_heading(head, number, first)}".rstrip()

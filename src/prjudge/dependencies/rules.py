@@ -9,7 +9,14 @@ from typing import NamedTuple
 from prjudge.dependencies import versions
 from prjudge.dependencies.difference import Difference, Move, Update
 from prjudge.dependencies.ids import HASH, NEW, SCRIPT, SOURCE, UNREADABLE
-from prjudge.dependencies.inventory import IN_REPOSITORY, Inventory, Package, Requirement, registry_name
+from prjudge.dependencies.inventory import (
+    IN_REPOSITORY,
+    VARIABLE,
+    Inventory,
+    Package,
+    Requirement,
+    registry_name,
+)
 from prjudge.dependencies.quoting import addresses_in, listed, shown
 from prjudge.verdict import Message
 
@@ -27,32 +34,34 @@ class Objection(NamedTuple):
     message: Message
 
 
-class Excuses(NamedTuple):
-    """What lets a dependency pass that the file alone would call new or major."""
+class Surroundings(NamedTuple):
+    """What the policy and the repository's other files add to what one file says."""
 
     # By name, the requirements that the change takes out of other manifests.
     moved: Mapping[str, Sequence[Requirement]] = MappingProxyType({})
     trusts: Callable[[str], bool] = lambda name: False
+    # Whether some dependency is made of this property, whatever it looks like.
+    is_used: Callable[[str], bool] = lambda name: False
     # Given a requirement and the rule that objects to it.
     accepts: Callable[[Requirement, str], bool] = lambda wanted, rule: False
     # By name, the ranges that manifests of this change were excused for, which a lock file may follow.
     accepted: Mapping[str, Sequence[str]] = MappingProxyType({})
 
 
-def objections(difference: Difference, ecosystem: str, excuses: Excuses) -> Iterator[Objection]:
-    yield from _requirements(difference, ecosystem, excuses)
+def objections(difference: Difference, ecosystem: str, around: Surroundings) -> Iterator[Objection]:
+    yield from _requirements(difference, ecosystem, around)
     yield from _settings(difference)
     base = _Base(difference.old)
     for move in difference.moves:
-        yield from _direct_versions(move, difference, ecosystem, excuses)
-        yield from _sources(move, base, excuses.trusts)
+        yield from _direct_versions(move, difference, ecosystem, around)
+        yield from _sources(move, base, around.trusts)
         yield from _hashes(move, base)
         yield from _scripts(move)
         for update in move.updates:
             yield from _unknown_fields(update, difference.new)
 
 
-def _requirements(difference: Difference, ecosystem: str, excuses: Excuses) -> Iterator[Objection]:
+def _requirements(difference: Difference, ecosystem: str, around: Surroundings) -> Iterator[Objection]:
     by_name, by_scope = defaultdict(list), defaultdict(list)
     for had in difference.old.requirements:
         by_name[had.name].append(had)
@@ -63,13 +72,18 @@ def _requirements(difference: Difference, ecosystem: str, excuses: Excuses) -> I
         if claimed in unchanged:
             continue
         name, wanted = claimed.name, claimed if believed else claimed._replace(direct=True)
-        candidates = by_scope[name, wanted.scope] or by_name[name] or excuses.moved.get(name, ())
-        trusted = excuses.trusts(registry_name(name, wanted.source))
+        candidates = by_scope[name, wanted.scope] or by_name[name] or around.moved.get(name, ())
+        if name.startswith(VARIABLE) and around.is_used(name):
+            wanted, candidates = (
+                wanted._replace(direct=True),
+                [had._replace(direct=True) for had in candidates],
+            )
+        trusted = around.trusts(registry_name(name, wanted.source))
         if trusted and not candidates:
-            candidates = _siblings(wanted, difference.old, excuses.trusts)
+            candidates = _siblings(wanted, difference.old, around.trusts)
         found = [_requirement(had, wanted, ecosystem, trusted) for had in candidates[:_MAX_CANDIDATES]]
         found = found or [_requirement(None, wanted, ecosystem, trusted)]
-        if all(found) and found[0] and not excuses.accepts(wanted, found[0].rule):
+        if all(found) and found[0] and not around.accepts(wanted, found[0].rule):
             yield found[0]
 
 
@@ -90,6 +104,8 @@ def _requirement(
         )
     if wanted.source != (had.source if had else ""):
         return _source_changed(name, [had.source if had else ""], [wanted.source])
+    if had and wanted.may_run and not had.may_run:
+        return Objection(SCRIPT, name, Message("dependency-runs-code", name=shown(name)))
     return (
         _version_move(name, had.versions, wanted.versions, ecosystem, trusted) if had and had.direct else None
     )
@@ -125,7 +141,7 @@ def _settings(difference: Difference) -> Iterator[Objection]:
 
 
 def _direct_versions(
-    move: Move, difference: Difference, ecosystem: str, excuses: Excuses
+    move: Move, difference: Difference, ecosystem: str, around: Surroundings
 ) -> Iterator[Objection]:
     """A lock file can move a direct dependency further than its manifest shows."""
     name, locked = move.name, {package.version for package in move.before}
@@ -135,18 +151,18 @@ def _direct_versions(
     earlier = move.direct_before - move.direct_after or move.direct_before or locked
     candidates = sorted(earlier, key=versions.sort_key, reverse=True)[:_MAX_CANDIDATES]
     aliases = [source for package in move.after for source in package.sources if source.startswith("npm:")]
-    trusted = excuses.trusts(name) and not aliases
+    trusted = around.trusts(name) and not aliases
     for version in sorted(now):
         if any(
             not allowed or versions.admits(allowed, version, ecosystem)
-            for allowed in excuses.accepted.get(name, ())
+            for allowed in around.accepted.get(name, ())
         ):
             continue
         found = [_version_move(name, old, version, ecosystem, trusted) for old in candidates]
         if found and all(found):
             yield from filter(None, found[:1])
         # Where the lock file has requirements, those have told whether it is new.
-        elif not found and not trusted and (name not in difference.new.pins or name in excuses.accepted):
+        elif not found and not trusted and (name not in difference.new.pins or name in around.accepted):
             yield Objection(NEW, name, Message("dependency-is-new", name=shown(f"{name} {version}")))
 
 

@@ -83,14 +83,14 @@ def _objections(reading: Reading, excuser: Excuser, change: Change) -> list[Obje
         return []
     if not file.old and format.kind == "lock" and any(move.updates for move in changes.moves):
         return [Objection(SOURCE, "", Message("dependency-lock-new"))]
-    excuses = excuser.excuses_for(reading)
+    around = excuser.surroundings_of(reading)
     found = [
         one
-        for one in objections(changes, format.ecosystem, excuses)
+        for one in objections(changes, format.ecosystem, around)
         if not excuser.is_own_source(one, reading)
     ]
     if format.ecosystem == "go":
-        found += (one for one in imported_though_indirect(changes, change) if not excuses.trusts(one.subject))
+        found += (one for one in imported_though_indirect(changes, change) if not around.trusts(one.subject))
     if is_summarised(file, change) and len(summarise(reading)) > MAX_CHARACTERS:
         found.append(Objection("too-large", "", Message("dependency-summary-too-long")))
     # A range and the version locked for it would say the same twice.

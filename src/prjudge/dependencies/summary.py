@@ -11,7 +11,7 @@ from prjudge.dependencies.inventory import Unreadable
 from prjudge.dependencies.quoting import redacted
 from prjudge.dependencies.reading import Reading, checking_shape, read
 from prjudge.dependencies.remainder import remainder
-from prjudge.dependencies.rules import Excuses, objections
+from prjudge.dependencies.rules import Surroundings, objections
 
 # A longer summary stops the change.
 MAX_CHARACTERS = 400_000
@@ -47,7 +47,7 @@ def summarise(reading: Reading) -> str:
     }
     for title, line in _lines(difference, format.ecosystem):
         sections[title].append(line)
-    text = [] if any(objections(difference, format.ecosystem, Excuses())) else [_CHECKED]
+    text = [] if any(objections(difference, format.ecosystem, Surroundings())) else [_CHECKED]
     for title, repeated in sections.items():
         if lines := list(dict.fromkeys(repeated)):
             text += [f"{title} ({len(lines)}):", *(f"- {redacted(line)}" for line in lines)]

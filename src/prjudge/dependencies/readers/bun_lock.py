@@ -1,15 +1,13 @@
 """bun.lock, which is JSON with trailing commas."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from prjudge.dependencies.documents import dig, load_json, settings_of, without
+from prjudge.dependencies.documents import dig, load_jsonc, settings_of, without
 from prjudge.dependencies.ids import NOTED, UNREADABLE
 from prjudge.dependencies.inventory import UNKNOWN_FORMAT, Inventory, Package, Unreadable
 from prjudge.dependencies.readers import npm
 
-_STRING_OR_EXTRA = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|,(?=\s*+[\]}])|//.*')
 _FRAME = dict.fromkeys(("lockfileVersion", "configVersion"), NOTED)
 _GUARDED = ("trustedDependencies", "patchedDependencies")
 
@@ -20,7 +18,7 @@ class BunLock(Inventory):
     known_fields = ("bin", "binDir", "os", "cpu", "libc", "optionalPeers", "bundled")
 
     def __init__(self, text: str) -> None:
-        document = load_json(_STRING_OR_EXTRA.sub(r"\1", text))
+        document = load_jsonc(text)
         if document["lockfileVersion"] not in (0, 1, 2):
             raise Unreadable(UNKNOWN_FORMAT)
         entries = dig(document, "packages")

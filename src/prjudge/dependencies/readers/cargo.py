@@ -29,7 +29,11 @@ def read_manifest(text: str) -> Inventory:
     inventory = Inventory(requirements, settings)
     package = dig(document, "package")
     inventory.provides = str(package.get("name")), str(package.get("version"))
-    inventory.rest = without(document, (*_GROUPS, "package")), without(package, ["version"])
+    specs = (item for group in _GROUPS for item in dig(document, group).items() if isinstance(item[1], dict))
+    features = {
+        name: chosen for name, spec in specs if (chosen := without(spec, ("version", "workspace", "path")))
+    }
+    inventory.rest = without(document, (*_GROUPS, "package")), without(package, ["version"]), features
     return inventory
 
 

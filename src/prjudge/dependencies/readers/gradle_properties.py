@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from prjudge.dependencies.documents import settings_of, without
 from prjudge.dependencies.ids import HASH, SCRIPT, SOURCE
-from prjudge.dependencies.inventory import Inventory, Package, Requirement, Setting, Unreadable
+from prjudge.dependencies.inventory import VARIABLE, Inventory, Package, Requirement, Setting, Unreadable
 from prjudge.dependencies.readers.variables import Properties, WithProperties
 
-_OWN = re.compile(r"(?i)(?:project|app|lib|library|mod|plugin|release)?[._-]?version[._-]?(?:name|code)?")
+_OWN = re.compile(r"(?i)(?:project|app|lib|library|mod|release)?[._-]?version[._-]?(?:name|code)?")
 _PLAIN_JVM_OPTION = re.compile(
     r"-X(?:m[sxn]|ss)\d+\w?|-XX:(?:[+-]\w+|\w+=\d+\w?)|-D(?:file\.encoding|user\.(?:language|country))=[\w-]*"
 )
@@ -32,7 +32,9 @@ def read(text: str) -> Inventory:
     properties = Properties({key: [value] for key, value in values.items()}, _OWN)
     requirements = list(properties.unused(_OWN))
     inventory = WithProperties(requirements, settings)
-    inventory.rest = [wanted for wanted in requirements if not wanted.direct]
+    inventory.rest = {
+        key: values[key] for key in values if VARIABLE + key not in inventory.pins and not _OWN.fullmatch(key)
+    }
     return inventory
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from prjudge.dependencies.documents import flattened, load_xml
@@ -23,7 +23,10 @@ _NOT_PACKAGES = re.compile(
     rf"{_OWN_VERSION.pattern}|(?:lang|targetframework|visualstudio|schema|product|\w*platform(?:min)?)version"
     r"|analysislevel\w*"
 )
-_RESTORE = re.compile(r"restore|managepackageversionscentrally|centralpackage|nugetlockfilepath")
+_BUILT_IN_SDK = re.compile(
+    r"microsoft\.net\.sdk(?:\.(?:web|razor|worker|(?:blazor)?webassembly|windowsdesktop|publish))?"
+)
+_RESTORE = re.compile(r"hintpath|restore|managepackageversionscentrally|centralpackage|nugetlockfilepath")
 # Elements that run code in a build, and properties that name a command, a tool or a file to import.
 _RUNS = re.compile(
     r"(?:target|usingtask|import|analyzer|custombuild(?:step)?|pre(?:build|link)event|postbuildevent)$"
@@ -46,8 +49,8 @@ def read(text: str) -> Inventory:
         values[element.tag].append((element.text or "").strip().lower().replace(f"$({element.tag})", ""))
     properties = Properties(values, _REFERENCE)
     requirements = [
-        Requirement(name.strip(), version, scope=scope)
-        for names, versions, scope in _packages(project)
+        Requirement(name.strip(), version, scope=scope, may_run=may_run)
+        for names, versions, scope, may_run in _packages(project)
         for expanded in properties.expanded(f"{names}\0{versions}".lower())
         for name in expanded.partition("\0")[0].split(";")
         for version in expanded.partition("\0")[2].split(";")
@@ -67,8 +70,8 @@ def read(text: str) -> Inventory:
     return inventory
 
 
-def _packages(project: Element) -> Iterator[tuple[str, str, str]]:
-    """The name, version and scope of each package and SDK, as written."""
+def _packages(project: Element) -> Iterator[tuple[str, str, str, bool]]:
+    """The name, version and scope of each package and SDK as written, and whether its targets run."""
     for parent in project.iter():
         for element in parent if parent.tag != "propertygroup" else ():
             if element.tag in _PACKAGES:
@@ -81,15 +84,24 @@ def _packages(project: Element) -> Iterator[tuple[str, str, str]]:
                     child.text or "" for child in element if child.tag in ("version", "versionoverride")
                 ]
                 if "remove" not in given:
-                    yield from ((name, version.strip(), scope.strip()) for version in written or [""])
+                    yield from (
+                        (name, version.strip(), scope.strip(), _may_run(given)) for version in written or [""]
+                    )
     for element in project.iter():
         sdks = element.get("name", "") if element.tag == "sdk" else element.get("sdk", "")
         for sdk in filter(None, map(str.strip, sdks.split(";"))):
             name, _, version = sdk.partition("/")
             version = version or element.get("version", "")
-            # These come with .NET itself.
-            if version or not name.lower().startswith("microsoft.net.sdk"):
-                yield name, version, "sdk"
+            if version or not _BUILT_IN_SDK.fullmatch(name.lower()):
+                yield name, version, "sdk", True
+
+
+def _may_run(reference: Mapping[str, str]) -> bool:
+    included, excluded = (
+        not {"all", "build"}.isdisjoint(re.findall(r"\w+", reference.get(key, default).lower()))
+        for key, default in (("includeassets", "all"), ("excludeassets", ""))
+    )
+    return included and not excluded
 
 
 def _settings(project: Element) -> dict[str, Setting]:

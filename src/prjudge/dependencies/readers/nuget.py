@@ -1,9 +1,10 @@
-"""NuGet's lock file, its older packages.config, and the manifest of .NET tools."""
+"""NuGet's lock file, its older packages.config, and the lists of .NET tools and SDKs."""
 
+import re
 from collections.abc import Iterator
 
-from prjudge.dependencies.documents import dig, load_json, load_xml, settings_of, without
-from prjudge.dependencies.ids import NOTED, UNREADABLE
+from prjudge.dependencies.documents import dig, load_json, load_jsonc, load_xml, settings_of, without
+from prjudge.dependencies.ids import NOTED, SOURCE, UNREADABLE
 from prjudge.dependencies.inventory import (
     UNKNOWN_FORMAT,
     Inventory,
@@ -17,6 +18,15 @@ from prjudge.dependencies.inventory import (
 def read_tools(text: str) -> Inventory:
     tools = dig(load_json(text), "tools")
     return Inventory(Requirement(name.lower(), tool["version"]) for name, tool in tools.items())
+
+
+def read_global(text: str) -> Inventory:
+    """global.json. The name is common, so one that says nothing of SDKs is left alone."""
+    if not re.search(r'(?i)"(?:msbuild-sdks|sdk)"\s*:\s*[{/]|\\u00[2-7]', text):
+        return Inventory()
+    document = {key.lower(): value for key, value in load_jsonc(text).items()}
+    sdks = (Requirement(name.lower(), version) for name, version in dig(document, "msbuild-sdks").items())
+    return Inventory(sdks, settings_of(dig(document, "sdk"), {"paths": SOURCE}, prefix="sdk."))
 
 
 def read_packages_config(text: str) -> Inventory:

@@ -5,6 +5,7 @@ A version's characters cannot end a string or be interpolated, so no code can pa
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 
 from prjudge.dependencies.ids import NOTED, UNREADABLE
@@ -26,6 +27,7 @@ _GRADLE = rf"""
     | (?:(?<![\w.])(?P<key>[a-zA-Z_][\w.]*+)|["'](?P<quoted>[a-zA-Z_][\w.-]*+)["']\]?)
         (?:\s*+:\s*+String|\s++by\s++extra)?[ \t]*+[=:(,]?[ \t]*+["'](?P<v4>\d++\.\d[\w.+-]{{0,80}}+)["']
 """
+_COMPOSED = re.compile(r"""["'][\w.${}-]++:(?!//)[^"'\s]*(?:\$|["']\s*+\+)|["']\$[\w.{}]++:[\w$]""")
 _OWN_VERSIONS = ("version", "project.version", "versionName")
 _SWIFT = r"""
     \.package\s*+\(\s*+(?:name:\s*+"[^"\\]*+"\s*+,\s*+)?(?:url|id):\s*+"(?P<url>[^"\\]++)"\s*+,\s*+
@@ -40,7 +42,13 @@ _POD = r"""
 
 
 def read_gradle(text: str) -> Inventory:
-    interpolated = set(re.findall(r":\$\{?(?:\w++\.)*+(\w++)", text))
+    # Every word on a line that puts coordinates together, and each name that is given as a version.
+    composed = [line for line in text.split("\n") if _COMPOSED.search(line[:1000])]
+    mentions = {word for line in composed for word in re.findall(r"[\w.-]++", line)}
+    mentions |= {word for line in composed for word in re.findall(r"\w++", line)}
+    mentions |= set(
+        re.findall(r"""(?<=\S)[ \t]++version[ \t]*+[:=( ][ \t]*+["$ {]*+(?:\w++\.)*+([a-zA-Z]\w*+)""", text)
+    )
 
     def requirement(found: re.Match[str]) -> Requirement | None:
         if found["module"]:
@@ -53,18 +61,19 @@ def read_gradle(text: str) -> Inventory:
         key, version = found["key"] or found["quoted"], found["v4"]
         name = key.rpartition(".")[2] if found["key"] else key
         at_top = text[found.start() - 1 : found.start()] in ("", "\n")
-        if key in _OWN_VERSIONS and name not in interpolated and (at_top or key != "version"):
+        if key in _OWN_VERSIONS and (at_top or key != "version"):
             return Requirement(VARIABLE + name, version, direct=False)
         # Two numbers may be a ratio, and four an address.
         if (
             "version" in key.lower()
-            or name in interpolated
-            or re.fullmatch(r"\d+\.\d+\.\d+(\.?\D.*)?", version)
+            or name in mentions
+            or re.fullmatch(r"\d+\.\d+\.\d+(?:\.?[a-zA-Z+-].*)?", version)
         ):
             return Requirement(VARIABLE + name, version)
         return None
 
     inventory = _read(text, _GRADLE, _COMMENT, requirement, NOTED)
+    inventory.mentions = mentions
     if custom := re.findall(r"\b(?:maven|ivy)\s*+[({][^\n}]{0,200}(?:\n[^\n}]{0,200})?", text):
         inventory.settings = {**inventory.settings, "repositories": Setting(NOTED, custom)}
     return inventory
@@ -91,11 +100,14 @@ def read_swift(text: str) -> Inventory:
 
 def read_podfile(text: str) -> Inventory:
     def requirement(found: re.Match[str]) -> Requirement:
-        pod, _, subspec = found["name"].partition("/")
-        return Requirement(pod, ", ".join(filter(None, found.group("v1", "v2"))), scope=subspec)
+        pod = found["name"].partition("/")[0]
+        return Requirement(pod, ", ".join(filter(None, found.group("v1", "v2"))))
 
     # No protected area holds a Podfile, so the rest of it is stopped here.
-    return _read(text, _POD, r"\#[^\n]*+", requirement, UNREADABLE)
+    inventory = _read(text, _POD, r"\#[^\n]*+", requirement, UNREADABLE)
+    if sources := re.findall(r"\bsource\b[ (:=>]++(\S++)", text):
+        inventory.settings = {**inventory.settings, "repositories": Setting(NOTED, sources)}
+    return inventory
 
 
 def _read(
@@ -106,18 +118,22 @@ def _read(
     rule: str,
 ) -> Inventory:
     """The pattern's groups v1 to v4 hold versions. `rule` is for a change to anything else."""
-    requirements, rest, end = [], [], 0
-    seen: dict[tuple[str, str], int] = {}
+    named: dict[str, list[Requirement]] = defaultdict(list)
+    rest, end = [], 0
     for found in re.finditer(f"(?P<read>{pattern})|{comment}|{_STRING}", text, re.VERBOSE | re.DOTALL):
         if found["read"] and (wanted := requirement(found)):
-            # Each is compared with the one in its own place, not with a namesake at another version.
-            place = seen[wanted.name, wanted.scope] = seen.get((wanted.name, wanted.scope), 0) + 1
-            requirements.append(wanted._replace(scope=f"{wanted.scope} {place}"))
+            named[wanted.name].append(wanted)
             for group, value in found.groupdict().items():
                 if value and re.fullmatch(r"v\d", group):
                     rest.append(text[end : found.start(group)])
                     end = found.end(group)
     rest.append(text[end:].rstrip())
+    # Each is compared with the one in its own place, not with a namesake at another version.
+    requirements = [
+        wanted._replace(scope=f"{place}/{len(same)}")
+        for same in named.values()
+        for place, wanted in enumerate(same)
+    ]
     inventory = WithProperties(requirements, {"": Setting(rule, rest)})
     inventory.rest = rest
     return inventory

@@ -62,7 +62,7 @@ class PdmLock(ManifestLock):
         document = load_toml(text)
         tables = document.pop("package", ())
         # Before version 4.3, all files are listed at the end.
-        listed = document["metadata"].pop("files", {})
+        listed = document.get("metadata", {}).pop("files", {})
         for table in tables:
             table["files"] = [*dig(table, "files"), *dig(listed, f"{table['name']} {table.get('version')}")]
         entries = keyed((normalised(table["name"]), table) for table in tables)

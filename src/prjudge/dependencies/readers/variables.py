@@ -33,12 +33,11 @@ class Properties:
         raise Unreadable(TOO_LARGE)
 
     def unused(self, own: re.Pattern[str]) -> Iterator[Requirement]:
-        """Other files may read these. One with no version is indirect, so none can slip out of sight."""
+        """Other files may read these. One that does not look like a package's version is indirect."""
         for name, values in self.values.items():
-            if name not in self.used and not own.fullmatch(name):
-                for value in values:
-                    is_version = bool(_VERSION.match(value)) or name.lower().endswith("version")
-                    yield Requirement(VARIABLE + name, value, direct=is_version)
+            for value in values if name not in self.used else ():
+                is_version = bool(_VERSION.match(value)) or name.lower().endswith("version")
+                yield Requirement(VARIABLE + name, value, direct=is_version and not own.fullmatch(name))
 
 
 class WithProperties(Inventory):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from prjudge.dependencies.documents import described, dig, load_xml, without
@@ -11,7 +12,8 @@ from prjudge.dependencies.inventory import Inventory, Requirement, Setting, Unre
 from prjudge.dependencies.readers.swift import identity, repository
 
 _TOKEN = re.compile(
-    r"""(?:\s++|/\*.*?\*/|//[^\n\r\u2028\u2029]*+)*+("(?:[^"\\]++|\\.)*+"|(?!/\*)[\w$/:.+-]++|.|$)""",
+    r"(?:\s++|/\*.*?\*/|//[^\n\r\u2028\u2029]*+)*+"
+    r"""("(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|(?!/\*)[\w$/:.+-]++|.|$)""",
     re.DOTALL,
 )
 # Objects that hold no command. Any other kind, known or not, is taken to run one.
@@ -71,8 +73,9 @@ def _command(step: Mapping[str, Any]) -> str:
 
 def _package(item: Mapping[str, Any]) -> Requirement:
     url, wanted = item["repositoryURL"], item["requirement"]
-    if wanted["kind"] in _RANGES:
+    with suppress(KeyError):
         return Requirement(identity(url), _RANGES[wanted["kind"]].format_map(wanted), repository(url))
+    # A branch, a commit, or a kind of range that we do not know.
     return Requirement(identity(url), source=f"{repository(url)} {described(wanted)}")
 
 
@@ -104,7 +107,7 @@ def _value(token: str, tokens: Iterator[str]) -> Any:
             if token != ",":
                 items.append(_value(token, tokens))
         return items
-    if len(token) > 1 and token[0] == '"':
+    if len(token) > 1 and token[0] in "'\"":
         return token[1:-1]
     if not token or token in "{}()=;,\"'<>\\/":
         raise Unreadable
