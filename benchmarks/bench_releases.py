@@ -31,5 +31,5 @@ def rows(bench):
         detail = f"{requests} requests, {trips:.1f} round trips in series"
         target, met = ("2 round trips", trips <= 2) if count <= 500 else ("", None)
         yield Row(
-            f"A bump of {count:,} packages", "command", quick.seconds, quick.megabytes, detail, target, met
+            f"Packages bumped: {count:,}", "command", quick.seconds, quick.megabytes, detail, target, met
         )

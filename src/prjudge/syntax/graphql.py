@@ -1,7 +1,9 @@
 """Read GraphQL schema files. Each stands alone: a type or directive that is declared elsewhere is fine."""
 
+import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from graphql import GraphQLSyntaxError, parse, print_ast
@@ -20,7 +22,7 @@ _SCHEMA: Key = ("schema",)
 
 
 def read(path: str, text: str, pieces: Pieces[tuple[Item, ...]]) -> Schema:
-    text = re.sub(rf"({_STRINGS})|#.*", r"\1", text.replace("\r", "\n"))
+    text = re.sub(rf"{_STRINGS}|#.*", _shortened, text.replace("\r", "\n"))
     parsed = pieces.read(text, _STRINGS)
     schema = schema_of(item._replace(line=item.line + above) for above, items in parsed for item in items)
     if _SCHEMA not in schema:
@@ -31,6 +33,16 @@ def read(path: str, text: str, pieces: Pieces[tuple[Item, ...]]) -> Schema:
     return schema
 
 
+def _shortened(found: re.Match[str]) -> str:
+    """Comments go. Descriptions are most of a large schema and slow to lex, so a digest stands for each."""
+    text = found[0]
+    if len(text) >= 6 and text.startswith('"""') and text.endswith('"""') and text[-4] != "\\":
+        return f' "{hashlib.sha256(text.encode()).hexdigest()[:20]}" ' + "\n" * text.count("\n")
+    return "" if text.startswith("#") else text
+
+
+# In a backtest, one change after another shares nearly every definition.
+@lru_cache(maxsize=4096)
 def parse_piece(piece: str) -> tuple[Item, ...]:
     try:
         document = parse(piece)
@@ -88,7 +100,7 @@ def _type(node: Any) -> Iterator[Item]:
             yield from _input(field, key, "schema-input-field", title)
         else:
             label = Message("schema-field", name=title)
-            yield Item(own, key, label, _line(field), {"output": print_ast(field.type)})
+            yield Item(own, key, label, _line(field), {"output": _type_text(field.type)})
             yield from _directives(field, own, title)
             yield from _arguments(field, own, title)
 
@@ -99,7 +111,7 @@ def _arguments(owner: Any, parent: Key, title: str) -> Iterator[Item]:
 
 
 def _input(node: Any, parent: Key, noun: str, title: str) -> Iterator[Item]:
-    key, text = (*parent, node.name.value), print_ast(node.type)
+    key, text = (*parent, node.name.value), _type_text(node.type)
     default = _value(node.default_value) if node.default_value else None
     required = Message("schema-required") if text.endswith("!") and default is None else None
     traits = {"input": text, "default": default}
@@ -119,6 +131,13 @@ def _directives(node: Any, parent: Key, title: Argument) -> Iterator[Item]:
             key = (*parent, f"@{name}", *([str(traits)] if node.kind.endswith("extension") else []))
             label = Message("schema-directive", name=name, owner=title)
             yield Item(key, parent, label, _line(nodes[0]), traits, Message("schema-unknown-added"))
+
+
+def _type_text(node: Any) -> str:
+    """As `print_ast` gives it, but several times as fast."""
+    if isinstance(node, ast.NamedTypeNode):
+        return node.name.value
+    return f"[{_type_text(node.type)}]" if isinstance(node, ast.ListTypeNode) else f"{_type_text(node.type)}!"
 
 
 def _pairs(nodes: Any) -> list[tuple[str, str]]:

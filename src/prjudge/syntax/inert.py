@@ -1,5 +1,7 @@
 """Edits that cannot change what a program does. They need no model, so any doubt says no."""
 
+from itertools import chain
+
 from prjudge.change import EXECUTABLE, REGULAR, Change, ChangedFile
 from prjudge.filekinds import is_in_docs, is_near_tests, is_prose_doc, is_test_data, name_words, suffix_of
 from prjudge.syntax.languages import language_of
@@ -18,7 +20,7 @@ def is_inert_file(file: ChangedFile, change: Change) -> bool:
     if language := language_of(file.path):
         old, new = texts
         # Most edits end here, before a parser is loaded.
-        if not all(map(may_be_prose_comment, set(old.split("\n")) ^ set(new.split("\n")))):
+        if not all(may_be_prose_comment(line.text) for line in chain(file.added(), file.removed())):
             return False
         # A program with no interpreter named is run by the shell.
         if file.sides[0].mode == EXECUTABLE and not old.startswith("#!/"):

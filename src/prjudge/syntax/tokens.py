@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from prjudge.syntax.characters import DoubtError
 from prjudge.syntax.comments import Span, compiled
 from prjudge.syntax.dialects import DIALECTS, Rule, Treatment
 from prjudge.syntax.languages import Language, grammar, parse
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 MAX_DEPTH = 400
 _COMMENTS = {"comment", "line_comment", "block_comment", "multiline_comment", "documentation_comment"}
@@ -40,7 +43,7 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
     shape: list[int] = []
     position = 0
     # A node whose children remain: its kind, its treatments, and those children.
-    stack = [("", _NONE, iter(tree.root_node.children))]
+    stack = [("", _NONE, _children(tree.root_node))]
     while stack:
         parent, inherited, children = stack[-1]
         node = next(children, None)
@@ -67,7 +70,7 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
             if node.child_count and "verbatim" not in treatments:
                 if len(stack) >= MAX_DEPTH:
                     raise DoubtError
-                stack.append((kind, treatments, iter(node.children)))
+                stack.append((kind, treatments, _children(node)))
                 continue
             if not treatments and not source[start:end].strip():
                 # Some grammars make a token of the line break that ends a statement.
@@ -90,6 +93,15 @@ def tokens(language: Language, source: bytes, comments: list[Span]) -> Iterator[
         position = end
     if source[position:].strip():
         yield _hidden(source, position, len(source))
+
+
+def _children(node: "Node") -> Iterator["Node"]:
+    """`Node.children` would keep an object for every node alive until the whole walk ends."""
+    cursor = node.walk()
+    more = cursor.goto_first_child()
+    while more and (child := cursor.node):
+        yield child
+        more = cursor.goto_next_sibling()
 
 
 def _comments(language: Language, source: bytes, start: int, end: int) -> Iterator[Span]:
