@@ -15,6 +15,7 @@ SPARED = """
     app/routes/_authenticated+/books.tsx app/routes/_authenticated.books.tsx
 """
 STOPPED = """
+    config/languages/is/permissions.yml
     src/routes/_authenticated/ensureUser.ts src/routes/_authenticated/RequireUser.tsx
     tests-data/migrations/4_drop.sql shop/migrations/0004_ab_test.py deploy/test_run.py ci/run.test.js
     data/2fa-996CF392-71B3-4932-85A8-013AC8EB749B.json app/routes/_authenticated.tsx app/(auth)/actions.ts

@@ -66,17 +66,21 @@ def _is_spared(area: Area, side: Side, change: Change) -> bool:
     match = area.match(side.path)
     if match is None or match.key == "paths":
         return match is None
-    if _holds_only_messages(side) or (
-        suffix_of(side.path) in ("properties", "resx") and _is_in_bundle(side.path, change)
-    ):
+    if _holds_only_messages(side, change):
         return True
     return match.key == "words" and not area.covers(_without_accidents(side.path))
 
 
-def _holds_only_messages(side: Side) -> bool:
-    if suffix_of(side.path) == "php" and not re.fullmatch(_PHP_MESSAGES, side.text or ""):
+def _holds_only_messages(side: Side, change: Change) -> bool:
+    suffix = suffix_of(side.path)
+    # Settings come by country as texts come by language.
+    if {"conf", "config"}.intersection(side.path.lower().split("/")):
         return False
-    return is_translation(side.path)
+    if suffix == "php" and not re.fullmatch(_PHP_MESSAGES, side.text or ""):
+        return False
+    return is_translation(side.path) or (
+        suffix in ("properties", "resx") and _is_in_bundle(side.path, change)
+    )
 
 
 def _is_in_bundle(path: str, change: Change) -> bool:
