@@ -36,7 +36,7 @@ inputs:
     description: The model's id, in place of the policy's.
     default: ""
   depth:
-    description: "`quick` or `thorough`, in place of the policy's."
+    description: "`auto`, `quick` or `thorough`, in place of the policy's."
     default: ""
   pull-request:
     description: The number to judge, for an event that names none.

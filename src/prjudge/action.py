@@ -12,6 +12,7 @@ from prjudge.errors import PrjudgeError, explain
 from prjudge.forges.connect import connect_repo
 from prjudge.model.providers import PROVIDERS
 from prjudge.model.settings import ModelSettings
+from prjudge.publish.comment import NO_STOPS
 from prjudge.publish.events import Event, respond
 from prjudge.publish.publication import Mode
 from prjudge.pull.session import Session
@@ -21,6 +22,7 @@ from prjudge.render.catalogue import say
 from prjudge.render.comment import to_markdown
 from prjudge.render.stderr import tell
 from prjudge.render.text import to_text
+from prjudge.render.wording import sentence
 from prjudge.startup import compiling_ahead, spare_the_collector
 from prjudge.verdict import UNJUDGED, Verdict
 
@@ -33,7 +35,7 @@ _CHOICES = {
     # Never a file: a job's workspace may hold the pull request's own.
     "policy": ("", "default", "strict"),
     "provider": ("", *PROVIDERS),
-    "depth": ("", "quick", "thorough"),
+    "depth": ("", "auto", "quick", "thorough"),
 }
 # An input that is given takes the place of the variable.
 _VARIABLES = {
@@ -43,6 +45,8 @@ _VARIABLES = {
 }
 # The runner takes 1 MiB of each.
 _MAX_CHARACTERS = 250_000
+# It shows no more of one level for a step.
+_MAX_ANNOTATIONS = 10
 
 
 class Inputs(NamedTuple):
@@ -90,7 +94,8 @@ def main(environ: Mapping[str, str]) -> int:
             verdicts.append(verdict)
             print(escape.line(verdict.pull_request or verdict.head or ""))
             print(f"{to_text(verdict)}\n", flush=True)
-        if inputs.choice("review") == "true" and not mode.observe and event.name != "push":
+            _annotate_verdict(verdict, event)
+        if inputs.choice("review") == "true" and not mode.observe and not event.is_about_all:
             reviews = list(_reviews(session, verdicts, settings, policy))
     except (Exception, KeyboardInterrupt) as error:
         verdicts.append(UNJUDGED.failed(*explain(error)))
@@ -102,8 +107,7 @@ def main(environ: Mapping[str, str]) -> int:
 def _result(inputs: Inputs, event: Event | None, verdicts: list[Verdict], worst: Verdict | None) -> int:
     """The step's exit code. A failure is also said as an annotation."""
     observing = inputs.text("mode").lower() == "observe"
-    # New rules that stop a pull request are no fault of the push that brought them.
-    lenient = observing or inputs.text("fail-on").lower() == "error" or bool(event and event.name == "push")
+    lenient = observing or inputs.text("fail-on").lower() == "error" or bool(event and event.is_about_all)
     if worst and worst.exit_code == 2:
         rule, _, message, *_ = worst.reasons[0]
         relayed = lenient and bool(event and event.by_dependabot) and rule == "forge-failed"
@@ -120,8 +124,27 @@ def _result(inputs: Inputs, event: Event | None, verdicts: list[Verdict], worst:
     return worst.exit_code if worst else 0
 
 
-def _annotate(level: str, message: str) -> None:
-    print(f"::{level} title=prjudge::{escape.line(message).replace('%', '%25')}")
+def _annotate_verdict(verdict: Verdict, event: Event) -> None:
+    for note in verdict.notes:
+        if note.kind.startswith("label-not-"):
+            _annotate("warning", sentence("en", note.kind, *note.names))
+    # An annotation lands on the job's own commit, and only such an event's job sits on the pull request.
+    if not verdict.approved and "pull_request" in event.payload and event.speaks_for_its_commit([verdict]):
+        for finding in [each for each in verdict.findings if not each.fixed][:_MAX_ANNOTATIONS]:
+            risk = finding.risk
+            place = {"file": risk.path, "line": risk.line} if risk.path in verdict.paths else {}
+            _annotate("warning", risk.message, title=f"prjudge {finding.id}", **place)
+
+
+def _annotate(level: str, message: str, **properties: object) -> None:
+    def data(text: object) -> str:
+        return escape.block(str(text)).replace("%", "%25").replace("\n", "%0A")
+
+    given = {name: value for name, value in ({"title": "prjudge"} | properties).items() if value}
+    listed = (
+        f"{name}={data(value).replace(':', '%3A').replace(',', '%2C')}" for name, value in given.items()
+    )
+    print(f"::{level} {','.join(listed)}::{data(message)}")
 
 
 def _reviews(
@@ -136,6 +159,7 @@ def _reviews(
         if (
             verdict.pull_request
             and verdict.exit_code == 1
+            and any(reason.rule not in NO_STOPS for reason in verdict.reasons)
             and unwanted.isdisjoint(r.rule for r in verdict.reasons)
         ):
             outcome = add_review(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from prjudge.change import SUBMODULE, Change
 from prjudge.filekinds import suffix_of
 from prjudge.policy import Area, Policy
-from prjudge.verdict import Clearance, Note, Verdict
+from prjudge.verdict import Approver, Clearance, Note, Verdict
 
 # No area matches these by what they hold.
 _MEDIA = {
@@ -29,20 +29,17 @@ _MEDIA = {
 
 
 class Reviewer(NamedTuple):
-    """A person whose last word on the pull request is an approval or a request for changes."""
+    """A person whose last word on the pull request is an approval."""
 
     login: str
-    approves: bool
     can_write: bool
-    # A bot, or our own login.
-    machine: bool = False
     # The opener, or an assignee of a bot's pull request.
     opener: bool = False
     contributor: bool = False
     # The approval was given for this very change.
     current: bool = True
-    # The areas whose `reviewers` include this person.
-    areas: frozenset[str] = frozenset()
+    # Those of the needed approvals that this person can give.
+    meets: frozenset[Approver] = frozenset()
 
 
 class Override(NamedTuple):
@@ -56,6 +53,7 @@ class Override(NamedTuple):
 
 
 class Opinions(NamedTuple):
+    needed: Sequence[Approver]
     reviewers: Sequence[Reviewer] = ()
     overrides: Sequence[Override] = ()
     commits_complete: bool = True
@@ -76,61 +74,50 @@ def was_read(change: Change) -> bool:
     )
 
 
-def guarded_areas(verdict: Verdict, policy: Policy) -> list[Area]:
+def guarded_areas(verdict: Verdict, policy: Policy, areas_known: bool = True) -> list[Area]:
     """The areas whose own reviewers must each approve. What was not read may lie in any of them."""
     objecting = {reason.area for reason in verdict.reasons}
     if not verdict.contents_read:
         objecting |= {area.name for area in policy.protected if area.matches_by_content}
     unread = verdict.fingerprint is None
-    protected = [area for area in policy.protected if unread or area.name in objecting]
+    protected = [area for area in policy.protected if unread or not areas_known or area.name in objecting]
     critical = [area for area in policy.critical if unread or any(map(area.covers, verdict.paths))]
     return [area for area in (*protected, *critical) if area.reviewers]
 
 
-def clear(verdict: Verdict, opinions: Opinions, policy: Policy) -> Verdict:
-    """The verdict once people are heard. Its reasons stay, and its notes say whose word did not count."""
-    if verdict.approved or any(reason.rule == "draft" for reason in verdict.reasons):
-        return verdict
-    valid = [each for each in opinions.overrides if _holds(each, verdict.head)]
+def clear(verdict: Verdict, opinions: Opinions) -> Verdict:
+    """A stop once people are heard. Its reasons stay, and its notes say whose word did not count."""
+    valid = [each for each in opinions.overrides if _is_valid(each, verdict.head)]
     if valid:
         return _cleared(verdict, [Clearance(valid[-1].login, "override", valid[-1].reason)])
 
-    areas = guarded_areas(verdict, policy)
-    faults = {each: _fault(each, areas, policy) for each in opinions.reviewers if not each.machine}
-    qualified = [each for each, fault in faults.items() if not fault]
-    approvers = [each for each in qualified if each.approves and each.current]
-    blockers = [each.login for each in qualified if not each.approves]
-    unheard = [area for area in areas if not any(area.name in each.areas for each in approvers)]
-    if approvers and opinions.commits_complete and not blockers and not unheard:
-        return _cleared(verdict, [Clearance(each.login, "approval") for each in approvers])
+    faults = {each.login: fault for each in opinions.reviewers if (fault := _fault(each, opinions.needed))}
+    counted = [each for each in opinions.reviewers if each.login not in faults]
+    missing = [need for need in opinions.needed if not any(need in each.meets for each in counted)]
+    if counted and opinions.commits_complete and not missing:
+        return _cleared(verdict, [Clearance(each.login, "approval") for each in counted])
 
-    ignored = {each.login: fault or "approval-outdated" for each, fault in faults.items() if each.approves}
-    notes = [
-        *_grouped(
-            {login: why for login, why in ignored.items() if login not in {a.login for a in approvers}}
-        ),
-        *(Note("changes-requested", tuple(blockers)) for _ in blockers[:1]),
-        *(Note("area-reviewers", (area.name, *area.reviewers)) for area in unheard),
-        *_grouped(
-            {each.login: "override-ignored" for each in opinions.overrides if _aims_at(each, verdict.head)}
-        ),
-        *(() if opinions.commits_complete else (Note("commits-incomplete"),)),
-    ]
-    return verdict._replace(notes=(*verdict.notes, *notes))
+    ignored = {each.login: "override-ignored" for each in opinions.overrides if _aims_at(each, verdict.head)}
+    notes = (*verdict.notes, *_grouped(faults), *_grouped(ignored))
+    if not opinions.commits_complete:
+        return verdict._replace(notes=(*notes, Note("commits-incomplete")))
+    return verdict._replace(notes=notes, approvers=tuple(missing))
 
 
-def _fault(reviewer: Reviewer, areas: Sequence[Area], policy: Policy) -> str | None:
-    """Why this person's review does not count, as the kind of a note."""
+def _fault(reviewer: Reviewer, needed: Sequence[Approver]) -> str | None:
+    """Why this person's approval does not count, as the kind of a note."""
     faults = {
         "approval-by-author": reviewer.opener,
         "approval-without-write": not reviewer.can_write,
-        "approval-by-contributor": reviewer.contributor and not policy.clearing.committers_may_approve,
-        "approval-outside-area": bool(areas) and reviewer.areas.isdisjoint(area.name for area in areas),
+        "approval-by-contributor": reviewer.contributor,
+        "approval-outside-area": not reviewer.meets and any(need.kind == "area" for need in needed),
+        "approval-not-owner": not reviewer.meets,
+        "approval-outdated": not reviewer.current,
     }
     return next((kind for kind, applies in faults.items() if applies), None)
 
 
-def _holds(override: Override, head: str | None) -> bool:
+def _is_valid(override: Override, head: str | None) -> bool:
     # The whole id: an author can make another commit that shares a short prefix.
     stands = override.allowed and not override.edited and not override.retargeted_since
     return stands and override.commit == head and bool(override.reason)

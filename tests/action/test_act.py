@@ -5,7 +5,8 @@ import pytest
 from support import events
 from support.act import ACTION, Act
 from support.cli import prjudge
-from support.gate import BASE, ORDINARY, PROTECTED, ours
+from support.fix_loop import FixLoop
+from support.gate import BASE, ORDINARY, POLICY, PROTECTED, ours
 from support.github import github  # noqa: F401
 from support.models import ModelServer, answer, risk
 
@@ -127,3 +128,35 @@ def test_a_dependabot_bump_turns_green_through_the_relay(installed):
     assert (own.returncode, pull.status) == (0, None), own.stdout
     assert "Job succeeded" in act.send(events.pull_request(pull, name="pull_request")).stdout
     assert (act.send(events.relay(pull)).returncode, pull.status, pull.labels) == (0, "success", [])
+
+
+def test_from_a_stop_to_green(installed):
+    act, loop = installed, FixLoop(installed.hub)
+    act.hub.commit("main", {POLICY: "limits: {attempts: 3}\n"})
+    act.model.script(*FixLoop.SCRIPT)
+    logs = []
+
+    def judged(pull):
+        logs.append(act.send(events.pull_request(pull, "synchronize")).stdout)
+        return act.records[-1], len(act.model.requests)
+
+    loop.go_through(judged)
+    assert "An empty list divides by zero." in next(
+        line for line in logs[0].splitlines() if "prjudge F1" in line
+    )
+
+
+def test_a_token_that_cannot_create_labels_and_a_lost_review(installed):
+    act, pull = installed, installed.hub.open_pull(PROTECTED)
+    token = act.hub.token(lacks=("issues: write",))
+    done = act.send(events.pull_request(pull), token)
+    assert (done.returncode, pull.status, pull.labels, "issues: write" in done.stdout) == (
+        0,
+        "pending",
+        [],
+        True,
+    )
+    review = pull.approve()
+    assert (act.send(events.relay(pull), token).returncode, pull.status) == (0, "success")
+    review.dismiss()
+    assert (act.send(events.schedule(act.hub), token).returncode, pull.status) == (0, "pending")

@@ -91,7 +91,7 @@ def test_hostile_names_and_findings_stay_text_and_no_secret_appears(hub, step, t
         1,
         ["verdict", "route", "layer", "record-path", "exit-code", "record"],
     )
-    assert not re.search(r"(?m)^\s*::|##\[|[\x00-\x08\x0b-\x1f\x9b]", log)
+    assert not re.search(r"(?m)^\s*::(?!warning title=prjudge F1)|##\[|[\x00-\x08\x0b-\x1f\x9b]", log)
     assert pull.comments[0].body.count("<!--") == 2
     for output in (str(outputs), summary, log, pull.comments[0].body, hub.status(pull.head).description):
         assert not any(secret in output for secret in (SECRET, "signing-secret", hub.env()["GITHUB_TOKEN"]))
@@ -113,3 +113,16 @@ def test_a_job_never_passes_on_a_commit_that_it_did_not_judge(hub, step, move):
     event = events.pull_request(pull)
     move(pull)
     assert (step(event)[0], step(event, fail_on="error")[0]) == (1, 0)
+
+
+def test_open_findings_are_annotations_and_stay_text(hub, step, tmp_path):
+    name, text = "a,b::c%0A.py", "It breaks.\n::error::100% ##[error]"
+    pull = hub.open_pull({name: "x = 1\n"})
+    model = ModelCommand(
+        tmp_path / "model", answer(risks=[risk(path=name, message=text), risk(path="none.py")])
+    )
+    assert re.findall(r"(?m)^ *::.*", step(events.pull_request(pull), model.command)[3]) == [
+        "::warning title=prjudge F1,file=a%2Cb%3A%3Ac%250A.py,line=1"
+        "::It breaks.%0A\\::error::100%25 ##\\[error]",
+        "::warning title=prjudge F2::An empty list divides by zero.",
+    ]

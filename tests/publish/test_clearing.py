@@ -40,7 +40,7 @@ def test_an_approval_clears_and_a_dismissal_takes_it_back(hub, pull, model):
         ([("writer", "APPROVED"), ("writer", "CHANGES_REQUESTED")], False, []),
         ([("writer", "CHANGES_REQUESTED"), ("writer", "APPROVED")], True, []),
         ([("writer", "APPROVED"), ("writer", "DISMISSED")], False, []),
-        ([("second", "CHANGES_REQUESTED"), ("writer", "APPROVED")], False, ["changes-requested"]),
+        ([("second", "CHANGES_REQUESTED"), ("writer", "APPROVED")], False, []),
         ([("reader", "CHANGES_REQUESTED"), ("writer", "APPROVED")], True, []),
     ],
 )
@@ -152,8 +152,8 @@ def test_nobody_clears_with_an_incomplete_commit_list(hub, pull, model, monkeypa
     [
         ("expert", False, []),
         ("second", True, []),
-        ("writer", True, ["approval-outside-area", "area-reviewers"]),
-        ("second", False, ["approval-outside-area", "area-reviewers", "unresolved-teams"]),
+        ("writer", True, ["approval-outside-area"]),
+        ("second", False, ["approval-outside-area", "unresolved-teams", "review-not-requested"]),
     ],
 )
 def test_an_areas_own_reviewers(hub, pull, model, approver, sees_teams, noted):

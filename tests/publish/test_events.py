@@ -11,13 +11,9 @@ from prjudge.publish.publication import Mode
 from prjudge.pull.session import Session
 from prjudge.render.catalogue import say
 from support import events
-from support.gate import COMMENT_ONLY, ORDINARY, POLICY, PROTECTED, RISKY, Model, rules, run
+from support.gate import COMMENT_ONLY, ORDINARY, POLICY, PROTECTED, RISKY, Model, rules, run, send
 from support.github import QUICK
 from support.models import ModelCommand, answer, risk
-
-
-def send(hub, event, model, token=None):
-    return list(respond(Session(hub.forge(token), model), Event(*event), Mode()))
 
 
 @pytest.fixture
@@ -251,7 +247,7 @@ def test_an_unknown_event_is_refused(hub, model):
         send(hub, ("release", {}), model)
 
 
-@pytest.mark.parametrize(("files", "most"), [(3, 25), (299, 35)])
+@pytest.mark.parametrize(("files", "most"), [(3, 28), (299, 38)])
 @pytest.mark.parametrize("cleared", [False, True])
 def test_the_requests_that_a_push_or_an_approval_costs(hub, tmp_path, files, most, cleared):
     names = [f"part{number % 10}/file{number}.py" for number in range(files)]
@@ -313,6 +309,7 @@ def test_new_rules_dismiss_our_approvals_before_anything_is_judged(hub, model):
 def test_a_dismissal_takes_the_green_from_each_commit_of_the_queue_that_holds_it(hub, model):
     pulls = [hub.open_pull(files) for files in (ORDINARY, PROTECTED, {"new.py": "x = 1\n"})]
     review, commits = pulls[1].approve(), [pull.enqueue() for pull in pulls]
+    run(hub, pulls[1], model)
     for commit in commits:
         send(hub, events.merge_group(commit), model)
     review.dismiss()

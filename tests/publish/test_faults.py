@@ -7,7 +7,7 @@ import pytest
 
 from prjudge.pull.ledger import Ledger
 from prjudge.pull.marks import Marker
-from support.gate import BASE, CLEAN, ORDINARY, POLICY, PROTECTED, RISKY, Model, ours, run
+from support.gate import BASE, CLEAN, ORDINARY, POLICY, PROTECTED, RISKY, Model, fixing, ours, run
 from support.github import BOT, QUICK
 
 # One try each, so that no fault is hidden by a retry. A dropped connection is a timeout without the wait.
@@ -49,7 +49,39 @@ def approval_against_a_request_for_changes(hub, unique):
     return pull, CLEAN, False
 
 
+def stop_whose_comment_was_deleted(hub, unique):
+    pull = hub.open_pull(ORDINARY | unique)
+    run(hub, pull, Model(RISKY))
+    pull.comments[0].delete()
+    pull.push({"app.py": "limit = 3\n"})
+    return pull, fixing("F1"), False
+
+
+def fix_after_a_stop(hub, unique):
+    pull = hub.open_pull(ORDINARY | unique)
+    run(hub, pull, Model(RISKY))
+    pull.push({"app.py": "limit = 3\n"})
+    return pull, fixing("F1"), True
+
+
+def green_that_a_label_now_holds(hub, unique):
+    pull = hub.open_pull(ORDINARY | unique)
+    run(hub, pull, Model())
+    pull.label("needs_human")
+    return pull, CLEAN, False
+
+
+def approval_by_a_pusher(hub, unique):
+    pull = hub.open_pull(PROTECTED | unique, pusher="expert")
+    pull.approve("expert")
+    return pull, CLEAN, False
+
+
 SCENES = (
+    stop_whose_comment_was_deleted,
+    fix_after_a_stop,
+    green_that_a_label_now_holds,
+    approval_by_a_pusher,
     fresh_approval,
     approval_that_replaces_a_stop,
     green_that_the_model_now_stops,
@@ -98,8 +130,8 @@ def left_behind(pull):
     """All that a run can leave on a pull request, without the ids that differ between stagings."""
     status = pull.hub.status(pull.head)
     texts = [re.sub(r"\w{12,}|number=\d+|ledger v1 \S+", "", comment.body) for comment in ours(pull)]
-    stored = [tuple(map(len, Ledger.of(comment.body)[1:])) for comment in ours(pull)]
-    shown = status and (status.state, status.description)
+    stored = [tuple(map(len, Ledger.of(comment.body)[1:4])) for comment in ours(pull)]
+    shown = status and (status.state, status.description.partition(" [")[0], ":stop" in status.description)
     return repr((shown, pull.labels, texts, stored, [review.state for review in pull.reviews]))
 
 

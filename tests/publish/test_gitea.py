@@ -1,7 +1,10 @@
 """The required check on a real Gitea, with branch protection, through the command line."""
 
+import json
+
 from support.cli import prjudge
-from support.gate import BASE, ORDINARY, PROTECTED
+from support.fix_loop import FixLoop
+from support.gate import BASE, COMMENT_ONLY, ORDINARY, POLICY, PROTECTED
 from support.gitea import BOT, gitea  # noqa: F401
 from support.models import ModelCommand, answer, risk
 from support.repos import Repo
@@ -47,7 +50,7 @@ def test_our_approval_lets_it_merge_and_is_dismissed_by_a_stopped_push(gitea, tm
     gitea.commit("main", BASE)
     gitea.protect(approvals=1)
     pull = gitea.open_pull(ORDINARY)
-    model = ModelCommand(tmp_path / "model", answer(), answer(risks=[risk()]), answer())
+    model = ModelCommand(tmp_path / "model", answer(), answer(risks=[risk()]), FixLoop.FIXED)
     options = ("--approve", "--model-command", model.command)
 
     def standing():
@@ -77,3 +80,44 @@ def test_the_doctor_reads_branch_protection(gitea, tmp_path):  # noqa: F811
     assert (before.returncode, "does not require the status" in before.stdout) == (1, True), before.stdout
     gitea.protect()
     assert doctor().returncode == 0
+
+
+def test_from_a_stop_to_green(gitea, tmp_path):  # noqa: F811
+    gitea.commit("main", BASE | {POLICY: "limits: {attempts: 3}\n"})
+    gitea.protect()
+    model = ModelCommand(tmp_path / "model", *FixLoop.SCRIPT)
+
+    def judged(pull):
+        judge(gitea, pull, "--model-command", model.command)
+        done = prjudge("status", pull.url, "--format=json", env=gitea.env(gitea.token("reader")))
+        return json.loads(done.stdout), model.calls
+
+    FixLoop(gitea).go_through(judged)
+
+
+def test_people_have_the_last_word(gitea):  # noqa: F811
+    gitea.commit("main", BASE | {POLICY: "protected: {auth: {reviewers: [writer, admin]}}\n"})
+    inert, pull = gitea.open_pull(COMMENT_ONLY), gitea.open_pull(PROTECTED)
+    inert.label("needs_human")
+    assert (judge(gitea, inert), inert.labels) == ((1, "pending"), ["needs_human"])
+    inert.unlabel("needs_human")
+    review = inert.review("writer", "REQUEST_CHANGES")
+    assert judge(gitea, inert) == (1, "pending")
+    review.dismiss()
+    assert judge(gitea, inert) == (0, "success")
+
+    assert (judge(gitea, pull), sorted(pull.requested)) == ((1, "pending"), ["admin", "writer"])
+    pull.push(ORDINARY, author="nobody", pusher="writer")
+    pull.approve("writer")
+    assert judge(gitea, pull) == (1, "pending")
+    pull.approve("admin")
+    assert judge(gitea, pull) == (0, "success")
+
+
+def test_an_approval_survives_the_merge_of_the_branch_below(gitea):  # noqa: F811
+    gitea.commit("main", BASE)
+    lower = gitea.open_pull(ORDINARY)
+    upper = gitea.open_pull(PROTECTED, base=lower.branch)
+    upper.approve("writer")
+    assert (judge(gitea, upper), lower.merge(delete_branch=True)) == ((0, None), True)
+    assert judge(gitea, upper) == (0, "success")

@@ -2,7 +2,9 @@
 
 import pytest
 
+from prjudge.pull.history import Entry, Stop
 from prjudge.pull.ledger import Ledger
+from prjudge.render.catalogue import say
 from support.gate import CLEAN, ORDINARY, POLICY, PROTECTED, RISKY, Model, ours, rules, run
 
 
@@ -40,8 +42,11 @@ def test_a_stop_that_a_rival_overwrote_is_written_again(hub, pull):
 def test_stored_findings_give_way_to_a_stop_that_lands_meanwhile(hub, pull, moment):
     verdict = run(hub, pull, Model())
     hub.set_status(pull.head, "pending")
-    comment, stop = pull.comments[0], f"{verdict.policy.hash}:{verdict.fingerprint} it may be zero"
-    visible, stopped = comment.body.rpartition("\n")[0], Ledger.of(comment.body)._replace(stops=(stop,))
+    comment, stop = pull.comments[0], Entry(stop=Stop(verdict.policy.hash, verdict.fingerprint))
+    visible, stopped = (
+        comment.body.rpartition("\n")[0],
+        Ledger.of(comment.body)._replace(history=(str(stop),)),
+    )
     # Once the findings have been read.
     hub.before(r"comments\(", lambda: hub.before(moment, lambda: comment.edit(f"{visible}\n{stopped}")))
     assert (rules(run(hub, pull, Model())), pull.status) == (["stopped-before"], "pending")
@@ -72,7 +77,7 @@ def test_a_stop_sticks_although_the_run_then_fails(hub, pull, failing):
 
 def test_a_stop_sticks_although_the_pull_request_keeps_moving(hub, pull):
     model = Model(lambda subject: pull.push({"app.py": f"limit = {model.calls + 10}\n"}) and RISKY)
-    assert "gave up" in run(hub, pull, model).reasons[0].message
+    assert "gave up" in say(run(hub, pull, model).reasons[0].message)
     pull.force_push(ORDINARY)
     assert_stop_stuck(hub, pull)
 

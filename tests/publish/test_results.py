@@ -3,7 +3,6 @@
 import pytest
 
 from prjudge.pull.confirm import Closed
-from prjudge.pull.ledger import Ledger
 from prjudge.render.catalogue import say
 from support.gate import (
     BASE,
@@ -109,7 +108,7 @@ def test_it_gives_up_on_a_pull_request_that_keeps_moving(hub):
     model = Model(lambda subject: pull.push({"app.py": f"limit = {model.calls + 10}\n"}) and CLEAN)
     verdict = run(hub, pull, model)
     assert (verdict.exit_code, model.calls, pull.comments) == (2, 3, [])
-    assert "gave up" in verdict.reasons[0].message
+    assert "gave up" in say(verdict.reasons[0].message)
 
 
 def test_a_green_is_withdrawn_before_the_model_is_asked(hub):
@@ -159,7 +158,7 @@ def test_the_policy_comes_from_the_default_branch_whatever_the_base(hub, model):
     pull = hub.open_pull(ORDINARY, base="release")
     verdict = run(hub, pull, model)
     assert (rules(verdict), verdict.policy.commit, pull.status) == (["listed-author"], tip, "pending")
-    assert "レビューを依頼してください" in pull.comments[0].body
+    assert "書き込み権限" in pull.comments[0].body
 
 
 def test_only_guarded_branches_get_a_status_and_a_retarget_takes_it_back(hub, model):
@@ -206,7 +205,7 @@ def test_a_missing_permission_is_named(hub, model, permission):
     pull = hub.open_pull(ORDINARY)
     verdict = run(hub, pull, model, forge=hub.forge(hub.token(lacks=(permission, "issues: write"))))
     assert verdict.exit_code == 2
-    assert permission in verdict.reasons[0].message
+    assert permission in say(verdict.reasons[0].message)
     assert pull.status != "success"
 
 
@@ -217,7 +216,7 @@ def test_a_comment_is_looked_for_and_never_sent_again(hub, model, fault, code, c
     verdict = run(hub, pull, model)
     assert (verdict.exit_code, len(pull.comments)) == (code, comments)
     assert sum(write.path.endswith("/comments") for write in hub.writes) == 1
-    assert code == 0 or "unknown" in verdict.reasons[0].message
+    assert code == 0 or "unknown" in say(verdict.reasons[0].message)
 
 
 def test_a_green_that_cannot_be_withdrawn_is_reported(hub, model):
@@ -252,7 +251,8 @@ def test_a_huge_result_fits_with_its_verdict_marker_and_ledger(hub):
     body = pull.comments[0].body
     assert len(body) <= 65_536
     assert "`needs_human`" in body
-    assert len(Ledger.of(body).stops) == 1
+    lenient = Model()
+    assert (run(hub, pull, lenient).approved, lenient.calls) == (False, 0)
     assert body.count("<details>") == body.count("</details>")
 
 

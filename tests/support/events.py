@@ -46,3 +46,7 @@ def push(hub, before, branch="main"):
 def merge_group(commit, branch="main"):
     group = {"head_sha": commit, "base_ref": f"refs/heads/{branch}"}
     return "merge_group", {"action": "checks_requested", "merge_group": group}
+
+
+def schedule(hub):
+    return "schedule", {"schedule": "23 */6 * * *", "repository": _repository(hub)}

@@ -1,9 +1,10 @@
 """Publish verdicts in process, with a model that answers as a test tells it to."""
 
+from prjudge.publish.events import Event, respond
 from prjudge.publish.publication import Mode
 from prjudge.publish.publisher import publish
 from prjudge.pull.session import Session
-from prjudge.verdict import Examination, Findings, Risk, Run, Usage
+from prjudge.verdict import Earlier, Examination, Findings, Risk, Run, Usage
 
 CLEAN = Findings("Raises a limit.", False, "", 0.95, 0.03, ())
 RISKY = CLEAN._replace(risks=(Risk("correctness", "warning", "app.py", 1, "The limit may be zero."),))
@@ -29,11 +30,26 @@ class Model:
         return self
 
     def examine(self, plan):
-        subject, runs = plan.subject, plan.bar.runs
-        self.calls += 1
-        answers = [self.answer(subject) if callable(self.answer) else self.answer for _ in range(runs)]
-        done = (Run(each, None if each else "the model is down", Usage(900, 90, 0.01)) for each in answers)
-        return self.blank._replace(runs=tuple(done))
+        self.calls, self.plan, runs = self.calls + 1, plan, []
+        while look := plan.next_look(self.blank.depth, runs):
+            for _ in range(look.runs):
+                answer = self.answer(plan.subject) if callable(self.answer) else self.answer
+                error = None if answer else "the model is down"
+                runs.append(Run(answer, error, Usage(900, 90, 0.01), depth=look.depth))
+        return self.blank._replace(runs=tuple(runs))
+
+
+def fixing(*ids):
+    """A clean answer that calls these findings fixed."""
+    return CLEAN._replace(earlier=tuple(Earlier(id, True, "It is checked now.") for id in ids))
+
+
+def send(hub, event, model, token=None, now=None, **mode):
+    """Answer an event as a new process would."""
+    session = Session(hub.forge(token), model)
+    if now:
+        session.now = lambda: now
+    return list(respond(session, Event(*event), Mode(**mode)))
 
 
 def run(hub, pull, model, forge=None, hint=None, **mode):

@@ -40,13 +40,16 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
         verdict = _judge_pull(options, environ)
     else:
         verdict = judge(shared.open_subject(options, environ), shared.model_settings(options, environ))
-    colour = sys.stdout.isatty() and not environ.get("NO_COLOR") and environ.get("TERM") != "dumb"
     if verdict.layer == "error":
         tell(f"prjudge: {say(verdict.reasons[0].message)}")
         if options.format == "text":
             verdict = verdict._replace(reasons=verdict.reasons[1:])
-    print(_render(verdict, options.format, colour))
+    print(_render(verdict, options.format, wants_colour(environ)))
     return verdict.exit_code
+
+
+def wants_colour(environ: Mapping[str, str]) -> bool:
+    return sys.stdout.isatty() and not environ.get("NO_COLOR") and environ.get("TERM") != "dumb"
 
 
 def _judge_pull(options: Namespace, environ: Mapping[str, str]) -> Verdict:

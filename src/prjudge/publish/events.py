@@ -1,7 +1,7 @@
 """Which pull requests an event concerns. A payload only says where to look; the state is read live."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from prjudge.clearing import parse_override
@@ -11,6 +11,7 @@ from prjudge.publish import many
 from prjudge.publish.publication import Mode
 from prjudge.publish.publisher import publish
 from prjudge.publish.queue import publish_queue
+from prjudge.publish.schedule import publish_due
 from prjudge.publish.status import CommitStatus
 from prjudge.pull.confirm import Closed
 from prjudge.pull.judgement import current_verdict
@@ -29,6 +30,11 @@ class Event(NamedTuple):
         """Its own runs may get no secrets, and a token that cannot write."""
         sender = self.payload.get("sender", {}).get("login")
         return "pull_request" in self.payload and sender == "dependabot[bot]"
+
+    @property
+    def is_about_all(self) -> bool:
+        """Then a stop is no fault of whatever started the run."""
+        return self.name in ("push", "schedule") and not self.number
 
     def speaks_for_its_commit(self, verdicts: Sequence[Verdict]) -> bool:
         """False if the job's own check sits on an unmerged head that none of these verdicts is about."""
@@ -78,7 +84,9 @@ def _left_to_the_relay(session: Session, number: int, head: str) -> Verdict | No
     with contextlib.suppress(PrjudgeError):
         status = CommitStatus(session.forge, head)
         if status.read() and not session.settings.examiner(session.rules(session.forge.pull(number)).policy):
-            verdict = current_verdict(session.forge, number, session.settings, session.policy_name)
+            verdict = current_verdict(
+                session.forge, number, session.settings, session.policy_name, session.extends
+            )
             if status.is_about(verdict.pull_request) and any(r.rule == "no-model" for r in verdict.reasons):
                 return verdict
     return None
@@ -135,7 +143,7 @@ def _push(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
             many.repair(session, pull, mode)
 
 
-_HANDLERS = {
+_HANDLERS: dict[str, Callable[[Session, Event, Mode], Iterator[Verdict]]] = {
     "pull_request_target": _pull_request,
     "pull_request": _pull_request,
     "pull_request_review": _pull_request,
@@ -143,4 +151,5 @@ _HANDLERS = {
     "workflow_run": _relay,
     "merge_group": _queue,
     "push": _push,
+    "schedule": lambda session, event, mode: publish_due(session, mode),
 }

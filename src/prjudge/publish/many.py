@@ -1,7 +1,7 @@
 """Events that concern several pull requests: a shared head, or new rules."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from prjudge.errors import PrjudgeError, explain
 from prjudge.forges import Forge, ForgeError, PullRequest, PullSummary
@@ -13,10 +13,13 @@ from prjudge.publish.status import CommitStatus
 from prjudge.pull.confirm import Closed
 from prjudge.pull.ledger import stored_ledger
 from prjudge.pull.session import Session
+from prjudge.pull.subject import target
 from prjudge.verdict import UNJUDGED, Message, Verdict
 
 
-def publish_each(session: Session, pulls: list[PullSummary], mode: Mode) -> Iterator[Verdict]:
+def publish_each(
+    session: Session, pulls: Sequence[PullRequest | PullSummary], mode: Mode
+) -> Iterator[Verdict]:
     for pull in pulls:
         if session.cancelled:
             return
@@ -64,11 +67,18 @@ def repair(session: Session, pull: PullRequest | PullSummary, mode: Mode) -> Non
 
 
 def publish_all(session: Session, base_ref: str | None, mode: Mode) -> Iterator[Verdict]:
-    """Judge the open pull requests again. Every green goes first, in case this run cannot finish."""
+    """Judge the open pull requests again, or those that this branch's rules apply to."""
     try:
-        pulls = [pull for pull in session.forge.open_pulls() if base_ref in (None, pull.base_ref)]
+        pulls = [pull for pull in session.forge.open_pulls() if base_ref in (None, target(pull))]
     except ForgeError as error:
         return iter([may_stand(UNJUDGED.failed(*explain(error)), Message("greens stand"))])
+    return publish_afresh(session, pulls, mode)
+
+
+def publish_afresh(
+    session: Session, pulls: Sequence[PullRequest | PullSummary], mode: Mode
+) -> Iterator[Verdict]:
+    """Every green goes first, in case this run cannot finish."""
     green = set()
     for head in () if mode.observe else dict.fromkeys(pull.head for pull in pulls):
         status = CommitStatus(session.forge, head)

@@ -52,7 +52,7 @@ class Publication:
         raise NotImplementedError
 
     def judge(self, pull: PullRequest, rules: Rules) -> Judgement:
-        judgement = recall(self.session, pull, rules)
+        judgement = recall(self.session, pull, rules, vouched=rules.guards(pull) and not self.mode.observe)
         if judgement.examiner:
             self.withdraw()
             judgement = ask(self.session, judgement)

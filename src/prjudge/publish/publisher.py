@@ -5,14 +5,17 @@ import contextlib
 from prjudge.errors import PrjudgeError
 from prjudge.forges import ForgeError, PullRequest
 from prjudge.publish import results
+from prjudge.publish.comment import tag_for, write_comment
 from prjudge.publish.publication import Mode, Publication, undoing
-from prjudge.publish.status import CommitStatus, status_for, stop_tag
+from prjudge.publish.status import CommitStatus, status_for
 from prjudge.pull.confirm import Closed, Moved
+from prjudge.pull.history import Entry, Tag
 from prjudge.pull.judgement import Judgement, hear
-from prjudge.pull.ledger import Ledger, stop_key, stored_ledger
-from prjudge.pull.marks import own_approvals
+from prjudge.pull.ledger import stored_ledger
+from prjudge.pull.marks import CONTEXT, own_approvals
+from prjudge.pull.memory import contradiction
 from prjudge.pull.session import Rules, Session
-from prjudge.render.catalogue import words
+from prjudge.pull.subject import target
 from prjudge.verdict import UNJUDGED, Message, Reason, Verdict
 
 
@@ -30,6 +33,8 @@ class _PullPublication(Publication):
         self._may_have_approved = mode.approve
         # The last judgement, until we have tried to put it into the comment.
         self._unwritten: Judgement | None = None
+        # For a status after a failure, once the model has stopped something in this run.
+        self._new_stop: list[Tag] = []
 
     def attempt(self) -> Verdict:
         pull, pool = self.forge.pull(self._number), self.session.pool
@@ -38,17 +43,21 @@ class _PullPublication(Publication):
         self.verdict = UNJUDGED._replace(head=pull.head, pull_request=pull.url)
         self._guarded, self.status = None, None if self.mode.observe else CommitStatus(self.forge, pull.head)
         rules = self.session.rules(pull)
-        self._guarded = bool(self.status) and rules.guards(pull, pull.base_ref)
+        self._guarded = bool(self.status) and rules.guards(pull)
         others = pool.submit(self._sharing_head, pull, rules)
         self._unwritten = own = self.judge(pull, rules)
         self.verdict = own.verdict
+        if any(Entry.of(text).stop for text in self.session.noted.intersection(own.ledger.history)):
+            self._new_stop = [tag_for(own)]
         judged = [own, *(self.judge(each, rules) for each in self._read(others.result(), pull))]
         judged = _all_must_pass([self._hear(each) for each in judged])
-        self.verdict = verdict = judged[0].verdict
+        self.verdict = judged[0].verdict
 
-        url = self._write_all_but_status(judged)
-        tag = stop_tag(verdict) if judged[0].ledger.stop(verdict) else ""
-        self.write_and_confirm(status_for(verdict, url, tag) if self._guarded else None, judged, True)
+        self._take_back(judged)
+        written = [self._write(each) for each in judged]
+        self.verdict, url, _ = written[0]
+        verdict, tags = self.verdict, [tag for _, _, tag in written]
+        self.write_and_confirm(status_for(verdict, url, tags) if self._guarded else None, judged, True)
         if verdict.approved and set(self._sharing_head(pull, rules)) - {each.pull.number for each in judged}:
             raise Moved("another pull request was opened on the same head")
         return verdict
@@ -56,7 +65,7 @@ class _PullPublication(Publication):
     def _sharing_head(self, pull: PullRequest, rules: Rules) -> list[int]:
         """The other open pull requests that the status would speak for."""
         found = self.forge.open_pulls(pull.head) if self._guarded else []
-        return sorted(o.number for o in found if o.number != pull.number and rules.guards(pull, o.base_ref))
+        return sorted(o.number for o in found if o.number != pull.number and rules.guards(pull, o))
 
     def _read(self, numbers: list[int], pull: PullRequest) -> list[PullRequest]:
         others = [self.forge.pull(number) for number in numbers]
@@ -72,43 +81,45 @@ class _PullPublication(Publication):
                 raise
             raise Moved("a pull request with the same head was closed meanwhile") from None
 
-    def _write_all_but_status(self, judged: list[Judgement]) -> str:
-        """Whatever takes a permission away comes first. Returns the address of the first one's comment."""
+    def _take_back(self, judged: list[Judgement]) -> None:
+        """Whatever takes a permission away is written first."""
         self._may_have_approved |= any(own_approvals(self.forge, each.reviews) for each in judged)
         if not (self.verdict.approved and self._guarded):
             self._withdraw_status()
-        if self._guarded and not self.verdict.approved:
+        if self._guarded and not self.verdict.approved and self.status and self.status.seen:
             self._fail_in_queue(judged[0].pull)
-        urls = []
-        for judgement in judged:
-            pull, verdict = judgement.pull, judgement.verdict
-            deserves_approval = self._guarded and judgement.approved_by_us
-            if not self.mode.observe and not deserves_approval:
-                results.dismiss_approvals(self.forge, pull.number, judgement.reviews, verdict.language)
-            self._unwritten = None
-            comment = results.write_comment(self.forge, judgement, self.mode.observe)
-            if deserves_approval and comment.body not in [old.body for old in judgement.comments]:
+        for each in judged:
+            if not self.mode.observe and not (self._guarded and each.approved_by_us):
+                results.dismiss_approvals(self.forge, each.pull.number, each.reviews, each.verdict.language)
+
+    def _write(self, judgement: Judgement) -> tuple[Verdict, str, Tag]:
+        """All but the status. Returns the verdict as it was shown, the comment's address and its tag."""
+        judgement = judgement._replace(verdict=results.write_label(self.forge, judgement))
+        if not self.mode.observe:
+            judgement = judgement._replace(verdict=results.request_reviews(self.forge, judgement))
+        self._unwritten = None
+        comment, tag = write_comment(self.session, judgement, self.mode.observe, bool(self._guarded))
+        if self._guarded and judgement.approved_by_us:
+            if comment.body not in [old.body for old in judgement.comments]:
                 self._confirm_no_stop_overwritten(judgement)
-            urls.append(comment.url)
-            results.write_label(self.forge, pull, verdict)
-            if self.mode.approve and deserves_approval:
+            if self.mode.approve:
                 results.give_approval(self.forge, judgement)
-        return urls[0]
+        return judgement.verdict, comment.url, tag
 
     def _fail_in_queue(self, pull: PullRequest) -> None:
         """A merge queue's commit that holds it may be green already."""
-        for commit in self.forge.queue_commits(pull.base_ref, pull.number):
+        for commit in self.forge.queue_commits(target(pull), pull.number):
             status = CommitStatus(self.forge, commit)
             if status.read() and status.green:
                 status.write(status_for(self.verdict, pull.url)._replace(state="failure"))
 
     def _confirm_no_stop_overwritten(self, judgement: Judgement) -> None:
         """No forge updates a comment on condition, so only its status shows that a rival run stopped it."""
-        verdict, shown = judgement.verdict, self.status and self.status.read()
-        if shown and shown.description.endswith(stop_tag(verdict)) and not judgement.ledger.stop(verdict):
-            stop = f"{stop_key(verdict)} {words('rival stop', verdict.language)}"
-            self.session.add_to_ledger(judgement.pull.number, Ledger(stops=(stop,)))
+        statuses = self.forge.statuses(judgement.pull.head, CONTEXT)
+        if contradiction(judgement.ledger, judgement.pull, statuses):
             raise Moved("another run stopped this change meanwhile")
+        if self.status:
+            self.status.learn(statuses[-1] if statuses else None)
 
     def withdraw(self) -> None:
         self._withdraw_status()
@@ -142,17 +153,17 @@ class _PullPublication(Publication):
         if not (status := self.status):
             raise ForgeError("the pull request's head is not known")
         if self._guarded or (status.read() and status.green and self._owns(status)):
-            status.show_failure(verdict)
+            status.show_failure(verdict, self._new_stop)
 
     def _save_stops(self, verdict: Verdict) -> None:
         """Otherwise a failure after the model's stop would let the next run ask again."""
         forge, number = self.forge, self._number
-        if self._unwritten and self.session.ledgers[number].stops and forge.pull(number).open:
+        if self._unwritten and self._new_stop and forge.pull(number).open:
             comments = forge.comments(number)
             ledger = self.session.read_ledger(number, comments)
-            if ledger.stops != stored_ledger(forge, comments).stops:
+            if ledger.history != stored_ledger(forge, comments).history:
                 judgement = self._unwritten._replace(verdict=verdict, ledger=ledger, comments=comments)
-                results.write_comment(forge, judgement, self.mode.observe)
+                write_comment(self.session, judgement, self.mode.observe, bool(self._guarded))
 
 
 def _all_must_pass(judged: list[Judgement]) -> list[Judgement]:

@@ -7,6 +7,7 @@ from prjudge.publish.status import status_for
 from prjudge.pull.confirm import Closed, Moved
 from prjudge.pull.judgement import Judgement, hear
 from prjudge.pull.session import Session
+from prjudge.pull.subject import target
 from prjudge.verdict import UNJUDGED, Message, Reason, Verdict
 
 
@@ -56,7 +57,7 @@ def _verdict(held: dict[PullSummary, Judgement], branch: str) -> Verdict:
 
 
 def _fault(queued: PullSummary, judgement: Judgement, branch: str) -> Message | None:
-    if (judgement.pull.head, judgement.pull.base_ref) != (queued.head, branch):
+    if (judgement.pull.head, target(judgement.pull)) != (queued.head, branch):
         return Message("queue changed", number=queued.number)
     if judgement.verdict.approved:
         return None

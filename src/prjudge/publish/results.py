@@ -1,73 +1,53 @@
-"""What a verdict writes on the pull request itself: the comment, the label and our own approval."""
+"""What a verdict writes beside its status and comment: the label, review requests and our own approval."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from prjudge.forges import Comment, Forge, ForgeError, PullRequest, PullReview
-from prjudge.publish import guard
+from prjudge.forges import Forge, ForgeError, PullReview
+from prjudge.policy import plain_name
+from prjudge.publish.comment import NO_STOPS
 from prjudge.publish.guard import confirmed
-from prjudge.pull.confirm import Moved
+from prjudge.pull.approvers import openers
+from prjudge.pull.holds import has_label
 from prjudge.pull.judgement import Judgement
-from prjudge.pull.marks import APPROVAL, LABEL, VERDICT, Marker, own_approvals, own_posts
-from prjudge.record import to_record
+from prjudge.pull.marks import APPROVAL, LABEL, Marker, own_approvals
 from prjudge.render import escape
 from prjudge.render.catalogue import words
-from prjudge.render.comment import to_markdown
 from prjudge.render.wording import headline
-from prjudge.verdict import Usage, Verdict
-
-_BRIEF = ("schema", "verdict", "route", "layer", "base", "head", "files", "lines", "model", "cleared_by")
+from prjudge.verdict import Verdict
 
 
-def write_comment(forge: Forge, judgement: Judgement, observing: bool) -> Comment:
-    """One comment, updated in place. Its text depends on the verdict alone, so a re-run writes nothing."""
-    pull, verdict = judgement.pull, judgement.verdict
-    marker = Marker(VERDICT, forge.repo, pull.number, verdict.base or "unknown", pull.head)
-    ledger = str(judgement.ledger._replace(record=_brief(judgement)))
-    room = guard.room(forge, marker) - len(ledger) - 2
-    text = f"{to_markdown(verdict, room, observing)}\n\n{ledger}"
-
-    def ours(comments: Sequence[Comment]) -> list[Comment]:
-        return own_posts(forge, comments, VERDICT)
-
-    existing = ours(judgement.comments)
-    if existing:
-        posted = guard.update(forge, existing[0], marker, text)
-    else:
-        posted = guard.create(forge, marker, text, ours)
-    if posted.comment is None:
-        raise ForgeError(f"it is unknown whether the comment on {pull.url} was written: run prjudge again")
-    if posted.outcome == "exists" and not existing:
-        raise Moved("another run wrote the comment first")
-    for twin in existing[1:]:
-        guard.delete(forge, twin)
-    return posted.comment
-
-
-def _brief(judgement: Judgement) -> Any:
-    """The record in short, for `prjudge collect`."""
-    verdict, record = judgement.verdict, to_record(judgement.verdict)
-    reasons = dict.fromkeys((reason.rule, reason.path) for reason in verdict.reasons)
-    first_stopped = (judgement.ledger.record or {}).get("first_stopped_head")
-    stopped = verdict.reasons and not any(reason.rule == "draft" for reason in verdict.reasons)
-    brief = {key: record[key] for key in _BRIEF} | {
-        "reasons": [{"rule": rule, "path": path} for rule, path in list(reasons)[:50]],
-        "usage": Usage.total(run.usage for run in verdict.runs)._asdict(),
-        "first_stopped_head": first_stopped or (verdict.head if stopped else None),
-    }
-    return escape.masked(brief)
-
-
-def write_label(forge: Forge, pull: PullRequest, verdict: Verdict) -> None:
-    """The label follows our own verdict: it stays when a person clears, and another's stop adds none."""
-    wanted = any(reason.rule != "shared-head" for reason in verdict.reasons)
-
-    def is_right(state: PullRequest) -> bool:
-        return wanted == (LABEL in map(str.lower, state.labels))
-
-    if not is_right(pull):
+def write_label(forge: Forge, judgement: Judgement) -> Verdict:
+    """The label follows our own verdict, and stays when a person clears it. It is never worth the verdict,
+    so a failure becomes a note."""
+    number, verdict = judgement.pull.number, judgement.verdict
+    wanted = judgement.labelled_by_hand or any(reason.rule not in NO_STOPS for reason in verdict.reasons)
+    if wanted != has_label(judgement.pull):
         write = forge.add_label if wanted else forge.remove_label
-        confirmed(lambda: write(pull.number, LABEL), lambda: is_right(forge.pull(pull.number)))
+        try:
+            confirmed(lambda: write(number, LABEL), lambda: wanted == has_label(forge.pull(number)))
+        except ForgeError as error:
+            return verdict.noting("label-not-added" if wanted else "label-not-removed", (str(error),))
+    return verdict
+
+
+def request_reviews(forge: Forge, judgement: Judgement) -> Verdict:
+    """Ask each area's reviewers, once: whoever has answered, or was taken off the list, is left alone."""
+    pull, verdict = judgement.pull, judgement.verdict
+    names = dict.fromkeys(name for each in verdict.approvers if each.kind == "area" for name in each.names)
+    # After a failure any area may be touched, and a wait needs nobody.
+    if not names or verdict.layer == "error" or verdict.waits_until:
+        return verdict
+    done = {plain_name(move.name) for move in judgement.lookups.moves if move.kind == "review_request"}
+    done |= openers(pull) | {review.author.login.lower() for review in judgement.reviews}
+    failed = []
+    for name in map(plain_name, names):
+        # A token that cannot see teams is not told which one was asked.
+        if name not in done and not ("/" in name and "" in done):
+            try:
+                forge.request_review(pull.number, f"@{name}" if "/" in name else name)
+            except ForgeError:
+                failed.append(name)
+    return verdict.noting("review-not-requested", tuple(failed))
 
 
 def give_approval(forge: Forge, judgement: Judgement) -> None:

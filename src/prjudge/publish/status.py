@@ -1,26 +1,32 @@
 """The commit status, which is the required check."""
 
-import hashlib
+import contextlib
+from collections.abc import Sequence
 
 from prjudge.forges import Forge, ForgeError, Status
 from prjudge.publish.guard import confirmed
 from prjudge.pull.confirm import Moved
-from prjudge.pull.ledger import stop_key
+from prjudge.pull.history import Tag
 from prjudge.pull.marks import CONTEXT
 from prjudge.render import escape
 from prjudge.render.catalogue import words
 from prjudge.render.wording import headline
 from prjudge.verdict import Verdict
 
-
-def status_for(verdict: Verdict, url: str | None, tag: str = "") -> Status:
-    text = escape.line(headline(verdict))[: 140 - len(tag)]
-    return Status(("success", "pending", "error")[verdict.exit_code], text + tag, url)
+# GitHub takes 140 characters.
+_ROOM, _ROOM_FOR_TAGS = 140, 115
 
 
-def stop_tag(verdict: Verdict) -> str:
-    """Ends the description of a change that a model stopped."""
-    return f" [{hashlib.sha256(stop_key(verdict).encode()).hexdigest()[:12]}]"
+def status_for(verdict: Verdict, url: str | None, tags: Sequence[Tag] = ()) -> Status:
+    return Status(("success", "pending", "error")[verdict.exit_code], _tagged(headline(verdict), tags), url)
+
+
+def _tagged(text: str, tags: Sequence[Tag]) -> str:
+    ending = ""
+    for tag in tags:
+        if len(f"{ending} {tag}") <= _ROOM_FOR_TAGS:
+            ending += f" {tag}"
+    return escape.line(text)[: _ROOM - len(ending)] + ending
 
 
 class CommitStatus:
@@ -41,8 +47,10 @@ class CommitStatus:
         return self.seen is not None and (self.seen.url or "").partition("#")[0] == pull_url
 
     def read(self) -> Status | None:
-        found = self._forge.status(self.commit, CONTEXT)
-        self.seen, self.known = found and Status(*found[:3]), True
+        return self.learn(self._forge.status(self.commit, CONTEXT))
+
+    def learn(self, newest: Status | None) -> Status | None:
+        self.seen, self.known = newest and Status(*newest[:3]), True
         return self.seen
 
     def write(self, status: Status) -> None:
@@ -62,12 +70,19 @@ class CommitStatus:
     def withdraw(self, language: str = "en") -> None:
         """Turn a success into pending."""
         if (seen := self.seen if self.known else self.read()) and self.green:
-            self._send(Status("pending", words("judging", language), seen.url))
+            self._send(Status("pending", _tagged(words("judging", language), self._carried()), seen.url))
 
-    def show_failure(self, verdict: Verdict) -> None:
+    def _carried(self) -> list[Tag]:
+        """Of an earlier head only the newest status is read, so each one repeats what history has to show."""
+        tags = Tag.all_in(self.seen.description) if self.seen else []
+        return [tag._replace(record="") for tag in tags]
+
+    def show_failure(self, verdict: Verdict, tags: Sequence[Tag] = ()) -> None:
         """Raises only if a green may still stand."""
+        with contextlib.suppress(ForgeError):
+            self.read()
         try:
-            self._send(status_for(verdict, verdict.pull_request))
+            self._send(status_for(verdict, verdict.pull_request, tags or self._carried()))
         except ForgeError:
             if self.read() and self.green:
                 raise

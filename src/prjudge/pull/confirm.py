@@ -3,6 +3,7 @@
 from prjudge.errors import PrjudgeError
 from prjudge.forges import Forge, ForgeError, PullRequest
 from prjudge.policy.load import rule_files
+from prjudge.pull.subject import owners_commit
 from prjudge.verdict import Verdict
 
 
@@ -32,12 +33,17 @@ def confirm_verdict(forge: Forge, pull: PullRequest, verdict: Verdict) -> PullRe
         objects = forge.objects()
         return (
             rule_files(objects, state.default_tip),
-            rule_files(objects, state.base_tip),
+            rule_files(objects, owners_commit(state)),
             set(objects.entries(state.base_tip, verdict.paths)),
         )
 
     now = confirm_unmoved(forge, pull, verdict.base)
-    tips_moved = (now.default_tip, now.base_tip) != (pull.default_tip, pull.base_tip)
-    if now.draft != pull.draft or (tips_moved and from_tips(now) != from_tips(pull)):
+    tips_moved = _tips(now) != _tips(pull)
+    restated = (now.draft, now.stack_base) != (pull.draft, pull.stack_base)
+    if restated or (tips_moved and from_tips(now) != from_tips(pull)):
         raise Moved(f"{pull.url} changed while it was being judged")
     return now
+
+
+def _tips(pull: PullRequest) -> object:
+    return pull.default_tip, pull.base_tip, pull.stack_tip

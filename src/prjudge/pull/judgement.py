@@ -1,24 +1,29 @@
 """A pull request's verdict, in steps that a caller takes in order: recall, ask, decide, hear, recheck."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from prjudge import releases
 from prjudge.clearing import clear, was_read
-from prjudge.forges import Comment, Forge, PullRequest, PullReview
-from prjudge.judge import Plan, conclude, plan, unjudged
+from prjudge.decision import area_reasons
+from prjudge.forges import Comment, Forbidden, Forge, PullRequest, PullReview
+from prjudge.judge import History, Plan, conclude, plan, unjudged
 from prjudge.model.settings import ModelSettings
 from prjudge.pull import memory
+from prjudge.pull.basis import basis
 from prjudge.pull.confirm import Moved, confirm_verdict
+from prjudge.pull.history import Past, Stop
+from prjudge.pull.holds import holds, labelled_by, last_reviews
 from prjudge.pull.ledger import Ledger, stored_ledger
-from prjudge.pull.people import People, last_reviews, override_comments
+from prjudge.pull.likeness import matching_stop, still_named
+from prjudge.pull.lookups import Lookups
+from prjudge.pull.people import People, override_comments
 from prjudge.pull.session import Rules, Session
-from prjudge.pull.subject import pull_subject
-from prjudge.verdict import UNJUDGED, Examination, Verdict
+from prjudge.pull.subject import has_schedule, pull_subject
+from prjudge.verdict import UNJUDGED, Examination, Message, Note, Reason, Verdict
 
 if TYPE_CHECKING:
     from prjudge.model.examiner import Examiner
-
-_NO_MODEL = Examination("none", "", "quick")
 
 
 class Judgement(NamedTuple):
@@ -26,117 +31,227 @@ class Judgement(NamedTuple):
 
     pull: PullRequest
     rules: Rules
+    lookups: Lookups
     verdict: Verdict
-    # None after a failure.
+    # None if the change or the policy could not be read.
     plan: Plan | None = None
     # The ledger that the verdict took into account.
     ledger: Ledger = Ledger()
+    # The earlier stop that holds for this version too.
+    stop: Stop | None = None
     examination: Examination | None = None
     # Set while the model is still to be asked.
     examiner: "Examiner | None" = None
-    # Empty until `hear`.
+    # The rest is filled in by `hear`.
     comments: Sequence[Comment] = ()
     reviews: Sequence[PullReview] = ()
+    labelled_by_hand: bool = False
+    basis: Mapping[str, Any] | None = None
 
     @property
     def approved_by_us(self) -> bool:
         return self.verdict.approved and not self.verdict.cleared_by
 
+    def failed(self, session: Session, error: Exception) -> "Judgement":
+        verdict = session.failed(self.verdict, error)
+        return self._replace(
+            verdict=verdict, plan=self.plan and self.plan._replace(verdict=verdict), examiner=None
+        )
+
 
 def current_verdict(
-    forge: Forge, number: int, settings: ModelSettings, policy_name: str | None = None
+    forge: Forge,
+    number: int,
+    settings: ModelSettings,
+    policy_name: str | None = None,
+    extends: str | None = None,
 ) -> Verdict:
     """The verdict on a pull request, with nothing written."""
-    session, pull = Session(forge, settings, policy_name), forge.pull(number)
-    judgement = decide(session, ask(session, recall(session, pull, session.rules(pull))))
+    session, pull = Session(forge, settings, policy_name, extends), forge.pull(number)
+    rules = session.rules(pull)
+    try:
+        judgement = recall(session, pull, rules, vouched=rules.guards(pull))
+    except Forbidden:
+        # A token need not read statuses to judge.
+        judgement = recall(session, pull, rules, vouched=False)
+    judgement = decide(session, ask(session, judgement))
     return (hear(session, judgement) if pull.open else judgement).verdict
 
 
-def recall(session: Session, pull: PullRequest, rules: Rules) -> Judgement:
-    """Run the gates, and look up what the model said of this change before."""
-    about = UNJUDGED._replace(head=pull.head, pull_request=pull.url, language=rules.policy.language)
+def recall(session: Session, pull: PullRequest, rules: Rules, vouched: bool) -> Judgement:
+    """Run the gates, and look up what the model said before. `vouched` is whether statuses are set."""
+    reading = session.pool.submit(memory.read_history, session, pull, vouched)
+    judgement = _run_gates(session, pull, rules)
+    judgement = judgement._replace(ledger=reading.result())
+    if not (planned := judgement.plan):
+        return judgement
+    past = Past(judgement.ledger.history)
+    history = History(
+        bool(past.stops), tuple(past.findings.values()), still_named(past, planned.subject.change)
+    )
+    judgement = judgement._replace(plan=(planned := planned._replace(history=history)))
     try:
-        subject = pull_subject(session.forge, pull, rules.policy)
+        return _recall_answer(session, judgement, planned, past) if planned.asks_model else judgement
+    except Exception as error:
+        return judgement.failed(session, error)
+
+
+def _run_gates(session: Session, pull: PullRequest, rules: Rules) -> Judgement:
+    forge, lookups = session.forge, Lookups(session.forge, pull.number)
+    where: dict[str, Any] = {"pull_request": pull.url, "file_url": _file_url(forge)}
+    about = UNJUDGED._replace(head=pull.head, language=rules.policy.language, **where)
+    try:
+        subject = pull_subject(forge, pull, rules.policy)._replace(in_team=lookups.in_team)
+        if pull.fork:
+            lookups.can_write(pull.author.login)
         if rules.error:
-            about = unjudged(subject)._replace(policy=None, pull_request=pull.url)
+            about = unjudged(subject)._replace(policy=None, **where)
             raise rules.error
         planned = plan(subject)
-        about = planned.verdict._replace(pull_request=pull.url, contents_read=was_read(subject.change))
-        planned = planned._replace(verdict=about)
-        if not planned.asks_model:
-            return Judgement(pull, rules, about, planned)
-        examiner = session.settings.examiner(rules.policy)
-        ledger = session.read_ledger(pull.number, session.forge.comments(pull.number))
-        # Even with no model, since an inert change that one has stopped would then pass.
-        known = memory.known_answer(session, planned, examiner.blank if examiner else _NO_MODEL, ledger)
-        return Judgement(pull, rules, about, planned, ledger, known, None if known else examiner)
     except Exception as error:
-        return Judgement(pull, rules, session.failed(about, error))
+        return Judgement(pull, rules, lookups, session.failed(about, error))
+    about = planned.verdict._replace(contents_read=was_read(subject.change), **where)
+    return Judgement(pull, rules, lookups, about, planned._replace(verdict=about))
+
+
+def _file_url(forge: Forge) -> str:
+    return forge.file_url("COMMIT", "PATH").removesuffix("COMMIT/PATH") + "{commit}/{path}"
+
+
+def _recall_answer(session: Session, judgement: Judgement, planned: Plan, past: Past) -> Judgement:
+    """Even with no model, since an inert change that one has stopped would then pass."""
+    pull, policy = judgement.pull, judgement.rules.policy
+    examiner = session.settings.examiner(policy)
+    blank = examiner.blank if examiner else memory.NO_MODEL
+    if past.lost:
+        return judgement._replace(examination=memory.refused(blank, "stopped-before", Message(past.lost)))
+    if stop := matching_stop(planned, past):
+        findings = (
+            each._replace(fixed=False, evidence="") if each.id in past.stops[stop] else each
+            for each in planned.history.findings
+        )
+        planned = planned._replace(history=planned.history._replace(findings=tuple(findings)))
+    elif past.attempts >= policy.limits.attempts:
+        message = Message("attempts spent", count=past.attempts)
+        return judgement._replace(examination=memory.refused(blank, "too-many-attempts", message))
+
+    known = memory.known_answer(session, pull.number, planned, blank, stop)
+    stays_stopped = bool(stop) and not conclude(planned, known and memory.without_fixes(known)).approved
+    if (examiner or known) and not stays_stopped:
+        clock = memory.Clock(past, planned.subject.change.fingerprint, now := session.now())
+        lookup = releases.for_pull(session.settings.environ, session.forge, pull, clock.first_seen, now)
+        planned = releases.check(planned, lookup)
+        session.note(pull.number, clock.entry())
+    asks = planned.asks_model and not known
+    return judgement._replace(
+        verdict=planned.verdict,
+        plan=planned,
+        stop=stop,
+        examination=known,
+        examiner=examiner if asks else None,
+    )
 
 
 def ask(session: Session, judgement: Judgement) -> Judgement:
     if not (judgement.plan and judgement.examiner):
         return judgement
     try:
-        answer = judgement.examiner.examine(judgement.plan)
+        answer = memory.as_stored(judgement.examiner.examine(judgement.plan))
     except Exception as error:
-        return judgement._replace(verdict=session.failed(judgement.verdict, error), plan=None)
-    session.answers[memory.question(session, judgement.verdict, answer)] = answer
+        return judgement.failed(session, error)
+    session.answers[memory.question(session, judgement.pull.number, judgement.verdict, answer)] = answer
     return judgement._replace(examination=answer, examiner=None)
 
 
 def decide(session: Session, judgement: Judgement) -> Judgement:
-    """Our own verdict. If it is a stop, the ledger has it from now on."""
-    if not judgement.plan:
+    """Our own verdict. What it brings that is new, the ledger has from now on."""
+    planned, stop, answer, number = (
+        judgement.plan,
+        judgement.stop,
+        judgement.examination,
+        judgement.pull.number,
+    )
+    if not planned:
         return judgement
-    verdict = conclude(judgement.plan, judgement.examination)
-    ledger = session.add_to_ledger(judgement.pull.number, memory.to_remember(session, verdict))
+    verdict = conclude(planned, memory.without_fixes(answer) if stop and answer else answer)
+    if stop and verdict.examination:
+        verdict = _as_kept(verdict._replace(examination=answer), stop)
+    ledger = memory.remember(session, number, planned, verdict, stopped_already=bool(stop))
+    past = Past(ledger.history)
+    if not planned.asks_model:
+        # Otherwise a stop at the gates, which any writer may clear, would hide an area from its reviewers.
+        verdict = verdict._replace(reasons=(*verdict.reasons, *area_reasons(planned.history.areas)))
+    if past.lost and not any(reason.rule == "stopped-before" for reason in verdict.reasons):
+        lost = Reason("stopped-before", None, Message(past.lost))
+        verdict = verdict._replace(approved=False, reasons=(*verdict.reasons, lost))
+    if past.attempts:
+        verdict = verdict._replace(attempts=(past.attempts, judgement.rules.policy.limits.attempts))
+    if verdict.waits_until and not has_schedule(session.forge, judgement.pull):
+        verdict = verdict._replace(notes=(*verdict.notes, Note("no-schedule")))
     return judgement._replace(verdict=verdict, ledger=ledger)
+
+
+def _as_kept(verdict: Verdict, stop: Stop) -> Verdict:
+    # The bare fact of a stop is worth saying only when nothing else is left of it.
+    reasons = tuple(reason for reason in verdict.reasons if reason.rule != "stopped-before")
+    notes = () if stop.fingerprint == verdict.fingerprint else (Note("stop-kept"),)
+    return verdict._replace(reasons=reasons or verdict.reasons, notes=(*verdict.notes, *notes))
 
 
 def hear(session: Session, judgement: Judgement) -> Judgement:
-    """Raise Moved if the pull request is no longer what was judged; else let people clear it."""
+    """Raise Moved if the pull request is no longer what was judged; else let people clear it, or hold it."""
     judgement = _read_again(session, judgement)
-    pull, verdict, ledger, policy = (
-        judgement.pull,
-        judgement.verdict,
-        judgement.ledger,
-        judgement.rules.policy,
-    )
-    if not verdict.approved and not pull.draft:
-        people = People(session, pull, verdict, policy)
-        verdict = clear(verdict, people.opinions(judgement.reviews, judgement.comments), policy)
+    pull, rules, lookups, verdict = judgement.pull, judgement.rules, judgement.lookups, judgement.verdict
+    reviews, comments, stopped = judgement.reviews, judgement.comments, not verdict.approved
+    if stopped and not pull.draft:
+        people = People(session, lookups, pull, rules, verdict)
+        needed = people.approvers.needed(verdict, areas_known=not Past(judgement.ledger.history).lost)
+        verdict = clear(verdict, people.opinions(needed, reviews, comments))
         if not verdict.approved:
-            verdict = verdict.noting("unresolved-teams", tuple(sorted(people.unresolved_teams)))
-        ledger = session.add_to_ledger(pull.number, Ledger(approvals=people.noted))
-    return judgement._replace(verdict=verdict, ledger=ledger)
+            verdict = verdict.noting("unresolved-teams", tuple(sorted(people.approvers.unresolved_teams)))
+        session.add_to_ledger(pull.number, Ledger(approvals=people.noted))
+    if held := holds(lookups, pull, reviews):
+        # Nothing outweighs a hold: neither our approval, nor a person's, nor an override.
+        own = judgement.verdict if verdict.cleared_by else verdict
+        layer = own.layer if stopped else "reviewer"
+        verdict = own._replace(approved=False, layer=layer, reasons=(*own.reasons, *held))
+    # A stop that nobody has approved stays one, whoever may write.
+    questions = set(lookups.asked) if verdict.approved or reviews or override_comments(comments) else set()
+    return judgement._replace(
+        verdict=verdict,
+        ledger=session.ledgers[pull.number],
+        labelled_by_hand=bool(labelled_by(lookups, pull)),
+        basis=basis(lookups, pull, rules, (reviews, comments), stopped, questions),
+    )
 
 
 def recheck(session: Session, judgement: Judgement, commented: bool) -> None:
     """Raise Moved if anything that the verdict rests on has changed since `hear`."""
-    now, verdict = _read_again(session, judgement), judgement.verdict
-    if (
-        commented
-        and now.ledger.stop(verdict)
-        and not stored_ledger(session.forge, now.comments).stop(verdict)
-    ):
-        raise Moved("another run overwrote the stop in our comment")
+    now, url = _read_again(session, judgement), judgement.pull.url
+    if commented and stored_ledger(session.forge, now.comments).history != now.ledger.history:
+        raise Moved("another run overwrote our comment")
+    if judgement.approved_by_us:
+        if holds(Lookups(session.forge, now.pull.number), now.pull, now.reviews):
+            raise Moved(f"{url} was put on hold meanwhile")
+    elif _opinions(now) != _opinions(judgement):
+        raise Moved(f"the reviews or overrides of {url} changed meanwhile")
+
+
+def _opinions(judgement: Judgement) -> object:
     overrides_count = judgement.rules.policy.clearing.overriders
-    if not judgement.approved_by_us and (
-        last_reviews(now.reviews) != last_reviews(judgement.reviews)
-        or (overrides_count and override_comments(now.comments) != override_comments(judgement.comments))
-    ):
-        raise Moved(f"the reviews or overrides of {now.pull.url} changed meanwhile")
+    us = judgement.lookups.forge.me().lower()
+    reviews = [each for each in last_reviews(judgement.reviews) if each.author.login.lower() != us]
+    return reviews, overrides_count and override_comments(judgement.comments)
 
 
 def _read_again(session: Session, judgement: Judgement) -> Judgement:
-    forge, number, verdict = session.forge, judgement.pull.number, judgement.verdict
+    forge, number = session.forge, judgement.pull.number
     comments, reviews = (
         session.pool.submit(forge.comments, number),
         session.pool.submit(forge.reviews, number),
     )
-    pull = confirm_verdict(forge, judgement.pull, verdict)
+    pull = confirm_verdict(forge, judgement.pull, judgement.verdict)
     ledger = session.read_ledger(number, comments.result())
-    if judgement.approved_by_us and ledger.stop(verdict) and not judgement.ledger.stop(verdict):
-        raise Moved("another run stopped this change meanwhile")
+    if ledger.history != judgement.ledger.history:
+        raise Moved("another run judged it meanwhile")
     return judgement._replace(pull=pull, ledger=ledger, comments=comments.result(), reviews=reviews.result())

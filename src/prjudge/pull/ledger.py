@@ -1,10 +1,11 @@
-"""What our comment remembers between runs.
+"""What our comment remembers between runs, in its hidden last line.
 
-Anyone with write access can edit the comment. So whatever could lead to an approval is signed, and the
-rest can only stop a change or be counted in a report.
+Anyone with write access can edit the comment. So whatever could lead to an approval is signed, or is vouched
+for by a status (see history.py).
 """
 
 import base64
+import contextlib
 import hmac
 import json
 import re
@@ -13,55 +14,46 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from prjudge.forges import Comment, Forge
+from prjudge.pull.history import ANY_POLICY, Entry, Stop
 from prjudge.pull.marks import VERDICT, own_posts
-from prjudge.verdict import Verdict
+from prjudge.record import findings_from_json
+from prjudge.verdict import Finding, Risk
 
-MAX_STOPS = 20
-MAX_FINDINGS = 5
+MAX_ANSWERS = 5
 MAX_APPROVALS = 20
-MAX_CHARACTERS = 24_000
+MAX_CHARACTERS = 32_000
 _PATTERN = r"<!-- prjudge ledger v1 ([A-Za-z0-9+/=]+) -->\s*\Z"
+# What reading an edited comment's data may raise.
+SPOILT = (ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError)
 
 
 class Ledger(NamedTuple):
     """Each tuple has its newest entry last."""
 
-    # The last verdict in brief. Never trusted.
+    # The published record: see published.py.
     record: Mapping[str, Any] | None = None
-    # "POLICY_HASH:FINGERPRINT WHY" for the changes that a model stopped.
-    stops: tuple[str, ...] = ()
-    # Signed runs of the model.
+    # Each is a history.Entry.
+    history: tuple[str, ...] = ()
+    # The model's answers, signed if there is a key.
     findings: tuple[str, ...] = ()
     # Signed notes of which change each approving review was given for.
     approvals: tuple[str, ...] = ()
+    # "KEY_ID SIGNATURE" of the record.
+    signature: str = ""
 
     def joined(self, newer: "Ledger") -> "Ledger":
         def last(count: int, old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
-            replaced = _by_key(new)
-            return (
-                *(entry for key, entry in _by_key(old).items() if key not in replaced),
-                *replaced.values(),
-            )[-count:]
+            return (*(entry for entry in old if entry not in new), *new)[-count:]
 
         return Ledger(
             newer.record or self.record,
-            last(MAX_STOPS, self.stops, newer.stops),
-            last(MAX_FINDINGS, self.findings, newer.findings),
+            tuple(dict.fromkeys((*self.history, *newer.history))),
+            last(MAX_ANSWERS, self.findings, newer.findings),
             last(MAX_APPROVALS, self.approvals, newer.approvals),
         )
 
-    def stop(self, verdict: Verdict) -> str | None:
-        """The entry for this change, if a model stopped it under this policy."""
-        return _by_key(self.stops).get(stop_key(verdict))
-
     def __str__(self) -> str:
-        """The comment's hidden last line. Old findings give way first; the stops always stay."""
-        packed = pack(self._asdict())
-        if len(packed) > MAX_CHARACTERS and self.findings:
-            return str(self._replace(findings=self.findings[1:]))
-        if len(packed) > MAX_CHARACTERS and self.record:
-            return str(self._replace(record=None))
-        return f"<!-- prjudge ledger v1 {packed} -->"
+        return f"<!-- prjudge ledger v1 {pack(self._asdict())} -->"
 
     @staticmethod
     def of(body: str) -> "Ledger":
@@ -69,9 +61,12 @@ class Ledger(NamedTuple):
         found = re.search(_PATTERN, body)
         try:
             stored = unpack(found[1] if found else "")
-            lists = (tuple(map(str, stored[name])) for name in Ledger._fields[1:])
-            return Ledger(stored["record"] and dict(stored["record"]), *lists)
-        except (ValueError, TypeError, KeyError):
+            if "history" not in stored:
+                stored["history"] = _history_of_first_release(stored)
+            history, findings, approvals = (tuple(map(str, stored[name])) for name in Ledger._fields[1:4])
+            record = stored["record"] and dict(stored["record"])
+            return Ledger(record, history, findings, approvals, str(stored.get("signature", "")))
+        except SPOILT:
             return Ledger()
 
 
@@ -87,19 +82,44 @@ def unpack(text: str) -> Any:
         raise ValueError(error) from None
 
 
-def _by_key(entries: Iterable[str]) -> dict[str, str]:
-    return {entry.partition(" ")[0]: entry for entry in entries}
-
-
-def stop_key(verdict: Verdict) -> str:
-    return f"{verdict.policy and verdict.policy.hash}:{verdict.fingerprint}"
+def _history_of_first_release(stored: Mapping[str, Any]) -> list[Entry]:
+    """0.1.0 kept stops as "POLICY:FINGERPRINT WHY". The upgrade changes every policy's hash, so they hold
+    under any. The last one's warnings are open, unless a model approved a later version."""
+    record, entries = stored["record"] or {}, []
+    for place, text in enumerate(stored["stops"]):
+        key, _, why = text.partition(" ")
+        entries.append(Entry(place, Stop(ANY_POLICY, key.partition(":")[2], why=why)))
+    if (
+        not entries
+        or not (stop := entries[-1].stop)
+        or (record.get("verdict") == "approve" and not record.get("cleared_by"))
+    ):
+        return entries
+    warning = r"(?:^|; )(?:(\S+?)(?::(\d+))? )?(\w+), ([\w-]+): (.*?)(?=; (?:\S+ )?\w+, [\w-]+: |$)"
+    found = re.findall(warning, stop.why[:300], re.DOTALL)
+    risks = [
+        Risk(kind, level, path or None, int(line) if line else None, text)
+        for path, line, level, kind, text in found
+    ]
+    with contextlib.suppress(*SPOILT):
+        # Only with a key did it keep them whole.
+        answer = [
+            each for text in stored["findings"] if (each := json.loads(text.partition(" ")[2]))["stopped"]
+        ][-1]
+        whole = [risk for run in answer["runs"] for risk in findings_from_json(run).risks]
+        risks = [risk for risk in dict.fromkeys(whole) if risk.severity != "suggestion"] or risks
+    if record.get("route") == "model" and record.get("model"):
+        stop = stop._replace(base=record["base"], head=record["head"])
+    opened = tuple(Finding(f"F{number}", risk) for number, risk in enumerate(risks, 1))
+    return [*entries[:-1], entries[-1]._replace(stop=stop, opened=opened)]
 
 
 def stored_ledger(forge: Forge, comments: Iterable[Comment]) -> Ledger:
     """What our one comment on a pull request holds, with that of any twin from a race."""
     ledger = Ledger()
-    for comment in reversed(own_posts(forge, comments, VERDICT)):
-        ledger = ledger.joined(Ledger.of(comment.body))
+    for comment in own_posts(forge, comments, VERDICT):
+        twin = Ledger.of(comment.body)
+        ledger = ledger.joined(twin._replace(record=ledger.record or twin.record))
     return ledger
 
 
@@ -113,18 +133,22 @@ class Signer(NamedTuple):
         # Not 0.1.0's key, which a model command could derive.
         return Signer(hmac.digest(secret.encode(), b"prjudge ledger 2", "sha256") if secret else None)
 
+    @property
+    def key_id(self) -> str:
+        return self.code(["key"], "")[:8]
+
     def sign(self, about: Iterable[object], payload: object) -> tuple[str, ...]:
         """The ledger entries to add: one, or none without a key."""
         text = json.dumps(payload)
-        return (f"{self._code(about, text)} {text}",) if self.key else ()
+        return (f"{self.code(about, text)} {text}",) if self.key else ()
 
     def find(self, about: Iterable[object], entries: Iterable[str]) -> list[Any]:
         """The payloads that we signed about exactly this."""
         parts = (entry.partition(" ") for entry in entries if self.key and entry.isascii())
         about = list(about)
         return [
-            json.loads(text) for code, _, text in parts if hmac.compare_digest(code, self._code(about, text))
+            json.loads(text) for code, _, text in parts if hmac.compare_digest(code, self.code(about, text))
         ]
 
-    def _code(self, about: Iterable[object], text: str) -> str:
+    def code(self, about: Iterable[object], text: str) -> str:
         return hmac.digest(self.key or b"", json.dumps([*about, text]).encode(), "sha256").hex()

@@ -1,6 +1,8 @@
 """A pull request as a subject to judge or review."""
 
-from prjudge.forges import Forge, PullRequest
+import re
+
+from prjudge.forges import Forge, PullRequest, PullSummary
 from prjudge.policy import Policy
 from prjudge.policy.load import load_policy
 from prjudge.subject import Subject, subject_between
@@ -19,4 +21,22 @@ def pull_subject(forge: Forge, pull: PullRequest, policy: Policy | str | None = 
     subject = subject_between(forge.objects(), base, pull.head, pull.base_tip, policy)
     outsider = pull.fork and not forge.can_write(pull.author.login)
     change = subject.change._replace(author=pull.author.login, draft=pull.draft, outsider=outsider)
-    return subject._replace(change=change, in_team=forge.in_team)
+    return subject._replace(change=change, owners_commit=owners_commit(pull), in_team=forge.in_team)
+
+
+def target(pull: PullRequest | PullSummary) -> str:
+    """The branch whose rules apply: for a layer of a stack, the one at the bottom."""
+    return pull.stack_base or pull.base_ref
+
+
+def owners_commit(pull: PullRequest) -> str:
+    return pull.stack_tip or pull.base_tip
+
+
+def has_schedule(forge: Forge, pull: PullRequest) -> bool:
+    """Whether a workflow that runs prjudge seems to have a schedule. Only a hint rests on it."""
+    objects = forge.objects()
+    folders = objects.folders(pull.default_tip, (".github/workflows", ".gitea/workflows"))
+    paths = [f"{folder}/{name}" for folder, names in folders.items() for name in names]
+    texts = filter(None, objects.files(pull.default_tip, paths, 2**18).values())
+    return any(b"prjudge" in text and re.search(rb"(?m)^[^#\n]*\bcron:", text) for text in texts)
