@@ -271,8 +271,8 @@ skip_needless_stops: true
 # Images and fonts at these paths go on to the model, if their bytes are what their names say.
 assets: []
 
-# Minor and patch bumps of these Actions go on to the model.
-action_bumps: []
+# Minor and patch bumps of these Actions go on to the model. A list of your own replaces this one.
+action_bumps: ["*/*"]
 
 dependencies:
   # A bump waits until each release that it brings in is this old.

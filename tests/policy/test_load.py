@@ -97,6 +97,18 @@ def test_lists_add_and_values_replace():
     assert named_policy("default") == DEFAULT
 
 
+def test_a_list_of_actions_replaces_the_default():
+    lists = [parse(text).action_bumps for text in ("", "action_bumps: [actions/*]", "action_bumps: []")]
+    assert lists == [("*/*",), ("actions/*",), ()]
+    assert named_policy("strict").action_bumps == ()
+
+
+def test_a_policy_of_the_first_release_opens():
+    policy = parse(Path(__file__).with_name("policy-0.1.0.yml").read_bytes())
+    assert (policy.thresholds.confidence, policy.model.depth, policy.action_bumps) == (0.8, "thorough", ())
+    assert (policy.limits.attempts, area(policy, "auth").spare_tests) == (5, True)
+
+
 def test_drop():
     policy = parse(
         "drop: {protected: {payments: all, ci: all, auth: {words: [login]}}, steering: [SKILL.md]}\n"
