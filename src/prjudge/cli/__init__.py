@@ -16,6 +16,7 @@ from prjudge.startup import spare_the_collector
 
 COMMANDS = {
     "judge": "answer approve or needs_human for a change",
+    "status": "show the verdict that was published on a pull request",
     "context": "show the code outside the diff that the model would be given",
     "review": "review a change against its requirements, as advice for people",
     "ticket": "read a Backlog ticket with its comments and relations",
@@ -54,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
             print(escape.block(traceback.format_exc()), file=sys.stderr)
         tell(f"prjudge: {explain(error)[1]}")
-        if arguments and arguments[0] == "judge":
+        if arguments and arguments[0] in ("judge", "status"):
             from prjudge.cli.judge import print_failure
 
             print_failure(arguments, error)

@@ -40,7 +40,6 @@ MESSAGES = {
     "approval-outside-area": ("The approval by {names} does not count: this area has reviewers of its own.", "この領域には専任のレビュアーがいるため、{names} の承認は数えません。"),
     "approval-outdated": ("The approval by {names} was not for the change as it is now. Please approve again.", "{names} の承認は現在の変更に対するものではありません。もう一度承認してください。"),
     "changes-requested": ("A request for changes by {names} still stands.", "{names} の変更要求が残っています。"),
-    "area-reviewers": ("The area {first} needs an approval by one of {rest}.", "領域 {first} には {rest} のいずれかの承認が必要です。"),
     "override-ignored": ("The override by {names} does not count. It must be a new, unedited comment by one of the policy's `overriders`, with the whole head commit id and a reason.", "{names} のオーバーライドは無効です。ポリシーの `overriders` に載っている人が、ヘッドの完全なコミット ID と理由を書いた、未編集のコメントが必要です。"),
     "commits-incomplete": ("The forge cannot list all the commits, so no approval can clear this. Squash some of them.", "コミットをすべては取得できないため、承認では解除できません。コミットをまとめてください。"),
     "on hold": ("held by a reviewer", "レビュアーが保留しています"),
