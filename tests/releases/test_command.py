@@ -122,3 +122,11 @@ def test_with_no_wait_advisories_still_stop(judge, services):
 def test_with_no_model_nothing_is_looked_up(judge, services):
     record = judge(options=["--no-model"])
     assert (record["route"], record["rules"], services.exchanges) == ("model", "no-model", [])
+
+
+def test_a_local_change_cannot_check_an_actions_tag(judge):
+    base, head = (
+        {".github/workflows/a.yml": f"jobs:\n  a:\n    steps:\n      - uses: tools/cache@{tag}\n"}
+        for tag in ("v1.1.0", "v1.2.0")
+    )
+    assert judge(base, head, "dependencies: {min_age_days: 0}")["rules"] == "action-pin"
