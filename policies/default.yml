@@ -353,5 +353,8 @@ review:
 # Defaults to do without: see docs/policy.md.
 drop: {}
 
+# In a shared policy: the keys that a repository may loosen.
+unlocked: []
+
 # Your own cases for `prjudge policy test`.
 examples: []

@@ -12,7 +12,7 @@ from prjudge.git.local import LocalRepository
 from prjudge.git.reader import read_change
 from prjudge.git.repository import Repository
 from prjudge.other_manifests import with_other_manifests
-from prjudge.policy import Policy
+from prjudge.policy import Policy, ReadShared
 from prjudge.policy.load import load_policy
 from prjudge.references import with_references
 
@@ -43,6 +43,8 @@ def local_subject(
     policy_name: str | None = None,
     author: str | None = None,
     uncommitted: bool = False,
+    extends: str | None = None,
+    read_shared: ReadShared | None = None,
 ) -> Subject:
     """`base...head` in a local repository. The policy comes from `base` unless one is named."""
     if uncommitted and head:
@@ -50,7 +52,7 @@ def local_subject(
     tip, end = repository.commits(base or repository.default_branch(), head or "HEAD")
     if uncommitted:
         end = repository.commit_work_tree()
-    policy = load_policy(policy_name, repository, tip)
+    policy = load_policy(policy_name, repository, tip, extends, read_shared)
     subject = subject_between(repository, repository.merge_base(tip, end), end, tip, policy)
     # Whoever names another head is not asking about the work tree, unless that left nothing to judge.
     may_have_meant = head in (None, "HEAD") or not subject.change.files

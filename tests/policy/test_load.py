@@ -10,7 +10,7 @@ from prjudge.git.local import LocalRepository
 from prjudge.policy.bundled import bundled, bundled_path
 from prjudge.policy.document import Document
 from prjudge.policy.load import load_policy, named_policy, parse_policy
-from prjudge.policy.validate import schema, validated
+from prjudge.policy.validate import schema, well_formed
 from support.repos import GIT_ENV, Special
 
 DEFAULT = named_policy("default")
@@ -32,7 +32,7 @@ def area(policy, name):
 @pytest.mark.parametrize("name", ["default", "strict"])
 def test_a_bundled_policy_is_valid_and_reads_the_same_as_a_file(name):
     content = Path(bundled_path(f"{name}.yml")).read_bytes()
-    assert validated(Document(content, name))
+    assert well_formed(Document(content, name))
     assert parse(content)[1:] == named_policy(name)[1:]
     assert parse(content).stamp.hash == named_policy(name).stamp.hash
 
@@ -155,7 +155,7 @@ def test_the_hash_follows_the_rules_and_not_their_spelling():
         ("language: jp", 1, 'must be en or ja, not "jp"'),
         ("version: 2\nnew: 1", 1, "upgrade prjudge"),
         ("version: true", 1, "version must be 1"),
-        ("extends: ../other.yml", 1, "must be default or strict"),
+        ("extends: ../other.yml", 1, "must be default, strict, or a shared policy as OWNER/REPO/PATH@REF"),
         ("- a", 1, "the policy must be a mapping"),
         ("assets: img/", 1, "assets must be a list"),
         ("assets:\n  - a\n  - src\\img", 3, "has a backslash"),

@@ -143,3 +143,11 @@ def test_an_image_that_does_not_exist_yet_is_taken_for_one(run):
 def test_explain_as_json_holds_no_workflow_command(run):
     output = run(POLICY, "explain", "##[error]a.py", "--format", "json")[1]
     assert ("##[" in output, json.loads(output)["paths"][0]["path"]) == (False, "##[error]a.py")
+
+
+def test_explain_names_the_file_behind_each_key_of_dependencies(run, tmp_path):
+    (tmp_path / "org.yml").write_text("dependencies:\n  min_age_days: 7\n  trusted: ['@acme/*']\n")
+    output = run("dependencies: {lookup: never}", "explain", "package.json", "--extends", "org.yml")[1]
+    assert "until its releases are 7 days old  [org.yml:2]" in output
+    assert "brings a version in  [.github/prjudge.yml:1]" in output
+    assert "major or a pre-release  [org.yml:3]" in output

@@ -7,6 +7,8 @@ from prjudge.errors import PrjudgeError
 from prjudge.git.local import LocalRepository
 from prjudge.model.providers import PROVIDERS
 from prjudge.model.settings import ModelSettings
+from prjudge.policy.load import load_policy
+from prjudge.policy_tools.origin import shared_reader
 from prjudge.render.stderr import tell
 from prjudge.subject import Subject, local_subject
 
@@ -27,6 +29,9 @@ def add_change_options(parser: ArgumentParser) -> None:
 def add_policy_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--policy", metavar="FILE|default|strict", help="the policy (default: the repository's own)"
+    )
+    parser.add_argument(
+        "--extends", metavar="FILE", help="a shared policy to lay it over, in place of the one that it names"
     )
 
 
@@ -68,7 +73,8 @@ def check_one_source(options: Namespace) -> None:
     ]
     if options.url and local:
         raise PrjudgeError(f"{local[0]} is for a local change: give either it or a pull request's URL")
-    if empty := [name for name in ("repo", "base", "head", "policy", "url") if getattr(options, name) == ""]:
+    valued = ("repo", "base", "head", "policy", "extends", "url")
+    if empty := [name for name in valued if getattr(options, name) == ""]:
         name = "PR_URL" if empty[0] == "url" else f"--{empty[0]}"
         raise PrjudgeError(f"{name} is empty: give it a value, or leave it out")
 
@@ -81,8 +87,19 @@ def open_subject(options: Namespace, environ: Mapping[str, str]) -> Subject:
         from prjudge.pull.subject import pull_subject
 
         forge, number = connect_pull(options.url, environ)
-        return pull_subject(forge, forge.pull(number), options.policy)
+        pull = forge.pull(number)
+        objects, tip = forge.objects(), pull.default_tip
+        return pull_subject(
+            forge, pull, load_policy(options.policy, objects, tip, options.extends, forge.read_file)
+        )
     repository = LocalRepository(options.repo or ".", environ)
     return local_subject(
-        repository, options.base, options.head, options.policy, options.author, bool(options.uncommitted)
+        repository,
+        options.base,
+        options.head,
+        options.policy,
+        options.author,
+        bool(options.uncommitted),
+        options.extends,
+        shared_reader(repository.path, environ),
     )

@@ -1,4 +1,4 @@
-"""Check, explain or test the policy in the work tree. Needs no key and no network."""
+"""Check, explain or test the policy in the work tree. Needs no model."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
     if options.policy == "":
         raise PrjudgeError("--policy is empty: give it a value, or leave it out")
     try:
-        draft = Draft(options.repo, options.policy, environ)
+        draft = Draft(options.repo, options.policy, environ, options.extends)
     except InvalidPolicy as error:
         if options.action != "check":
             raise
@@ -55,6 +55,8 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
 def _check(draft: Draft) -> int:
     policy = draft.policy
     _say(f"the bundled {draft.name} policy applies" if draft.name in BUNDLED else f"{draft.name} is valid")
+    if shared := policy.stamp.shared:
+        _say(f"  {'extends:':<11}{shared.source}" + (f" at {shared.commit}" if shared.commit else ""))
     for label, areas in (("protected", policy.protected), ("critical", policy.critical)):
         _say(f"  {label + ':':<11}{', '.join(area.name for area in areas) or 'none'}")
     _say(f"  {'hash:':<11}{policy.stamp.hash}")

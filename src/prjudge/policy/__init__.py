@@ -1,11 +1,14 @@
 """A team's rules, as frozen data. policies/default.yml explains each field."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, Literal, NamedTuple
 
 from prjudge.policy.paths import matching_glob, matching_word
 from prjudge.verdict import Depth, Message, PolicyStamp
+
+# Given OWNER/REPO, a path and a ref: that file's bytes, and the commit that they come from.
+ReadShared = Callable[[str, str, str], tuple[bytes, str]]
 
 
 def plain_name(name: str) -> str:

@@ -16,17 +16,22 @@ def bundled_path(name: str) -> str:
     return inside if os.path.exists(inside) else os.path.join(package, "..", "..", "policies", name)
 
 
-@cache
-def bundled(name: str) -> dict[str, Any]:
+def bundled_file(name: str) -> dict[str, Any]:
     """Tests validate these files, so a verdict pays for neither the validator nor the slower reader."""
     with open(bundled_path(f"{name}.yml"), "rb") as file:
         data: dict[str, Any] = yaml.load(file, yaml.CSafeLoader)
-    return laid_over_bundled(data) if "extends" in data else data
+    return data
 
 
-def laid_over_bundled(own: dict[str, Any]) -> dict[str, Any]:
+@cache
+def bundled(name: str) -> dict[str, Any]:
+    data = bundled_file(name)
+    return laid_over(bundled(data["extends"]), data) if "extends" in data else data
+
+
+def laid_over(below: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """Drops come first, so that a team can drop an area and define its own by the same name."""
-    below = _without(bundled(own.get("extends", "default")), own.get("drop", {}))
+    below = _without(below, own.get("drop", {}))
     if "action_bumps" in own:
         # The default is every Action, so a list that added to it would say nothing.
         below["action_bumps"] = []

@@ -1,7 +1,7 @@
 """A policy file as plain data, with the line of each entry."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
@@ -17,6 +17,16 @@ _TAG = "tag:yaml.org,2002:"
 
 # The keys and list indexes that lead to an entry.
 Place = tuple[str | int, ...]
+
+
+def entry_at(data: Any, place: Iterable[str | int]) -> Any:
+    for key in place:
+        data = (data or {}).get(key)
+    return data
+
+
+def dotted(place: Place) -> str:
+    return ".".join(key for key in place if isinstance(key, str)) or "the policy"
 
 
 class Problem(NamedTuple):
@@ -49,6 +59,9 @@ class Document:
         while place not in self.lines:
             place = place[:-1]
         return Problem(self.lines[place], message)
+
+    def invalid(self, faults: Iterable[tuple[Place, str]]) -> InvalidPolicy:
+        return InvalidPolicy(self.source, [self.problem(place, message) for place, message in faults])
 
     def _invalid(self, line: int, message: str) -> InvalidPolicy:
         return InvalidPolicy(self.source, [Problem(line + 1, message)])

@@ -7,8 +7,9 @@ from typing import Any
 
 from jsonschema import Draft7Validator, ValidationError
 
-from prjudge.policy.bundled import bundled, bundled_path, laid_over_bundled
-from prjudge.policy.document import Document, InvalidPolicy, Place, Problem
+from prjudge.policy.bundled import bundled_path, laid_over
+from prjudge.policy.document import Document, InvalidPolicy, Place, Problem, dotted, entry_at
+from prjudge.policy.floor import RULES, is_key
 from prjudge.policy.paths import glob_fault
 
 _TYPES = {
@@ -37,19 +38,22 @@ def schema() -> dict[str, Any]:
     return loaded
 
 
-def validated(document: Document) -> dict[str, Any]:
-    """The document's data without its empty sections, or InvalidPolicy."""
+def well_formed(document: Document) -> dict[str, Any]:
+    """The document's data without its empty sections, if it meets the schema."""
     data = document.data
     if isinstance(data, dict) and type(data.get("version")) is int and data["version"] > 1:
         message = f"this prjudge reads version 1 of the policy, not {data['version']}: upgrade prjudge"
-        raise InvalidPolicy(document.source, [document.problem(("version",), message)])
+        raise document.invalid([(("version",), message)])
     errors = Draft7Validator(schema()).iter_errors(data)
-    problems = [problem for error in errors for problem in _described(error, document)]
-    if not problems:
-        problems = [document.problem(place, message) for place, message in _faults(data or {}, document)]
-    if problems:
+    if problems := [problem for error in errors for problem in _described(error, document)]:
         raise InvalidPolicy(document.source, problems)
     return _without_empty(data or {})
+
+
+def check(document: Document, below: dict[str, Any]) -> None:
+    """What the schema cannot see, in a well-formed policy that is to be laid over `below`."""
+    if faults := list(_faults(document.data or {}, document, below)):
+        raise document.invalid(faults)
 
 
 def globs_in(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
@@ -58,16 +62,6 @@ def globs_in(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
     lists = [(*area, key) for area in areas for key in ("folders", "paths", "exclude")]
     for place in [*lists, ("steering",), ("assets",), ("model", "hidden_paths")]:
         yield from (((*place, at), glob) for at, glob in enumerate(entry_at(data, place) or ()))
-
-
-def entry_at(data: Any, place: Iterable[str | int]) -> Any:
-    for key in place:
-        data = (data or {}).get(key)
-    return data
-
-
-def dotted(place: Place) -> str:
-    return ".".join(key for key in place if isinstance(key, str)) or "the policy"
 
 
 def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
@@ -137,19 +131,23 @@ def _unknown_key(key: str, place: Place, part: Mapping[str, Any]) -> str:
     return f"{start}: the nearest is `{near}`, and the keys here are {', '.join(part['properties'])}"
 
 
-def _faults(data: Mapping[str, Any], document: Document) -> Iterator[tuple[Place, str]]:
-    """What the schema cannot see."""
+def _faults(
+    data: Mapping[str, Any], document: Document, below: dict[str, Any]
+) -> Iterator[tuple[Place, str]]:
+    for at, key in enumerate(data.get("unlocked") or ()):
+        if not is_key(key):
+            yield ("unlocked", at), f"{_shown(key)} is not a key: the nearest is `{_nearest(key, RULES)}`"
     for place, glob in globs_in(data):
         if fault := glob_fault(glob):
             yield place, f"the glob {_shown(glob)} {fault}"
     for place in document.blank.intersection(_NULL_TURNS_OFF):
         yield place, f"{dotted(place)} is empty: give it a value, or write null to turn it off"
-    kept = laid_over_bundled({"drop": _without_empty(data.get("drop") or {})})
+    kept = laid_over(below, {"drop": _without_empty(data.get("drop") or {})})
     areas = [("protected", name, key) for name, area in kept["protected"].items() for key in area]
     for listed in [("steering",), *areas]:
         if entry_at(data, listed) == [] and entry_at(kept, listed):
             yield listed, "lists add to the defaults, so [] removes nothing: use `drop`"
-    yield from _drop_faults(data)
+    yield from _drop_faults(data, below)
     yield from _area_faults(data, kept)
     for at, example in enumerate(data.get("examples") or ()):
         has_text = "before" in example or "after" in example
@@ -172,8 +170,7 @@ def _area_faults(data: Mapping[str, Any], defaults: Mapping[str, Any]) -> Iterat
                 yield (kind, name), f"the area `{name}` would match nothing: {fix}"
 
 
-def _drop_faults(data: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
-    defaults = bundled("default")
+def _drop_faults(data: Mapping[str, Any], defaults: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
     lists: list[Place] = [("steering",)]
     for name, entries in (entry_at(data, ("drop", "protected")) or {}).items():
         if name not in defaults["protected"]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from prjudge.decision import out_of_reach, set_bar
+from prjudge.policy.document import dotted
 from prjudge.policy.paths import matching_glob
-from prjudge.policy.validate import dotted, globs_in
+from prjudge.policy.validate import globs_in
 from prjudge.policy_tools.draft import Draft
 
 

@@ -9,20 +9,22 @@ from prjudge.change import REGULAR, SYMLINK, Change, ChangedFile, Side
 from prjudge.errors import GitError, PolicyError, PrjudgeError
 from prjudge.git.local import LocalRepository
 from prjudge.git.reader import to_text
-from prjudge.policy.bundled import BUNDLED, bundled_path
+from prjudge.policy.bundled import bundled_path
 from prjudge.policy.codeowners import MAX_CODEOWNERS_BYTES, CodeOwners
-from prjudge.policy.document import Document, Place
-from prjudge.policy.load import named_policy, parse_policy, read_policy_file
+from prjudge.policy.document import Document, Place, entry_at
+from prjudge.policy.load import policy_of, policy_text, read_layers
 from prjudge.policy.paths import matching_glob
 from prjudge.policy.places import RULE_FOLDERS, codeowners_among, policy_among
-from prjudge.policy.validate import entry_at
+from prjudge.policy_tools.origin import shared_reader
 from prjudge.references import with_references
 from prjudge.references.work_tree import WorkTree
 from prjudge.syntax.assets import is_image_or_font
 
 
 class Draft:
-    def __init__(self, folder: str, policy_name: str | None, environ: Mapping[str, str]):
+    def __init__(
+        self, folder: str, policy_name: str | None, environ: Mapping[str, str], extends: str | None = None
+    ):
         if not os.path.isdir(folder):
             raise PrjudgeError(f"{folder} is not a folder: pass the repository to --repo")
         self.folder = Path(folder).resolve()
@@ -34,25 +36,22 @@ class Draft:
         folders = [name for name in top if name.lower() in RULE_FOLDERS and (self.root / name).is_dir()]
         self._near = top + [f"{up}/{name}" for up in folders for name in os.listdir(self.root / up)]
         self.name = policy_name or policy_among(self._near) or "default"
-        if self.name in BUNDLED:
-            self._content, self.policy = b"", named_policy(self.name)
-            return
-        if not policy_name and (self.root / self.name).is_symlink():
+        in_repository = not policy_name and self.name != "default"
+        if in_repository and (self.root / self.name).is_symlink():
             raise PolicyError(f"{self.name} must be a regular file, not a link")
-        self._content = read_policy_file(policy_name or str(self.root / self.name))
-        self.policy = parse_policy(self._content, self.name)
-
-    @cached_property
-    def document(self) -> Document:
-        return Document(self._content, self.name)
+        content = policy_text(str(self.root / self.name) if in_repository else self.name)
+        layers = read_layers(content, self.name, None, extends, shared_reader(str(self.root), environ))
+        self.policy = policy_of(layers)
+        self._documents = [layer.document for layer in layers]
+        self.document = self._documents[0]
 
     @cached_property
     def _layers(self) -> list[Document]:
         """The files that make up the policy, from the top."""
-        is_strict = "strict" in (self.name, entry_at(self.document.data, ("extends",)))
+        is_strict = any(entry_at(document.data, ("extends",)) == "strict" for document in self._documents)
         names = ("strict.yml", "default.yml") if is_strict else ("default.yml",)
         below = (Document(Path(bundled_path(name)).read_bytes(), f"policies/{name}") for name in names)
-        return [self.document, *below]
+        return [*self._documents, *below]
 
     def origin(self, place: Place, item: str | None = None) -> str | None:
         """The file and line that set the value at `place`, or put this item in the list there."""
