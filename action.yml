@@ -29,6 +29,9 @@ inputs:
   policy:
     description: "`default` or `strict`, in place of the repository's .github/prjudge.yml."
     default: ""
+  extends:
+    description: A file outside the workspace with a shared policy, which the repository's own may only tighten.
+    default: ""
   provider:
     description: "`anthropic`, `bedrock`, `vertex`, `openai` or `gemini-cli`. Also installs what it needs."
     default: ""
@@ -85,6 +88,7 @@ runs:
         INPUT_APPROVE: ${{ inputs.approve }}
         INPUT_REVIEW: ${{ inputs.review }}
         INPUT_POLICY: ${{ inputs.policy }}
+        INPUT_EXTENDS: ${{ inputs.extends }}
         INPUT_PROVIDER: ${{ inputs.provider }}
         INPUT_MODEL: ${{ inputs.model }}
         INPUT_DEPTH: ${{ inputs.depth }}

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from prjudge.errors import PrjudgeError, explain
@@ -73,6 +74,16 @@ class Inputs(NamedTuple):
             progress=tell,
         )
 
+    def extends(self) -> str | None:
+        path, workspace = self.text("extends"), self.environ.get("GITHUB_WORKSPACE")
+        inside = path and workspace and Path(path).resolve().is_relative_to(Path(workspace).resolve())
+        if path and (inside or not os.path.isabs(path)):
+            raise PrjudgeError(
+                f"the input extends is {path!r}: give a whole path outside the workspace, which may hold the "
+                "pull request's own files, such as ${{ github.action_path }}/policy.yml"
+            )
+        return path or None
+
     def event(self) -> Event:
         number = self.text("pull-request").removeprefix("#")
         if number and not (number.isascii() and number.isdigit()):
@@ -88,7 +99,7 @@ def main(environ: Mapping[str, str]) -> int:
             inputs.choice(name)
         event, settings, policy = inputs.event(), inputs.settings(), inputs.choice("policy") or None
         address = f"{environ['GITHUB_SERVER_URL']}/{environ['GITHUB_REPOSITORY']}"
-        session = Session(connect_repo(address, settings.environ), settings, policy)
+        session = Session(connect_repo(address, settings.environ), settings, policy, inputs.extends())
         mode = Mode(inputs.choice("mode") == "observe", inputs.choice("approve") == "true")
         for verdict in respond(session, event, mode):
             verdicts.append(verdict)
@@ -96,7 +107,7 @@ def main(environ: Mapping[str, str]) -> int:
             print(f"{to_text(verdict)}\n", flush=True)
             _annotate_verdict(verdict, event)
         if inputs.choice("review") == "true" and not mode.observe and not event.is_about_all:
-            reviews = list(_reviews(session, verdicts, settings, policy))
+            reviews = list(_reviews(session, verdicts))
     except (Exception, KeyboardInterrupt) as error:
         verdicts.append(UNJUDGED.failed(*explain(error)))
     worst = max(verdicts, key=lambda verdict: verdict.exit_code, default=None)
@@ -147,24 +158,20 @@ def _annotate(level: str, message: str, **properties: object) -> None:
     print(f"::{level} {','.join(listed)}::{data(message)}")
 
 
-def _reviews(
-    session: Session, verdicts: list[Verdict], settings: ModelSettings, policy: str | None
-) -> Iterator[str]:
+def _reviews(session: Session, verdicts: list[Verdict]) -> Iterator[str]:
     """Advice for the person whom a verdict calls for. It never changes the step's result."""
     from prjudge.review.pull import add_review
 
     # A stranger must not be able to spend the team's model budget, and a draft waits for no one.
     unwanted = {"outside-fork", "draft", "shared-head", "empty-change", "too-large"}
     for verdict in verdicts:
-        if (
-            verdict.pull_request
-            and verdict.exit_code == 1
-            and any(reason.rule not in NO_STOPS for reason in verdict.reasons)
-            and unwanted.isdisjoint(r.rule for r in verdict.reasons)
-        ):
-            outcome = add_review(
-                session.forge, int(verdict.pull_request.rpartition("/")[2]), settings, policy
+        rules = {reason.rule for reason in verdict.reasons}
+        if verdict.pull_request and verdict.exit_code == 1 and rules - NO_STOPS and not rules & unwanted:
+            number, policy = (
+                int(verdict.pull_request.rpartition("/")[2]),
+                [*session.known_rules.values()][-1].policy,
             )
+            outcome = add_review(session.forge, number, session.settings, policy)
             message = f"review {outcome.status}: {outcome.message}"
             if outcome.failed:
                 _annotate("warning", message)

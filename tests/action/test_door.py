@@ -39,6 +39,7 @@ def step(hub, tmp_path, capsys):
             "GITHUB_OUTPUT": str(tmp_path / "output"),
             "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
             "RUNNER_TEMP": str(tmp_path),
+            "GITHUB_WORKSPACE": str(tmp_path / "workspace"),
             "INPUT_GITHUB_TOKEN": hub.env()["GITHUB_TOKEN"],
             "PRJUDGE_MODEL_COMMAND": command,
         }
@@ -126,3 +127,20 @@ def test_open_findings_are_annotations_and_stay_text(hub, step, tmp_path):
         "::It breaks.%0A\\::error::100%25 ##\\[error]",
         "::warning title=prjudge F2::An empty list divides by zero.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("path", "rule"),
+    [
+        ("{}/floor.yml", "listed-author"),
+        ("{}/missing.yml", "bad-policy"),
+        ("{}/workspace/floor.yml", "bad-call"),
+        ("floor.yml", "bad-call"),
+    ],
+)
+def test_a_shared_policy_comes_from_a_file_outside_the_workspace(hub, step, tmp_path, path, rule):
+    (tmp_path / "workspace").mkdir()
+    for folder in (tmp_path, tmp_path / "workspace"):
+        (folder / "floor.yml").write_text("human_authors: [author]\n")
+    outputs = step(events.pull_request(hub.open_pull(COMMENT_ONLY)), extends=path.format(tmp_path))[1]
+    assert json.loads(dict(outputs)["record"])["reasons"][0]["rule"] == rule

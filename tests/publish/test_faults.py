@@ -77,11 +77,14 @@ def approval_by_a_pusher(hub, unique):
     return pull, CLEAN, False
 
 
-SCENES = (
+# These add reads to the scenes below, and no kind of write.
+READING_SCENES = (
     stop_whose_comment_was_deleted,
     fix_after_a_stop,
     green_that_a_label_now_holds,
     approval_by_a_pusher,
+)
+SCENES = (
     fresh_approval,
     approval_that_replaces_a_stop,
     green_that_the_model_now_stops,
@@ -146,8 +149,13 @@ def assert_repaired(hub, pull, answer, deserved):
     assert sum(r.author.endswith("[bot]") and r.state == "APPROVED" for r in pull.reviews) == deserved
 
 
-@pytest.mark.parametrize("scene", SCENES)
-@pytest.mark.parametrize("fault", sorted({*READ_FAULTS, *WRITE_FAULTS}))
+@pytest.mark.parametrize(
+    ("scene", "fault"),
+    [
+        *itertools.product(SCENES, sorted({*READ_FAULTS, *WRITE_FAULTS})),
+        *itertools.product(READING_SCENES, ("500", "short")),
+    ],
+)
 def test_no_fault_leaves_a_wrong_green_or_a_second_comment(hub, stage, scene, fault, record_property):
     targets = [
         target

@@ -9,7 +9,20 @@ from prjudge.pull.ledger import Ledger, Signer, pack
 from prjudge.pull.marks import Marker
 from prjudge.render.catalogue import say
 from prjudge.verdict import NamedArea, Risk
-from support.gate import CLEAN, COMMENT_ONLY, ORDINARY, POLICY, RISKY, Model, fixing, notes, ours, rules, run
+from support.gate import (
+    CLEAN,
+    COMMENT_ONLY,
+    ORDINARY,
+    POLICY,
+    PROTECTED,
+    RISKY,
+    Model,
+    fixing,
+    notes,
+    ours,
+    rules,
+    run,
+)
 from support.github import BOT
 
 UNSURE = CLEAN._replace(confidence=0.5)
@@ -370,3 +383,9 @@ def test_a_stop_by_the_first_release_holds_and_can_be_fixed(hub, pull, signed):
     assert (verdict.findings[1].risk == OTHER_RISK) is signed
     pull.push({"app.py": "limit = 3\n"})
     assert run(hub, pull, Model(fixing("F1", "F2"))).approved
+
+
+def test_a_stop_at_the_gates_still_shows_the_open_findings(hub, pull):
+    run(hub, pull, Model(RISKY))
+    pull.push(PROTECTED)
+    assert_not_asked(hub, pull, ["protected-path", "model-risk"])

@@ -174,3 +174,16 @@ def test_unchanged_pull_requests_cost_at_most_one_request_each(hub, observe):
     hub.requests.clear()
     assert (send(hub, events.schedule(hub), model, observe=observe), model.calls, hub.writes) == ([], 4, [])
     assert len(hub.requests) <= len(pulls) + 8
+
+
+def test_a_change_to_the_shared_policy_reaches_open_pull_requests(hub, model):
+    shared = hub.add_repository("acme/policies")
+    shared.commit("main", {"base.yml": "language: en\n"})
+    hub.commit("main", {POLICY: "extends: acme/policies/base.yml@main\n"})
+    pull = hub.open_pull(ORDINARY)
+    assert run(hub, pull, model).approved
+    shared.commit("main", {"README.md": "Our policies.\n"})
+    assert send(hub, events.schedule(hub), model) == []
+    shared.commit("main", {"base.yml": "human_authors: [author]\n"})
+    [verdict] = send(hub, events.schedule(hub), model)
+    assert (rules(verdict), pull.status) == (["listed-author"], "pending")

@@ -63,9 +63,9 @@ def _judge_pull(options: Namespace, environ: Mapping[str, str]) -> Verdict:
     forge, number = connect_pull(options.url, environ)
     settings = shared.model_settings(options, environ)
     if not options.publish:
-        return current_verdict(forge, number, settings, options.policy)
+        return current_verdict(forge, number, settings, options.policy, options.extends)
     mode = Mode(observe=options.mode == "observe", approve=options.approve)
-    return publish_or_pass_on(Session(forge, settings, options.policy), number, mode)
+    return publish_or_pass_on(Session(forge, settings, options.policy, options.extends), number, mode)
 
 
 def _render(verdict: Verdict, name: str, colour: bool = False) -> str:

@@ -85,6 +85,6 @@ class Approvers:
         texts = objects.files(commit, paths, MAX_POLICY_BYTES).values()
         # A NUL is a sign of another encoding.
         signs = (b"reviewers", b"extends", b"\0")
-        return self._rules.extended or any(
+        return self._rules.shared_is_broken or any(
             text is None or sign in text.lower() for text in texts for sign in signs
         )

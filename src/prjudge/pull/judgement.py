@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prjudge import releases
 from prjudge.clearing import clear, was_read
-from prjudge.decision import area_reasons
+from prjudge.decision import area_reasons, risk_reason
 from prjudge.forges import Comment, Forbidden, Forge, PullRequest, PullReview
 from prjudge.judge import History, Plan, conclude, plan, unjudged
 from prjudge.model.settings import ModelSettings
@@ -179,8 +179,13 @@ def decide(session: Session, judgement: Judgement) -> Judgement:
     ledger = memory.remember(session, number, planned, verdict, stopped_already=bool(stop))
     past = Past(ledger.history)
     if not planned.asks_model:
-        # Otherwise a stop at the gates, which any writer may clear, would hide an area from its reviewers.
-        verdict = verdict._replace(reasons=(*verdict.reasons, *area_reasons(planned.history.areas)))
+        # Whoever clears a stop at the gates must know of these, and a named area keeps its reviewers.
+        still_open = () if verdict.waits_until else planned.history.open
+        earlier = (
+            *(risk_reason(each.risk, each.id) for each in still_open),
+            *area_reasons(planned.history.areas),
+        )
+        verdict = verdict._replace(reasons=(*verdict.reasons, *earlier))
     if past.lost and not any(reason.rule == "stopped-before" for reason in verdict.reasons):
         lost = Reason("stopped-before", None, Message(past.lost))
         verdict = verdict._replace(approved=False, reasons=(*verdict.reasons, lost))

@@ -23,8 +23,8 @@ class Rules(NamedTuple):
     policy: Policy
     # Set when the repository's policy is broken. `policy` is then the default, by which people still clear.
     error: PolicyError | None = None
-    # A file of the caller's holds a shared policy.
-    extended: bool = False
+    # The shared policy that the caller gave is the one that cannot be loaded.
+    shared_is_broken: bool = False
 
     def guards(self, pull: PullRequest, other: PullSummary | None = None) -> bool:
         """Whether this pull request, or another of its repository, gets the commit status."""
@@ -53,16 +53,22 @@ class Session:
         self.answers: dict[object, Examination] = {}
         self.pool = ThreadPoolExecutor(4)
         self.cancelled = False
-        self._rules: dict[str, Rules] = {}
+        # By the default branch's tip, the newest last.
+        self.known_rules: dict[str, Rules] = {}
 
     def rules(self, pull: PullRequest) -> Rules:
-        if pull.default_tip not in self._rules:
+        if pull.default_tip not in self.known_rules:
+            self.known_rules[pull.default_tip] = self._read_rules(pull)
+        return self.known_rules[pull.default_tip]
+
+    def _read_rules(self, pull: PullRequest) -> Rules:
+        try:
+            return Rules(pull_policy(self.forge, pull, self.policy_name, self.extends))
+        except PolicyError as error:
             try:
-                rules = Rules(pull_policy(self.forge, pull, self.policy_name))
-            except PolicyError as error:
-                rules = Rules(named_policy("default"), error, bool(self.extends))
-            self._rules[pull.default_tip] = rules
-        return self._rules[pull.default_tip]
+                return Rules(named_policy("default", self.extends, self.forge.read_file), error)
+            except PolicyError:
+                return Rules(named_policy("default"), error, shared_is_broken=True)
 
     def note(self, number: int, entry: Entry) -> Ledger:
         """Add to the history, unless the entry is empty."""

@@ -8,9 +8,11 @@ from prjudge.policy.load import load_policy
 from prjudge.subject import Subject, subject_between
 
 
-def pull_policy(forge: Forge, pull: PullRequest, policy_name: str | None = None) -> Policy:
+def pull_policy(
+    forge: Forge, pull: PullRequest, policy_name: str | None = None, extends: str | None = None
+) -> Policy:
     """From the default branch, whatever the pull request's base, and never from its head."""
-    return load_policy(policy_name, forge.objects(), pull.default_tip)
+    return load_policy(policy_name, forge.objects(), pull.default_tip, extends, forge.read_file)
 
 
 def pull_subject(forge: Forge, pull: PullRequest, policy: Policy | str | None = None) -> Subject:
