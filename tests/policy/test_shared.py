@@ -128,6 +128,7 @@ def test_loosening_is_refused_unless_the_key_is_unlocked(key):
         ("protected: {own: {paths: [a, b]}}", "drop: {protected: {own: {paths: [a]}}}"),
         ("protected: {auth: {reviewers: [lead]}}", "drop: {protected: {auth: {words: [login]}}}"),
         ("protected:\n  auth:", "protected: {auth: {exclude: [a]}}"),
+        ("protected:\n  auth:", "drop: {protected: {auth: all}}\nprotected: {auth: {reviewers: [lead]}}"),
         ("steering: [a]", "drop: {steering: [a]}"),
         ("assets: []", "assets: [a]"),
         ("extends: default", "drop: {protected: {payments: all}}"),

@@ -151,3 +151,8 @@ def test_explain_names_the_file_behind_each_key_of_dependencies(run, tmp_path):
     assert "until its releases are 7 days old  [org.yml:2]" in output
     assert "brings a version in  [.github/prjudge.yml:1]" in output
     assert "major or a pre-release  [org.yml:3]" in output
+
+
+def test_explain_names_the_shared_file_that_gives_an_area_its_reviewers(run, tmp_path):
+    (tmp_path / "org.yml").write_text("protected:\n  auth:\n    reviewers: [lead]\n")
+    assert "  reviewers       lead  [org.yml:3]" in run("", "explain", "login.py", "--extends", "org.yml")[1]

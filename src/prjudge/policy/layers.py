@@ -33,12 +33,12 @@ def layers(
         raise shared.invalid([(("extends",), "a shared policy can extend only default or strict")])
     floor = Floor(shared, _over_bundled(shared, shared_data))
     below = floor.below(data)
-    check(own, below)
     faults: list[tuple[Place, str]] = list(floor.faults(data))
     if data.get("unlocked"):
         faults.append((("unlocked",), "only the shared policy can unlock a key"))
     if faults:
         raise own.invalid(faults)
+    check(own, below)
     rules = laid_over(below, data)
     rules["model"] = rules["model"] | {"house_rules": floor.house_rules(rules["model"]["house_rules"])}
     return [Layer(own, commit, rules), Layer(shared, shared_commit, dict(floor.rules))]

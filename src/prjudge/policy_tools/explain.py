@@ -26,7 +26,7 @@ _LOOKUPS = {
 
 
 class Cause(NamedTuple):
-    # A rule's id, or what else bears on the file: critical, spared, excluded, asset, owners or note.
+    # A rule's id, or one of critical, spared, excluded, asset, reviewers, owners, note.
     rule: str
     message: str
     # FILE:LINE, or None for what no policy decides.
@@ -46,7 +46,7 @@ def explain(draft: Draft, paths: Sequence[str]) -> Iterator[Explanation]:
     for path, change in zip(paths, draft.touching(paths), strict=True):
         stops = list(_stops(draft, change))
         notes = [] if stops else list(_on_the_way_to_the_model(draft, change))
-        if stops and all(cause.rule == "protected-path" for cause in stops):
+        if stops and all(cause.area for cause in stops):
             notes.append(
                 Cause("note", "an edit to comments or layout alone goes to the model, if the file parses")
             )
@@ -81,6 +81,10 @@ def _stops(draft: Draft, change: Change) -> Iterator[Cause]:
         who = f"; only {', '.join(area.reviewers)} may clear it" if area.reviewers else ""
         place = draft.origin(("protected", area.name, match.key), match.item)
         yield Cause("protected-path", say(objection(touch).message) + who, place, area.name)
+        # A shared policy often gives reviewers to an area that another file defines.
+        named_at = area.reviewers and draft.origin(("protected", area.name, "reviewers"), area.reviewers[0])
+        if named_at and place and named_at.rpartition(":")[0] != place.rpartition(":")[0]:
+            yield Cause("reviewers", ", ".join(area.reviewers), named_at, area.name)
     for gate in (referenced_files, special_modes, unreadable_files):
         yield from (Cause(reason.rule, say(reason.message)) for reason in gate(change, policy))
     if (found := format_of(file.path)) and not found.reader:
