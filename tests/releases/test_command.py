@@ -130,3 +130,26 @@ def test_a_local_change_cannot_check_an_actions_tag(judge):
         for tag in ("v1.1.0", "v1.2.0")
     )
     assert judge(base, head, "dependencies: {min_age_days: 0}")["rules"] == "action-pin"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "name"),
+    [
+        (
+            "a.csproj",
+            '<Project><ItemGroup><PackageReference Include="Kite.Core" Version="2.3.N"/>'
+            "</ItemGroup></Project>",
+            "Kite.Core",
+        ),
+        (
+            "Package.swift",
+            "let package = Package(dependencies: ["
+            '.package(url: "https://github.com/A/Kite.git", exact: "2.3.N")])',
+            "github.com/A/Kite",
+        ),
+    ],
+)
+def test_osv_is_asked_in_the_spelling_that_the_files_have(judge, services, path, text, name):
+    services.osv.advisories[name, "2.3.1"] = ["GHSA-1"]
+    base, head = ({path: text.replace('.N"', f'.{patch}"')} for patch in (0, 1))
+    assert judge(base, head)["rules"] == "dependency-advisory"

@@ -42,7 +42,7 @@ def check(planned: Plan, lookup: Lookup) -> Plan:
     from prjudge.releases.facts import examine_releases
 
     try:
-        found = examine_releases(packages, actions, planned.subject.policy, lookup)
+        found = examine_releases(packages, actions, planned.subject, lookup)
     except PrjudgeError as error:
         return planned._replace(verdict=planned.verdict.failed("lookup-failed", str(error)))
     verdict = planned.verdict._replace(bumps=found.bumps).noting("ages-not-fetched", found.failures)

@@ -1,20 +1,26 @@
 """Gather the facts on a change's releases, sending only the names that may be sent, and apply the rules."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from prjudge.change import Change
 from prjudge.dependencies import Arrival
 from prjudge.forges import Forge, ForgeError, Tag
 from prjudge.forges.http import together
 from prjudge.gates.releases import Release, advisories, direct_bumps, false_pins, too_young
-from prjudge.policy import Policy
 from prjudge.releases import deps_dev, osv
 from prjudge.releases.lookup import Lookup
 from prjudge.releases.service import Version
+from prjudge.subject import Subject
 from prjudge.syntax.actions import ActionBump
 from prjudge.verdict import Bump, Reason
+
+# Their names have no letter case, so our readers lower them. OSV matches only the published spelling.
+_CASELESS = ("nuget", "swift")
 
 
 class Outcome(NamedTuple):
@@ -25,15 +31,15 @@ class Outcome(NamedTuple):
 
 
 def examine_releases(
-    packages: Sequence[Arrival], actions: Sequence[ActionBump], policy: Policy, lookup: Lookup
+    packages: Sequence[Arrival], actions: Sequence[ActionBump], subject: Subject, lookup: Lookup
 ) -> Outcome:
-    settings, forge = policy.dependencies, lookup.forge
+    settings, forge = subject.policy.dependencies, lookup.forge
     tags = _tags(actions, forge) if forge else {}
     if reasons := false_pins(actions, {bump: tag.commit for bump, tag in tags.items()}):
         return Outcome(reasons)
     may_ask = settings.lookup == "always" or (settings.lookup == "public" and lookup.public)
     asked = [each for each in packages if may_ask and each.public and not settings.trusts(each.name)]
-    found, failures = _from_services(asked, lookup.environ)
+    found, failures = _from_services(asked, subject.change, lookup.environ)
     # Many steps may use one Action.
     distinct = {(bump.repository, bump.old_tag, bump.tag): bump for bump in actions}.values()
     releases = [found.get(package, Release(package)) for package in packages]
@@ -48,13 +54,18 @@ def examine_releases(
 
 
 def _from_services(
-    packages: Sequence[Arrival], environ: Mapping[str, str]
+    packages: Sequence[Arrival], change: Change, environ: Mapping[str, str]
 ) -> tuple[dict[Arrival, Release], tuple[str, ...]]:
-    new = {each: Version(each.ecosystem, each.name, each.version) for each in packages}
-    old = {each: [new[each]._replace(version=version) for version in each.replaces] for each in packages}
+    spellings = _spellings(packages, change)
+
+    def spelt(package: Arrival, *versions: str) -> set[Version]:
+        names = {package.name, *spellings.get(package.name, ())}
+        return {Version(package.ecosystem, name, version) for name in names for version in versions}
+
     with ThreadPoolExecutor(1) as pool:
-        ages = pool.submit(deps_dev.published, set(new.values()), environ)
-        known = osv.advisories(set(new.values()).union(*old.values()), environ)
+        ages = pool.submit(deps_dev.published, set(map(_version, packages)), environ)
+        asked = {version for each in packages for version in spelt(each, each.version, *each.replaces)}
+        known = osv.advisories(asked, environ)
     failures: tuple[str, ...] = ()
     try:
         published = ages.result()
@@ -62,16 +73,32 @@ def _from_services(
         # Our own clock stands in, which is never ahead of a release's true age.
         published, failures = {}, (str(error),)
     releases = {}
-    for package, version in new.items():
-        names = known.get(version, frozenset())
+    for package in packages:
+        new, old = (
+            frozenset(name for version in spelt(package, *versions) for name in known.get(version, ()))
+            for versions in ([package.version], package.replaces)
+        )
+        malware = frozenset(name for name in new if name.startswith(osv.MALWARE_PREFIX))
         releases[package] = Release(
-            package,
-            published.get(version),
-            advisories=names,
-            malware=frozenset(name for name in names if name.startswith(osv.MALWARE_PREFIX)),
-            old_advisories=frozenset(name for each in old[package] for name in known.get(each, ())),
+            package, published.get(_version(package)), advisories=new, malware=malware, old_advisories=old
         )
     return releases, failures
+
+
+def _version(arrival: Arrival) -> Version:
+    return Version(arrival.ecosystem, arrival.name, arrival.version)
+
+
+def _spellings(packages: Sequence[Arrival], change: Change) -> dict[str, set[str]]:
+    """Each way in which the repository's files write a name that has no letter case."""
+    names = {package.name for package in packages if package.ecosystem in _CASELESS}
+    found: dict[str, set[str]] = defaultdict(set)
+    texts = [*(side.text for file in change.files for side in file.sides), *change.companions.values()]
+    for text in texts if names else ():
+        for word in re.findall(r"[\w.-]++(?:/[\w.-]++)*+", text or ""):
+            if (name := word.removesuffix(".git")).lower() in names:
+                found[name.lower()].add(name)
+    return found
 
 
 def _tags(actions: Sequence[ActionBump], forge: Forge) -> dict[ActionBump, Tag]:
@@ -100,6 +127,5 @@ def _from_forge(bump: ActionBump, tag: Tag | None, forge: Forge | None) -> Relea
 def _with_our_clock(release: Release, lookup: Lookup) -> Release:
     if release.published or not lookup.first_seen:
         return release
-    arrival = release.arrival
-    seen = lookup.first_seen(Version(arrival.ecosystem, arrival.name, arrival.version).purl(arrival.pin))
+    seen = lookup.first_seen(_version(release.arrival).purl(release.arrival.pin))
     return release._replace(first_seen=datetime.fromtimestamp(seen, UTC))
