@@ -19,6 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from support import model_rules
 from support.tools import tool
 
 KEY = "stand-in-" + "model-key-0123456789"
@@ -110,6 +111,8 @@ class ModelServer:
     def __init__(self, *script, delay=0):
         self.requests = []
         self.delay = delay
+        # As Vertex does until an organisation allows it.
+        self.forbids_structured_output = False
         self._lock = threading.Lock()
         self.closing = threading.Event()
         self.script(*script)
@@ -158,6 +161,8 @@ class ModelServer:
     def reply_to(self, request):
         with self._lock:
             self.requests.append(request)
+            if complaint := model_rules.complaint(request, self.forbids_structured_output):
+                return failure(400, complaint)
             step = self._steps.pop(0) if len(self._steps) > 1 else self._steps[0]
         step = step(request) if callable(step) else step
         return step if isinstance(step, Reply) else Reply(step)
@@ -206,6 +211,8 @@ def _render(path, reply, number):
         body = _gemini(reply)
     elif path.endswith("/chat/completions"):
         body = _chat_completion(reply, number)
+    elif path.endswith("/responses"):
+        body = _response(reply, number)
     else:
         body = _message(reply, number)
     return "application/json", json.dumps(body).encode()
@@ -263,6 +270,55 @@ def _chat_completion(reply, number):
             "prompt_tokens": prompt,
             "completion_tokens": reply.output_tokens,
             "total_tokens": prompt + reply.output_tokens,
+        },
+    }
+
+
+def _response(reply, number):
+    reason = {"end_turn": None, "tool_use": None, "refusal": None, "max_tokens": "max_output_tokens"}.get(
+        reply.stop, "steered"
+    )
+    parts = [{"type": "output_text", "text": reply.text, "annotations": [], "logprobs": []}]
+    if reply.stop == "refusal":
+        parts.append({"type": "refusal", "refusal": "No."})
+    message = {"type": "message", "id": f"msg_{number}", "role": "assistant", "status": "completed"}
+    aside = [parts[0] | {"text": "Let me see."}]
+    output = [
+        {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": f"sealed-{number}"},
+        message | {"phase": "commentary", "content": aside},
+    ]
+    if reply.text:
+        output.append(message | {"phase": "final_answer", "content": parts})
+    output += [
+        {
+            "type": "function_call",
+            "call_id": f"call_{number}_{at}",
+            "name": name,
+            "arguments": Reply(given).text,
+        }
+        for at, (name, given) in enumerate(reply.calls)
+    ]
+    read = reply.input_tokens + reply.cache_write + reply.cache_read
+    return {
+        "id": f"resp_{number}",
+        "object": "response",
+        "created_at": 0,
+        "model": "stand-in",
+        "status": "incomplete" if reason else "completed",
+        "incomplete_details": reason and {"reason": reason},
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": read,
+            "input_tokens_details": {
+                "cached_tokens": reply.cache_read,
+                "cache_write_tokens": reply.cache_write,
+            },
+            "output_tokens": reply.output_tokens,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": read + reply.output_tokens,
         },
     }
 

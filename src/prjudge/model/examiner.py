@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 
+from prjudge.context.toolbox import Toolbox
 from prjudge.errors import PrjudgeError
 from prjudge.judge import Look, Plan
 from prjudge.model.asking import Answer, Model
@@ -51,7 +52,7 @@ class Examiner:
             if runs and runs[-1].depth != look.depth:
                 self.model.progress("the first look did not settle it, so a close look follows")
             try:
-                question = self._question(plan, look.depth)
+                question = self._about(plan, look.depth)
             except PrjudgeError as error:
                 if not runs:
                     raise
@@ -64,14 +65,15 @@ class Examiner:
                     self._on_run(runs[-1], isinstance(answer.error, OverBudget | CutShort))
         return self.blank._replace(runs=tuple(runs))
 
-    def _question(self, plan: Plan, depth: Depth) -> Question:
-        question, _ = question_about(plan.subject, depth, self._instructions, self._schema)
+    def question(self, material: str, new_toolbox: Callable[[], Toolbox] | None) -> Question:
+        question = Question(self._instructions, material, self._schema, new_toolbox)
+        room = _OUTPUT_TOKENS.get(self.model.choice.effort or "", question.max_output_tokens)
+        return question._replace(max_output_tokens=room, newer_keys=("areas", "earlier"))
+
+    def _about(self, plan: Plan, depth: Depth) -> Question:
+        about, _ = question_about(plan.subject, depth, self._instructions, self._schema)
         earlier = earlier_block({"id": each.id} | each.risk._asdict() for each in plan.history.open)
-        return question._replace(
-            material=question.material + earlier,
-            max_output_tokens=_OUTPUT_TOKENS.get(self.model.choice.effort or "", question.max_output_tokens),
-            newer_keys=("areas", "earlier"),
-        )
+        return self.question(about.material + earlier, about.new_toolbox)
 
     def _to_run(self, answer: Answer, depth: Depth) -> Run:
         if answer.error:

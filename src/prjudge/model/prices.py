@@ -1,6 +1,7 @@
 """What tokens cost."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -36,7 +37,9 @@ class Price(NamedTuple):
 
 def price_of(model: str, own_prices: Mapping[str, Mapping[str, float]]) -> Price | None:
     """The policy's price, else the bundled one."""
-    names = (model, model.removeprefix("global.anthropic."))
+    # Bedrock and Vertex add a prefix, a date or a version to Anthropic's names.
+    name = model.removeprefix("global.anthropic.")
+    names = (model, name, re.sub(r"^(claude-.*?)(?:[-@]\d{8})?(?:-v\d(?::\d)?)?$", r"\1", name))
     tables = (own_prices, json.loads(read_data("prices.json"))["models"])
-    listed = next((table[name] for table in tables for name in names if name in table), None)
+    listed = next((table[each] for table in tables for each in names if each in table), None)
     return Price(listed["input"], listed["output"]) if listed else None

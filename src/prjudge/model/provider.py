@@ -1,6 +1,7 @@
 """The one small interface behind which every model sits."""
 
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from prjudge.context.toolbox import Toolbox
@@ -15,6 +16,10 @@ class ModelError(PrjudgeError):
 
 class NeedsSignIn(ModelError):
     """The message says how to sign in."""
+
+
+class Rejected(ModelError):
+    """The provider would not take the request as it is."""
 
 
 class TimedOut(ModelError):
@@ -72,6 +77,8 @@ class Provider(NamedTuple):
     title: str | None = None
     # What it calls the model when the policy names a Claude model.
     claude_as: str = "{}"
+    # Claude models that it calls something else.
+    odd_names: Mapping[str, str] = MappingProxyType({})
     counts_tokens: bool = False
     # A user's own program may know only the judge's answer, and only that of an earlier release.
     may_omit_keys: bool = False

@@ -91,6 +91,6 @@ class ModelSettings(NamedTuple):
             raise PrjudgeError(f"there is no provider {provider}: choose one of {', '.join(PROVIDERS)}")
         row = PROVIDERS[provider]
         if name.startswith("claude-"):
-            name = row.claude_as.format(name)
+            name = row.claude_as.format(row.odd_names.get(name, name))
         choice = Choice(provider, row, name, policy.model.effort, self.environ)
         return choice if not row.set_up_by or choice.variable(*row.set_up_by) else None

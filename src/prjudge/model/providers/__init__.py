@@ -21,6 +21,11 @@ PROVIDERS = {
         sdk="anthropic",
         extra="bedrock",
         claude_as="global.anthropic.{}",
+        odd_names={
+            "claude-haiku-4-5": "claude-haiku-4-5-20251001-v1:0",
+            "claude-haiku-4-5-20251001": "claude-haiku-4-5-20251001-v1:0",
+            "claude-opus-4-6": "claude-opus-4-6-v1",
+        },
         counts_tokens=True,
         fixed_names=True,
         signs_from=8,

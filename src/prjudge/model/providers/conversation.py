@@ -1,5 +1,6 @@
 """The tool loop that every HTTP provider shares, with its limits and retries."""
 
+import json
 import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -23,6 +24,13 @@ class Call(NamedTuple):
     id: str
     name: str
     arguments: Any
+
+    @staticmethod
+    def from_json(id: str, name: str, arguments: str) -> "Call":
+        try:
+            return Call(id, name, json.loads(arguments))
+        except ValueError:
+            return Call(id, name, None)
 
 
 class Result(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx2
 
-from prjudge.model.provider import BrokenStream, Choice, ModelError, NeedsSignIn
+from prjudge.model.provider import BrokenStream, Choice, ModelError, NeedsSignIn, Rejected
 
 CONNECT_SECONDS = 10
 _ADVICE = {
@@ -88,7 +88,9 @@ def _refusal(choice: Choice, response: httpx2.Response, body: Any) -> RequestFai
     wait = response.headers.get("retry-after", "")
     retry_after = float(wait) if wait.replace(".", "", 1).isdecimal() else None
     # A gateway that gave up waiting does not stop the model behind it.
-    return RequestFailed(ModelError(f"{said}: {advice}"), may_pass, status in (502, 504), retry_after)
+    maybe_billed = status in (502, 504)
+    kind = ModelError if may_pass else Rejected
+    return RequestFailed(kind(f"{said}: {advice}"), may_pass, maybe_billed, retry_after)
 
 
 def _detail(body: Any) -> str:

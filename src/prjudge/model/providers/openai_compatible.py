@@ -1,7 +1,7 @@
-"""Any server of OpenAI's Chat Completions API: OpenAI's own, Gemini's, a gateway or a local one."""
+"""OpenAI itself, and any server of its Chat Completions API: Gemini's, a gateway or a local one."""
 
-import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import openai
@@ -12,11 +12,13 @@ import openai.resources.chat
 from prjudge.context.toolbox import Tool
 from prjudge.model.meter import Meter
 from prjudge.model.prices import Tokens
-from prjudge.model.provider import Choice, ModelError, Question
+from prjudge.model.provider import Choice, ModelError, Question, Rejected
 from prjudge.model.providers import http
 from prjudge.model.providers.conversation import Call, Result, converse, count, ended_early
+from prjudge.model.providers.openai_responses import Responses
 from prjudge.model.providers.program import instructions_with_schema
 
+HOSTED = "api.openai.com"
 # No server cuts a prompt to fewer tokens than this.
 SMALLEST_WINDOW = 2_000
 # A prompt that was cut fills its window, or half of it, but for a few tokens that the server keeps.
@@ -28,11 +30,18 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
     with openai.OpenAI(
         # The SDK insists on a key, which a local server ignores.
         api_key=http.key(choice, "OPENAI_API_KEY") or "none",
-        base_url=http.address(choice) or "https://api.openai.com/v1",
+        base_url=http.address(choice) or f"https://{HOSTED}/v1",
         **http.client_options(openai),
     ) as client:
         meter.on_stop(client.close)
-        return converse(lambda tools: Chat(client, choice, question, tools), question, meter)
+        if not f".{client.base_url.host}".endswith(f".{HOSTED}"):
+            try:
+                return converse(partial(Chat, client, choice, question), question, meter)
+            except Rejected as error:
+                # A gateway passes on OpenAI's own advice.
+                if "/responses" not in str(error):
+                    raise
+        return converse(partial(Responses, client, choice, question), question, meter)
 
 
 class Chat:
@@ -86,7 +95,7 @@ class Chat:
             # It may carry a signature of the model's thinking, which must go back unchanged.
             self._messages.append({key: value for key, value in message.items() if value is not None})
             return [
-                Call(call["id"], call["function"]["name"], _arguments(call["function"]["arguments"]))
+                Call.from_json(call["id"], call["function"]["name"], call["function"]["arguments"])
                 for call in message["tool_calls"]
             ]
         return "".join([message["content"] or ""])
@@ -102,10 +111,3 @@ class Chat:
 
     def add_results(self, results: Sequence[Result]) -> None:
         self._messages += [{"role": "tool", "tool_call_id": one.id, "content": one.text} for one in results]
-
-
-def _arguments(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return None

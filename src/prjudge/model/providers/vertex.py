@@ -8,11 +8,12 @@ from google.auth.credentials import with_scopes_if_required
 from google.auth.exceptions import GoogleAuthError
 
 from prjudge.model.meter import Meter
-from prjudge.model.provider import Choice, ModelError, NeedsSignIn, Question
+from prjudge.model.provider import Choice, ModelError, NeedsSignIn, Question, Rejected
 from prjudge.model.providers import http
 from prjudge.model.providers.claude import answer_through
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+_FEATURES = "constraints/vertexai.allowedPartnerModelFeatures"
 _HOSTS = {
     "global": "aiplatform.googleapis.com",
     "us": "aiplatform.us.rep.googleapis.com",
@@ -36,6 +37,13 @@ def answer(choice: Choice, question: Question, meter: Meter) -> str:
             **http.client_options(anthropic),
         )
         return answer_through(client, choice, question, meter)
+    except Rejected as error:
+        if "allowedPartnerModelFeatures" not in str(error):
+            raise
+        feature = f"publishers/anthropic/models/{choice.name.partition('@')[0]}:structured_outputs"
+        raise Rejected(
+            f"the organisation's policy forbids structured output on Vertex: allow {feature} in {_FEATURES}"
+        ) from None
     except GoogleAuthError as error:
         raise NeedsSignIn(
             f"Google gave no credentials ({error.args[0]}): check GOOGLE_APPLICATION_CREDENTIALS"
