@@ -64,19 +64,22 @@ def parse(lines: Iterable[str], path: str, convert: Callable[[Json], T]) -> Iter
 
 def field(record: Mapping[str, Any], name: str, kind: type[T]) -> T | None:
     """None if it is absent or null."""
-    value = record.get(name)
-    # A table library writes 3 as 3.0 once its column has a gap.
+    value: Any = record.get(name)
+    if value is None or type(value) is kind:
+        return value
+    # A table library writes 3 as 3.0 once its column has a gap, and a record not yet written has tuples.
     if kind is int and type(value) is float and value.is_integer():
-        value = int(value)
-    if value is None or type(value) is kind or (kind is float and type(value) is int):
-        return cast("T | None", value)
+        return cast("T", int(value))
+    if (kind, type(value)) in ((float, int), (list, tuple)):
+        return cast("T", value)
     raise ValueError(f"{name} must be {_WORDS[kind]}, not {json.dumps(value)[:60]}")
 
 
 def items(record: Mapping[str, Any], name: str, kind: type[T]) -> list[T]:
     values = field(record, name, list) or []
-    if any(type(value) is not kind for value in values):
-        raise ValueError(f"each of {name} must be {_WORDS[kind]}")
+    for value in values:
+        if type(value) is not kind:
+            raise ValueError(f"each of {name} must be {_WORDS[kind]}")
     return values
 
 

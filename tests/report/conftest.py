@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from prjudge.cli import main
+
 
 @pytest.fixture
 def write(tmp_path):
@@ -12,3 +14,15 @@ def write(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def report(write, capsys):
+    """The terminal's text, with each run of white space as one space."""
+
+    def report(records, *arguments, code=0):
+        assert main(["report", str(write("in.jsonl", records)), *map(str, arguments)]) == code
+        printed = capsys.readouterr()
+        return " ".join((printed.err if code else printed.out).split())
+
+    return report

@@ -39,10 +39,11 @@ def test_records(compare):
     ]
     text = compare(first, second)
     for expected in (
-        "all changes 2 of 4 50.0%",
+        # The three that reached both models stand for four.
+        f"all changes 2 of 4 {(1 + 4 / 3) / 5:.1%}",
         "those that both gave to a model 1 of 3 33.3%",
         "Agreement is not quality",
-        "approved 2 (50.0%) 2 (50.0%) known defects approved 1 of 1 0 of 1",
+        "approved about 3 (53.3%) about 3 (53.3%) known defects approved 1 of 1 0 of 1",
         "cost $0.25 $0.00",
         "1 only in A, and 0 only in B",
         "1 change that A or B did not judge",

@@ -5,43 +5,9 @@ import re
 import pytest
 
 from prjudge.cli import main
-from support.browser import open_page
-from support.hostile import PIECES, SECRET
-from support.models import answer, risk
-from support.records import record
-
-SUBJECT = "=cmd|'/c calc'!A1 </script><img src=x onerror=alert(1)> $style " + "".join(PIECES)
-
-
-@pytest.fixture
-def report(write, capsys):
-    """The terminal's text, with each run of white space as one space."""
-
-    def report(records, *arguments, code=0):
-        assert main(["report", str(write("in.jsonl", records)), *map(str, arguments)]) == code
-        printed = capsys.readouterr()
-        return " ".join((printed.err if code else printed.out).split())
-
-    return report
-
-
-def many(count, *arguments, **fields):
-    return [record(*arguments, **fields) for _ in range(count)]
-
-
-def labelled():
-    """100 changes of 10 lines, 25 of them defects."""
-    sure, doubtful = answer(business_logic_changed=True), answer(defect_probability=0.3)
-    return [
-        *many(40, sure, defect=False, lines=10, paths=["shop/cart/a.py", "web/package.json"]),
-        *many(2, sure, defect=True, lines=10, paths=["shop/cart/b.py", "shop/cart/c.py"]),
-        *many(10, doubtful, defect=False, lines=10),
-        *many(10, doubtful, defect=True, lines=10),
-        *many(10, answer(risks=[risk()], defect_probability=0.4), defect=True, lines=10),
-        *many(20, rule="protected-path", path="auth/a.py", defect=False, lines=10, paths=["auth/a.py"]),
-        *many(3, rule="protected-path", path="auth/a.py", defect=True, lines=10),
-        *many(5, defect=False, lines=10),
-    ]
+from support.hostile import SECRET
+from support.models import answer
+from support.records import hostile, labelled, many, record
 
 
 @pytest.mark.parametrize(
@@ -54,7 +20,8 @@ def labelled():
         "defect probability ≤ 0.2 47.0% 2 of 25 4.3% defect probability ≤ 0.3 67.0% 12 of 25",
         "size only: ≤ 20 lines 77.0% 22 of 25",
         "no warning 50 of 50 12 of 22",
-        "strict 10 of 50 10 of 22 default 40 of 50 2 of 22",
+        "strict policy's thresholds 10 of 50 10 of 22 the default policy's thresholds 40 of 50 2 of 22",
+        "Approved, and later found defective (2)",
         f"defect probability {(2 * 20 + 10 * 45 + 10 * 50) / (22 * 50):.2f}",
         "protected-path 23 23 3 auth/a.py",
         "auth/ 23 3 protected-path",
@@ -88,7 +55,7 @@ def test_recent_and_unjudged_changes_count_in_no_rate(report):
     extra = [
         *many(9, answer(), defect=True, settled=False),
         *many(9, answer(), defect=None),
-        *many(9, rule="missing-runs", defect=True),
+        *many(9, rule="missing-runs", defect=True, setup={"findings": "of another policy"}),
     ]
     text = report(labelled() + extra)
     assert "all sizes, approved 2 of 47" in text
@@ -125,6 +92,35 @@ def test_the_month_s_bill(report):
     assert f"A month's projected bill ${1.5 / 10 * 365.25 / 12:.2f}" in text
     records[0]["usage"] = usage | {"cost_usd": None}
     assert "A month's projected bill not known" in report(records)
+
+
+def test_each_repository_has_its_row_and_its_own_month(write, capsys, tmp_path):
+    def year(name, folder, start):
+        usage = {"input_tokens": 1000, "output_tokens": 10, "cost_usd": 0.5}
+        about = {"usage": usage, "repository": name, "paths": [f"{folder}/a.py"]}
+        days = (f"{start}-01-01", f"{start}-01-11")
+        return write(f"{folder}{start}.jsonl", [record(answer(), date=day, **about) for day in days])
+
+    # Two clones are in folders of one name, and one repository comes in two files.
+    files = [
+        year("repo", "cart", 2020),
+        year("repo", "mail", 2026),
+        year("shop", "a", 2024),
+        year("shop", "a", 2025),
+    ]
+    assert main(["report", *map(str, files), "--csv", str(tmp_path / "r.csv")]) == 0
+    text, month = " ".join(capsys.readouterr().out.split()), 365.25 / 12
+    for file in files[:2]:
+        assert f"repo ({file}) 2 0.0% 100.0% ${month / 10:.2f}" in text
+    assert f"shop 4 0.0% 100.0% ${2 * month / 376:.2f}" in text
+    assert f"projected bill ${2 * month / 10 + 2 * month / 376:.2f}" in text
+    with open(tmp_path / "r.csv", encoding="utf-8-sig", newline="") as file:
+        assert [row["repository"] for row in csv.DictReader(file)][3:5] == [f"repo ({files[1]})", "shop"]
+
+
+def test_sixty_repositories_have_sixty_rows(report):
+    text = report([record(answer(), repository=f"acme/r{number}") for number in range(60)])
+    assert all(f"acme/r{number} 1 0.0% 100.0%" in text for number in range(60))
 
 
 def test_with_no_model_nothing_says_approved(report, tmp_path):
@@ -164,10 +160,6 @@ def test_the_records_are_never_written_over(report, tmp_path):
     assert json.loads((tmp_path / "in.jsonl").read_text())["verdict"] == "approve"
 
 
-def hostile():
-    return record(rule=SUBJECT, path=f"{SUBJECT}/a", subject=SUBJECT, repository=SUBJECT, date="2026-01-01")
-
-
 def test_hostile_text_stays_text_in_the_terminal_and_in_csv(report, tmp_path):
     text = report([hostile(), record(answer())], "--csv", tmp_path / "r.csv")
     assert not re.search(f"[\x1b\x9b\u202e]|{SECRET}|##\\[", text)
@@ -176,30 +168,3 @@ def test_hostile_text_stays_text_in_the_terminal_and_in_csv(report, tmp_path):
     assert first["subject"].startswith("'=cmd|")
     assert not any(cell.startswith(("=", "+", "-", "@")) or SECRET in cell for cell in first.values())
     assert (second["verdict"], second["confidence"]) == ("approve", "0.97")
-
-
-def test_the_page_in_a_browser(report, tmp_path):
-    path = tmp_path / "r.html"
-    report([*labelled(), hostile() | {"pull_request": "javascript:alert(1)"}], "--html", path)
-    assert SECRET not in path.read_text()
-    events = []
-    with open_page() as page:
-        for kind in ("console", "pageerror", "dialog", "request"):
-            page.on(kind, lambda event: events.append(getattr(event, "url", event)))
-        page.goto(path.as_uri())
-        page.locator("#rows summary").first.click()
-        assert page.locator("#rows bdi").first.inner_text().startswith(SUBJECT[:60])
-        assert page.locator("img, a").count() == 0
-        assert page.locator("svg .curve.pass").count() == 1
-        for width in (1280, 360):
-            page.set_viewport_size({"width": width, "height": 800})
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-
-        page.click("#next")
-        assert page.inner_text("#count") == "26 to 50 of 101"
-        page.select_option("[name=outcome]", "defect")
-        page.select_option("[name=stage]", "pass")
-        assert page.inner_text("#count") == "1 to 2 of 2"
-        page.fill("[name=text]", "no/such/path")
-        assert page.inner_text("#count") == "No change matches"
-    assert events == [path.as_uri()]

@@ -19,6 +19,8 @@ class StoredRuns(NamedTuple):
     changes: list[Named]
     # The depth is "auto" wherever the runs came from asking at both.
     examinations: dict[Key, Examination]
+    # Those that a cap left out.
+    skipped: set[Key]
 
     def of(self, change: Selected, depth: Depth | None) -> Examination:
         found = self.examinations.get(change.key) or self.examinations.get(change.written, _NO_RUNS)
@@ -30,7 +32,7 @@ class StoredRuns(NamedTuple):
 
 
 def read_findings(path: str) -> StoredRuns:
-    found = StoredRuns([], {})
+    found = StoredRuns([], {}, set())
 
     def keep(line: Json) -> None:
         # A line may be one answer of the model with its base, head and depth.
@@ -39,6 +41,8 @@ def read_findings(path: str) -> StoredRuns:
         if not all(entry.key):
             return
         found.changes.append(Named(*entry.key, Outcome.given(entry.defect, entry.settled, entry.evidence)))
+        if entry.skipped:
+            found.skipped.add(entry.key)
         if entry.runs:
             model, prompt = (field(line, name, str) or "" for name in ("model", "prompt_hash"))
             runs = tuple(run._replace(depth=run.depth or "quick") for run in entry.runs)

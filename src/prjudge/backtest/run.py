@@ -75,6 +75,8 @@ def run_backtest(repository: LocalRepository, backtest: Backtest) -> list[Json]:
                     backtest,
                     lambda change: Task(change, findings.of(change, job.settings.depth)),
                 )
+                for key in findings.skipped.intersection(store.records):
+                    store.records[key]["skipped"] = to_entry(store.records[key]).stage == "unjudged"
             else:
                 _free_pass(pool, store, backtest, Task)
         _label(repository, backtest, store)

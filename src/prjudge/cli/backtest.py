@@ -2,6 +2,7 @@
 again with the same --out to resume."""
 
 import os
+import re
 import shlex
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Mapping
@@ -130,9 +131,8 @@ def _prepare(options: Namespace, environ: Mapping[str, str], repository: LocalRe
     if not (findings or settings.disabled or settings.model(policy)):
         tell(f"no model is set up, so only the machine gates run: {settings.how_to_set_up(policy)}")
     flags = {flag: getattr(settings, flag) for flag in _MODEL_FLAGS}
-    name = os.path.basename(repository.path.removesuffix("/.git")).removesuffix(".git")
     return Backtest(
-        Job(repository.path, name, dict(environ), policy, options.out, flags),
+        Job(repository.path, _name(repository), dict(environ), policy, options.out, flags),
         select(repository, named),
         steps=() if options.no_labels else steps,
         findings=findings,
@@ -154,6 +154,14 @@ def _check(options: Namespace) -> None:
         raise PrjudgeError("--settled picks changes from the branch: give either it or --changes")
     if options.findings and (options.model_command or options.provider or options.model):
         raise PrjudgeError("--findings asks no model: leave out the flags that choose one")
+
+
+def _name(repository: LocalRepository) -> str:
+    """OWNER/NAME by the remote, as `collect` has it, or else the folder's name."""
+    remote = repository.ask("config", "--get", "remote.origin.url", ok=(0, 1))
+    if ":" in remote and (found := re.search(r"[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", remote)):
+        return found[1]
+    return os.path.basename(repository.path.removesuffix("/.git")).removesuffix(".git")
 
 
 def _default_branch(repository: LocalRepository) -> str:

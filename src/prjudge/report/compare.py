@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from prjudge.errors import PrjudgeError
 from prjudge.report.document import Document, Section, Table, counted, dollars, percent
 from prjudge.report.entries import Entry, Key
-from prjudge.report.sample import MIN_DEFECTS, Sample
+from prjudge.report.sample import MIN_DEFECTS, Sample, amount, weight
 from prjudge.report.stats import Rate
 from prjudge.verdict import Usage
 
@@ -16,6 +16,7 @@ NOT_QUALITY = (
     "changes where they differ."
 )
 _MOST_REASONS = 3
+Pair = tuple[Entry, Entry]
 
 
 def shared_keys(first: Collection[Key], second: Collection[Key]) -> tuple[list[Key], list[str]]:
@@ -49,9 +50,12 @@ def compare_records(names: Sequence[str], first: Sequence[Entry], second: Sequen
     shared, caveats = shared_keys(*by_key)
     # A failure is no opinion, so it neither agrees nor differs.
     answered = {entry.key for entry in whole[0].judged} & {entry.key for entry in whole[1].judged}
-    pairs = [_with_label(by_key[0][key], by_key[1][key]) for key in shared if key in answered]
+    everything = [_with_label(by_key[0][key], by_key[1][key]) for key in shared]
+    pairs = _weighted(everything, answered)
     if len(pairs) < len(shared):
         caveats.append(f"Left out: {counted(len(shared) - len(pairs), 'change')} that A or B did not judge.")
+    if any(first.weight != 1 for first, _ in pairs):
+        caveats.append("Shares are estimates: changes that were judged stand for those that a cap left out.")
     if whole[0].with_model != whole[1].with_model:
         caveats.append("One side asked no model, so for it a change passes once the gates let it through.")
     with_model = whole[0].with_model and whole[1].with_model
@@ -71,22 +75,36 @@ def compare_records(names: Sequence[str], first: Sequence[Entry], second: Sequen
     return Document("prjudge compare", "; ".join(sides).replace(" ()", ""), caveats, sections)
 
 
-def _with_label(first: Entry, second: Entry) -> tuple[Entry, Entry]:
+def _weighted(pairs: Sequence[Pair], answered: Collection[Key]) -> list[Pair]:
+    """The answered pairs. Each shares the weight of the skipped ones that reach the same sides' models."""
+
+    def kind(pair: Pair) -> tuple[object, ...]:
+        return pair[0].repository, *(bool(entry.runs or entry.skipped) for entry in pair)
+
+    kept = [pair for pair in pairs if pair[0].key in answered]
+    drawn = Counter(map(kind, kept))
+    skipped = Counter(kind(pair) for pair in pairs if pair[0].skipped or pair[1].skipped)
+    weights = (1 + skipped[kind(pair)] / drawn[kind(pair)] for pair in kept)
+    return [
+        (a._replace(weight=each), b._replace(weight=each)) for (a, b), each in zip(kept, weights, strict=True)
+    ]
+
+
+def _with_label(first: Entry, second: Entry) -> Pair:
     """An outcome belongs to the change, so both sides get the better-informed label."""
     known = max(first, second, key=lambda entry: (entry.defect is True, entry.rated))
     defect, settled = known.defect, first.rated or second.rated
     return first._replace(defect=defect, settled=settled), second._replace(defect=defect, settled=settled)
 
 
-def _agreement(pairs: Sequence[tuple[Entry, Entry]], word: str) -> Section:
-    def row(name: str, among: Sequence[tuple[Entry, Entry]]) -> list[tuple[str, ...]]:
-        rate = Rate.of(first.stopped == second.stopped for first, second in among)
-        if not rate.total:
+def _agreement(pairs: Sequence[Pair], word: str) -> Section:
+    def row(name: str, among: Sequence[Pair]) -> list[tuple[str, ...]]:
+        if not among:
             return []
-        value, low, high = rate.interval()
-        return [
-            (name, f"{rate.hits:,} of {rate.total:,}", percent(value), f"{percent(low)} to {percent(high)}")
-        ]
+        same = [(first.stopped == second.stopped, first.weight) for first, second in among]
+        value, low, high = Rate.weighted(same).interval()
+        count = f"{sum(agrees for agrees, _ in same):,} of {len(same):,}"
+        return [(name, count, percent(value), f"{percent(low)} to {percent(high)}")]
 
     # The gates always agree with themselves, which flatters the whole.
     asked = [pair for pair in pairs if pair[0].runs and pair[1].runs]
@@ -103,16 +121,16 @@ def _agreement(pairs: Sequence[tuple[Entry, Entry]], word: str) -> Section:
     return Section("Agreement", [*tables, NOT_QUALITY])
 
 
-def _totals(pairs: Sequence[tuple[Entry, Entry]], word: str) -> Section:
+def _totals(pairs: Sequence[Pair], word: str) -> Section:
     sides = [[pair[side] for pair in pairs] for side in (0, 1)]
     defects = sum(bool(entry.defect) for entry in sides[0])
 
     passed = [[entry for entry in side if not entry.stopped] for side in sides]
     rows = [
-        (word, *(f"{len(side):,} ({percent(len(side), len(pairs))})" for side in passed)),
+        (word, *(f"{amount(side)} ({percent(weight(side), weight(sides[0]))})" for side in passed)),
         (
             f"known defects {word}",
-            *(f"{Rate.of(e.defect for e in side).hits:,} of {defects:,}" for side in passed),
+            *(f"{sum(bool(each.defect) for each in side):,} of {defects:,}" for side in passed),
         ),
         *spending((entry.usage for entry in side) for side in sides),
     ]
@@ -127,7 +145,7 @@ def _totals(pairs: Sequence[tuple[Entry, Entry]], word: str) -> Section:
     return Section("Side by side", blocks)
 
 
-def _difference(pair: tuple[Entry, Entry], samples: Sequence[Sample]) -> list[tuple[str, str]]:
+def _difference(pair: Pair, samples: Sequence[Sample]) -> list[tuple[str, str]]:
     label = "[known defect] " if pair[0].defect else ""
     rows = [(pair[0].head[:12], label + (pair[0].subject or pair[1].subject))]
     for side, entry, sample in zip("AB", pair, samples, strict=True):

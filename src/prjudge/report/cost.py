@@ -1,34 +1,62 @@
-"""What the model cost or would cost, and how long judgements took."""
+"""What the model cost or would cost, in all and in each repository, and how long judgements took."""
 
 from collections.abc import Sequence
 from statistics import median
 
 from prjudge.report.document import Section, Table, dollars, percent
-from prjudge.report.sample import Sample
+from prjudge.report.entries import Entry
+from prjudge.report.sample import Sample, amount, defective, weight
 from prjudge.verdict import Usage
 
 _MONTH_DAYS = 365.25 / 12
 # A shorter span says little about a month.
 _MIN_DAYS = 7
+_NOTHING = Usage()
 
 
-def _usages(sample: Sample) -> list[Usage]:
-    """Of each change that a model was asked about; with no model, the estimates."""
+def _usages(sample: Sample) -> list[tuple[Usage, float]]:
+    """Of each change that a model was asked about, with its weight. With no model, the estimates."""
     if sample.with_model:
-        return [entry.usage for entry in sample.entries if entry.usage != Usage()]
-    return [entry.estimate for entry in sample.entries if entry.estimate]
+        return [(entry.usage, entry.weight) for entry in sample.entries if entry.usage != _NOTHING]
+    return [(entry.estimate, 1) for entry in sample.entries if entry.estimate]
 
 
-def _monthly_questions(sample: Sample) -> float | None:
-    if sample.days < _MIN_DAYS:
-        return None
-    return sum(entry.route in ("model", "inert") for entry in sample.entries) * _MONTH_DAYS / sample.days
+def _dated(sample: Sample) -> list[Sample]:
+    """A month is projected for each repository by itself, since their records cover different times."""
+    return [own for own in sample.repositories.values() if own.days >= _MIN_DAYS]
 
 
 def monthly_bill(sample: Sample) -> float | None:
-    usages, questions = _usages(sample), _monthly_questions(sample)
-    cost = Usage.total(usages).cost_usd
-    return cost / len(usages) * questions if usages and questions and cost is not None else None
+    costs = [(usage.cost_usd, count / own.days) for own in _dated(sample) for usage, count in _usages(own)]
+    if not costs or any(cost is None for cost, _ in costs):
+        return None
+    return sum((cost or 0) * daily for cost, daily in costs) * _MONTH_DAYS
+
+
+def _reaches_model(entry: Entry) -> bool:
+    return entry.route == "model" or bool(entry.runs or entry.estimate)
+
+
+def by_repository(sample: Sample) -> Section | None:
+    if len(sample.repositories) < 2:
+        return None
+
+    def row(name: str, own: Sample) -> tuple[str, ...]:
+        total = len(own.records)
+        return (
+            name or "(not named)",
+            f"{total:,}",
+            percent(len(own.stages.get("gates", ())), total),
+            own.share_text(own.passed) if own.with_model else "-",
+            f"{len(defective(own.records)):,}" if own.rated else "-",
+            dollars(monthly_bill(own)),
+        )
+
+    head = ("Repository", "Changes", "Stopped by a gate", "Approved", "Known defects", "A month")
+    rows = [row(name, own) for name, own in sample.repositories.items()]
+    kept = [column for column in range(len(head)) if any(each[column] != "-" for each in rows)]
+    cells = [[each[column] for column in kept] for each in (head, *rows)]
+    return Section("Repositories", [Table(cells[0], cells[1:], whole=True)])
 
 
 def looks(sample: Sample) -> Section | None:
@@ -36,10 +64,10 @@ def looks(sample: Sample) -> Section | None:
     for look in ("first", "close"):
         if group := [entry for entry in asked if entry.look == look]:
             costs = [entry.usage.cost_usd for entry in group if entry.usage.cost_usd is not None]
-            approved = percent(sum(not entry.stopped for entry in group), len(group))
+            approved = percent(weight(entry for entry in group if not entry.stopped), weight(group))
             cost = dollars(median(costs) if costs else None)
             rows.append(
-                (f"the {look} look", f"{len(group):,}", percent(len(group), len(asked)), approved, cost)
+                (f"the {look} look", amount(group), percent(weight(group), weight(asked)), approved, cost)
             )
     lead = (
         "The first look reads the diff alone. The close look also reads the code around it, and costs more."
@@ -49,7 +77,13 @@ def looks(sample: Sample) -> Section | None:
 
 
 def cost_and_time(sample: Sample) -> Section | None:
-    usages, rows = _usages(sample), []
+    usages, dated, rows = [usage for usage, _ in _usages(sample)], _dated(sample), []
+    # A first look that the cap allowed no close one for was paid all the same.
+    usages += [
+        entry.usage
+        for entry in sample.records
+        if entry.skipped and entry.runs and entry.repository in sample.draws
+    ]
     total, kind = Usage.total(usages), "" if sample.with_model else ", estimated"
     if usages:
         each = None if total.cost_usd is None else total.cost_usd / len(usages)
@@ -59,13 +93,11 @@ def cost_and_time(sample: Sample) -> Section | None:
             (f"Model cost in all{kind}", dollars(total.cost_usd)),
             (f"For each change that reaches the model{kind}", dollars(each)),
         ]
-    if questions := _monthly_questions(sample):
-        rows.append(("Changes that reach the model in a month", f"{questions:,.0f}"))
+    if daily := sum(sum(map(_reaches_model, own.records)) / own.days for own in dated):
+        rows.append(("Changes that reach the model in a month", f"{daily * _MONTH_DAYS:,.0f}"))
     bill = monthly_bill(sample)
     if usages:
-        rows.append(
-            ("A month's projected bill", dollars(bill) if questions else "needs a week of dated records")
-        )
+        rows.append(("A month's projected bill", dollars(bill) if dated else "needs a week of dated records"))
     without = [entry.seconds for entry in sample.entries if entry.seconds is not None and not entry.runs]
     asked = [
         max(entry.seconds or 0, *(run.seconds or 0 for run in entry.runs))
@@ -77,9 +109,10 @@ def cost_and_time(sample: Sample) -> Section | None:
             rows.append((f"Time {name} the model: median and 95th percentile", _spread(seconds)))
     blocks: list[str | Table] = [Table(("Measure", "Value"), rows)]
     if bill:
-        blocks.append(
-            "The projection counts one judgement a change. Each push that alters a change is judged again."
-        )
+        note = "The projection counts one judgement a change. Each push that alters a change is judged again."
+        if short := len(sample.repositories) - len(dated):
+            note += f" It leaves out {short:,} of the repositories, with under a week of dated records."
+        blocks.append(note)
     return Section("Cost and time", blocks) if rows else None
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from prjudge.render import escape
@@ -24,6 +24,20 @@ class Table(NamedTuple):
     marks: Sequence[Mark | None] = ()
     # The columns of words. The others are figures, set to the right.
     words: tuple[int, ...] = (0,)
+    # Every row is shown, however many there are.
+    whole: bool = False
+
+
+class Card(NamedTuple):
+    title: str
+    text: str
+    policy_lines: Sequence[str]
+    # Those that show its changes in the page's table.
+    filters: Mapping[str, str]
+
+
+class Cards(NamedTuple):
+    cards: Sequence[Card]
 
 
 class Series(NamedTuple):
@@ -42,7 +56,7 @@ class Chart(NamedTuple):
 class Section(NamedTuple):
     title: str
     # A string is a paragraph. Only the page shows a chart, so a table carries its figures.
-    blocks: Sequence[str | Table | Chart]
+    blocks: Sequence[str | Table | Chart | Cards]
 
 
 class Tile(NamedTuple):
@@ -78,16 +92,28 @@ def to_text(document: Document, most_rows: int | None = None) -> str:
         lines += _wrap(f"note: {caveat}", "")
     for section in document.sections:
         lines += ["", section.title]
-        blocks = [block for block in section.blocks if not isinstance(block, Chart)]
-        for block in blocks:
-            lines += _table(block, most_rows) if isinstance(block, Table) else _wrap(block, "  ")
-            lines.append("")
+        for block in section.blocks:
+            if isinstance(block, Table):
+                lines += [*_table(block, None if block.whole else most_rows), ""]
+            elif isinstance(block, Cards):
+                lines += [line for card in block.cards for line in _card(card)]
+            elif isinstance(block, str):
+                lines += [*_wrap(block, "  "), ""]
         lines.pop()
     return "\n".join(escape.line(line).rstrip() for line in lines)
 
 
 def _wrap(text: str, indent: str) -> list[str]:
     return textwrap.wrap(text, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _card(card: Card) -> list[str]:
+    return [
+        f"  {card.title}",
+        *_wrap(card.text, "    "),
+        *(f"      {line}" for line in card.policy_lines),
+        "",
+    ]
 
 
 def _table(table: Table, most_rows: int | None) -> Iterator[str]:

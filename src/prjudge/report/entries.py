@@ -1,6 +1,7 @@
 """A stored record, checked and reduced to what a report or a comparison reads."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple, get_args
@@ -19,6 +20,13 @@ _LOOKS = ("quick", "thorough")
 Key = tuple[str, str]
 # An outcome is settled once so much later history was there to look at.
 WINDOW_DAYS = 180
+_EVIDENCE_WORDS = {
+    "revert": "reverted",
+    "explicit": "named as a cause",
+    "szz": "its lines needed a fix",
+    "given": "labelled in the list of changes",
+}
+_SHARED_PATHS = 0.1
 
 
 class StoredReason(NamedTuple):
@@ -35,6 +43,20 @@ class Evidence(NamedTuple):
     subject: str
     path: str | None = None
 
+    def __str__(self) -> str:
+        words = _EVIDENCE_WORDS.get(self.kind, self.kind)
+        return f"{words}: {self.commit[:10]} {self.subject}".rstrip().removesuffix(":")
+
+
+class Cause(NamedTuple):
+    """A rule, with the area that it speaks for, if any."""
+
+    rule: str
+    area: str
+
+    def __str__(self) -> str:
+        return f"{self.rule} ({self.area})" if self.area else self.rule
+
 
 class Entry(NamedTuple):
     base: str
@@ -44,6 +66,7 @@ class Entry(NamedTuple):
     layer: str
     stage: Stage
     reasons: tuple[StoredReason, ...]
+    causes: tuple[Cause, ...]
     runs: tuple[Run, ...]
     bar: Bar | None
     # What its runs cost, whichever judgement paid for them.
@@ -66,6 +89,10 @@ class Entry(NamedTuple):
     evidence: tuple[Evidence, ...]
     # Of a live record that went to a person: whether it was merged with no comment or further change.
     untouched: bool | None
+    # A cap left it out by chance, so the changes that were asked about can stand for it.
+    skipped: bool
+    # How many changes it stands for.
+    weight: float = 1
 
     @property
     def key(self) -> Key:
@@ -74,6 +101,11 @@ class Entry(NamedTuple):
     @property
     def rules(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(reason.rule for reason in self.reasons))
+
+    @property
+    def drawn(self) -> bool:
+        """Whether it is among those that the model was asked about, and that no cap cut off."""
+        return bool(self.runs) and not self.skipped
 
     @property
     def answers(self) -> list[Findings]:
@@ -99,13 +131,43 @@ class Entry(NamedTuple):
 
 def load(paths: Iterable[str]) -> tuple[list[Entry], int]:
     """The last record of each change, and how many earlier ones those replaced."""
-    found = []
+    found: list[Entry] = []
+    # For each folder's name: what its repositories are called here, and the commits and paths of each.
+    namesakes: dict[str, dict[str, tuple[set[str], set[str]]]] = defaultdict(dict)
+    files = []
     for path in paths:
         if not (own := list(jsonl.read(path, to_entry))):
             raise PrjudgeError(f"{path} holds no records: write some with `prjudge backtest`")
-        found += own
+        files.append((own, _repositories(path, own, namesakes)))
+    for own, names in files:
+        renamed = {name: longer for name, longer in names.items() if len(namesakes[name]) > 1}
+        for entry in own:
+            longer = renamed.get(entry.repository)
+            found.append(entry._replace(repository=longer) if longer else entry)
     last = {entry.key if entry.head else index: entry for index, entry in enumerate(found)}
     return list(last.values()), len(found) - len(last)
+
+
+def _repositories(
+    path: str, entries: list[Entry], namesakes: dict[str, dict[str, tuple[set[str], set[str]]]]
+) -> dict[str, str]:
+    """A longer name for each that goes by a folder's, since clones of two may have the same.
+
+    Two files tell of one repository if they share a commit, or a fair part of their paths.
+    """
+    names = {}
+    for name in {entry.repository for entry in entries if entry.repository and "/" not in entry.repository}:
+        own = [entry for entry in entries if entry.repository == name]
+        commits = {commit for entry in own for commit in entry.key}
+        paths = {each for entry in own for each in entry.paths}
+        alike = (
+            longer
+            for longer, (their_commits, theirs) in namesakes[name].items()
+            if commits & their_commits or len(paths & theirs) >= _SHARED_PATHS * min(len(paths), len(theirs))
+        )
+        names[name] = next(alike, f"{name} ({path})")
+        namesakes[name].setdefault(names[name], (commits, paths))
+    return names
 
 
 def to_entry(record: Json) -> Entry:
@@ -131,14 +193,18 @@ def to_entry(record: Json) -> Entry:
     of_runs = Usage.total(run.usage for run in runs) if runs else Usage()
     estimate, setup = field(record, "estimate", dict), field(record, "setup", dict) or {}
     model = (_text(source, name) for source in [record if runs else setup] for name in ("model", "depth"))
+    stage, skipped = _stage(record, rules), field(record, "skipped", bool)
+    if skipped is None:
+        skipped = not setup.get("findings")
     return Entry(
         base=_text(record, "base"),
         head=_text(record, "head"),
         verdict=record["verdict"],
         route=_one_of(record, "route", _ROUTES),
         layer=_one_of(record, "layer", _LAYERS),
-        stage=_stage(record, rules),
+        stage=stage,
         reasons=reasons,
+        causes=tuple(dict.fromkeys(Cause(reason.rule, reason.area) for reason in reasons)),
         runs=runs,
         bar=_bar(field(record, "thresholds", dict)),
         usage=of_runs if of_runs != Usage() else usage_of(field(record, "usage", dict) or {}),
@@ -159,6 +225,7 @@ def to_entry(record: Json) -> Entry:
         settled=field(record, "settled", bool) is not False,
         evidence=_evidence(record),
         untouched=field(record, "untouched", bool),
+        skipped=skipped and stage == "unjudged",
     )
 
 
@@ -252,6 +319,8 @@ def _bar(stored: Json | None) -> Bar | None:
         field(stored, "confidence", float) or 0,
         field(stored, "defect_probability", float),
         bool(field(stored, "business_logic_must_stay", bool)),
+        tuple(items(stored, "critical_areas", str)),
+        field(stored, "author_owns_all", bool) is not False,
     )
 
 

@@ -9,7 +9,7 @@ from prjudge.report.sample import Sample
 
 
 def to_csv(sample: Sample) -> str:
-    rows = [_row(entry, sample) for entry in sample.entries]
+    rows = [_row(entry, sample) for entry in sample.records]
     # The BOM tells a spreadsheet that the file is UTF-8.
     text = io.StringIO()
     text.write("\ufeff")
@@ -27,6 +27,10 @@ def _cell(value: object) -> object:
 
 def _row(entry: Entry, sample: Sample) -> dict[str, object]:
     answers = [] if entry.stage == "error" else entry.answers
+    draw = sample.draws.get(entry.repository)
+    weight: float = 1
+    if draw and (entry.runs or entry.skipped):
+        weight = round(draw.among / draw.drawn, 4) if entry.drawn else 0
     return {
         "head": entry.head,
         "base": entry.base,
@@ -50,4 +54,7 @@ def _row(entry: Entry, sample: Sample) -> dict[str, object]:
         "pull_request": entry.url,
         "untouched": entry.untouched,
         "look": entry.look,
+        "repository": entry.repository,
+        "areas": " ".join(cause.area for cause in entry.causes if cause.area),
+        "weight": weight,
     }

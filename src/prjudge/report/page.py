@@ -4,21 +4,26 @@ import base64
 import hashlib
 import html
 import json
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from string import Template
+from urllib.parse import urlencode
 
 from prjudge import __version__
 from prjudge.render import escape
 from prjudge.report.chart import to_svg
-from prjudge.report.document import Chart, Document, Mark, Section, Table
-from prjudge.report.entries import Entry
+from prjudge.report.document import Card, Cards, Chart, Document, Mark, Section, Table
+from prjudge.report.entries import Cause, Entry
 from prjudge.report.sample import Sample
 
 # The table of changes holds the rest.
 MOST_ROWS = 40
-MOST_DETAILS = 8
+# Of one rule, of the answers and of the evidence.
+MOST_DETAILS = 4
+_LOOK_WORDS = {"quick": "first look: ", "thorough": "close look: "}
 
 
 def to_html(document: Document, sample: Sample) -> str:
@@ -29,7 +34,11 @@ def to_html(document: Document, sample: Sample) -> str:
         about=_text(document.about),
         tiles="".join(tiles),
         caveats="".join(f"<li>{_text(caveat)}</li>" for caveat in document.caveats),
-        sections="\n".join(map(_section, document.sections)),
+        sections="\n".join(_section(*each) for each in enumerate(document.sections)),
+        links="".join(
+            f'<a href="#section{number}">{_text(section.title)}</a>'
+            for number, section in enumerate(document.sections)
+        ),
         changes=_changes(sample),
         style=style,
         script=script,
@@ -46,14 +55,27 @@ def _text(text: str) -> str:
     return html.escape(escape.line(text))
 
 
-def _section(section: Section) -> str:
-    def block(item: str | Table | Chart) -> str:
+def _section(number: int, section: Section) -> str:
+    def block(item: str | Table | Chart | Cards) -> str:
         if isinstance(item, Chart):
             return to_svg(item)
+        if isinstance(item, Cards):
+            return f'<div class="cards">{"".join(map(_card, item.cards))}</div>'
         return "".join(_table(item)) if isinstance(item, Table) else f"<p>{_text(item)}</p>"
 
-    kind = ' class="charted"' if any(isinstance(item, Chart) for item in section.blocks) else ""
-    return f"<section{kind}><h2>{_text(section.title)}</h2>{''.join(map(block, section.blocks))}</section>"
+    kind = "charted" if any(isinstance(item, Chart) for item in section.blocks) else "plain"
+    blocks = "".join(map(block, section.blocks))
+    return f'<section id="section{number}" class="{kind}"><h2>{_text(section.title)}</h2>{blocks}</section>'
+
+
+def _card(card: Card) -> str:
+    lines = "\n".join(map(_text, card.policy_lines))
+    text = re.sub("`([^`]+)`", r"<code>\1</code>", _text(card.text))
+    address = urlencode({name: escape.line(value) for name, value in card.filters.items() if value})
+    return (
+        f'<article class="card"><h3>{_text(card.title)}</h3><p>{text}</p>{lines and f"<pre>{lines}</pre>"}'
+        f'<a href="#{html.escape(address)}">Read these changes</a></article>'
+    )
 
 
 def _table(table: Table) -> Iterator[str]:
@@ -64,12 +86,13 @@ def _table(table: Table) -> Iterator[str]:
         return f"<tr>{''.join(parts)}</tr>"
 
     yield f'<div class="scroll"><table><thead>{row("th", list(map(_text, table.head)), "")}</thead><tbody>'
-    for index, cells in enumerate(table.rows[:MOST_ROWS]):
+    shown = table.rows if table.whole else table.rows[:MOST_ROWS]
+    for index, cells in enumerate(shown):
         # A long path may break after a slash.
         texts = [_text(cell).replace("/", "/<wbr>") for cell in cells]
         yield row("td", texts, _mark(table.marks[index]) if table.marks else "")
     yield "</tbody></table></div>"
-    if len(table.rows) > MOST_ROWS:
+    if len(table.rows) > len(shown):
         yield f"<p>And {len(table.rows) - MOST_ROWS:,} more: filter the table of changes to see them.</p>"
 
 
@@ -87,42 +110,55 @@ def _changes(sample: Sample) -> str:
     """The rows that the script filters, as JSON in which no text can end the script element."""
     safe = cache(escape.line)
 
+    paths: dict[str, int] = {}
+
     def row(entry: Entry) -> list[object]:
+        own = dict.fromkeys((*entry.paths, *(reason.path for reason in entry.reasons if reason.path)))
         return [
             safe(entry.head),
             str(entry.day or ""),
             safe(entry.subject),
             entry.stage,
-            [safe(rule) for rule in entry.rules],
+            [(safe(rule), safe(area)) for rule, area in entry.causes if rule != "no-model"],
             entry.lines,
-            {True: "defect", False: "none known", None: "unknown"}[entry.defect],
-            [safe(detail) for detail in _details(entry)],
+            list(_outcomes(entry)),
+            list(map(safe, _details(entry))),
             safe(entry.url),
-            entry.untouched,
+            safe(entry.repository),
+            [paths.setdefault(path, len(paths)) for path in own],
         ]
 
-    names = {stage: name for stage, name in sample.stage_names.items() if sample.stages[stage]}
-    data = {"stages": names, "rows": [row(entry) for entry in sample.entries]}
+    stages = {entry.stage for entry in sample.records}
+    data = {
+        "stages": {stage: name for stage, name in sample.stage_names.items() if stage in stages},
+        "rows": list(map(row, sample.records)),
+        "paths": list(map(safe, paths)),
+    }
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 
 
+def _outcomes(entry: Entry) -> Iterator[str]:
+    yield "defect" if entry.defect else "unknown" if entry.defect is None else "none known"
+    if entry.untouched:
+        yield "merged untouched"
+    if entry.look:
+        yield f"{entry.look} look"
+
+
 def _details(entry: Entry) -> Iterator[str]:
-    reasons = [
-        f"{reason.rule}{f' in {reason.path}' if reason.path else ''}: {reason.message}".removesuffix(": ")
-        for reason in entry.reasons
-        if reason.rule != "no-model"
-    ]
-    evidence = [f"evidence, {item.kind}: {item.commit[:10]} {item.subject}" for item in entry.evidence]
-    answers = [
-        f"{run.depth or 'run'}: confidence {found.confidence}, "
-        f"defect probability {found.defect_probability}: {found.summary}"
-        for run in entry.runs
-        if (found := run.findings)
-    ]
-    for group in (reasons, answers, evidence):
-        yield from group[:MOST_DETAILS]
-        if len(group) > MOST_DETAILS:
-            yield f"and {len(group) - MOST_DETAILS:,} more"
-    if entry.paths:
-        more = f" and {len(entry.paths) - MOST_DETAILS:,} more" if len(entry.paths) > MOST_DETAILS else ""
-        yield f"files: {', '.join(entry.paths[:MOST_DETAILS])}{more}"
+    """Every rule has its lines, however many another has."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for reason in entry.reasons:
+        if reason.rule != "no-model":
+            place = f" in {reason.path}" if reason.path else ""
+            line = f"{reason.rule}{place}: {reason.message}".removesuffix(": ")
+            groups[str(Cause(reason.rule, reason.area))].append(line)
+    for run in entry.runs:
+        if found := run.findings:
+            numbers = f"confidence {found.confidence}, defect probability {found.defect_probability}"
+            groups["answers"].append(f"{_LOOK_WORDS.get(run.depth or '', '')}{numbers}: {found.summary}")
+    groups["evidence"] += map(str, entry.evidence)
+    for name, lines in groups.items():
+        yield from lines[:MOST_DETAILS]
+        if len(lines) > MOST_DETAILS:
+            yield f"{name}: {len(lines) - MOST_DETAILS:,} more"

@@ -1,7 +1,7 @@
 """Rates, ratios and rankings, each with a 95% interval."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import exp, sqrt
 from typing import NamedTuple
 
@@ -15,13 +15,23 @@ class Interval(NamedTuple):
 
 
 class Rate(NamedTuple):
-    hits: int
-    total: int
+    hits: float
+    total: float
 
     @staticmethod
-    def of(flags: Iterable[object]) -> "Rate":
-        counts = Counter(map(bool, flags))
-        return Rate(counts[True], counts.total())
+    def weighted(observations: Iterable[tuple[bool, float]]) -> "Rate":
+        """Unequal weights tell less than equal ones, so this is the plain sample that tells as much."""
+        counts = Counter(observations).items()
+        if not counts:
+            return Rate(0, 0)
+        whole = sum(count * weight for (_, weight), count in counts)
+        share = sum(count * weight for (hit, weight), count in counts if hit) / whole
+        # Kish's effective size, or less where the hits carry the heavy weights.
+        size = whole**2 / sum(count * weight**2 for (_, weight), count in counts)
+        if 0 < share < 1:
+            spread = sum(count * (weight * (hit - share)) ** 2 for (hit, weight), count in counts)
+            size = min(size, share * (1 - share) * whole**2 / spread)
+        return Rate(share * size, size)
 
     def interval(self) -> Interval:
         """With Wilson's interval, which stays honest near zero."""
@@ -29,6 +39,27 @@ class Rate(NamedTuple):
         middle = (share + spread / 2) / (1 + spread)
         half = sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
         return Interval(share, max(middle - half, 0), min(middle + half, 1))
+
+
+class Draw(NamedTuple):
+    """So many hits in those drawn by chance from among more."""
+
+    hits: int
+    drawn: int
+    among: int
+
+
+def extrapolate(known: int, draws: Sequence[Draw]) -> Interval:
+    """How many hits there are in all, besides those that are known."""
+    if not draws:
+        return Interval(known, known, known)
+    seen, drawn, among = (sum(column) for column in zip(*draws, strict=True))
+    share = sum(draw.hits / draw.drawn * draw.among for draw in draws) / among
+    # The one plain sample that tells as much. The larger the part that was drawn, the less is left to chance.
+    size = among**2 / sum(whole**2 * (whole - part) / (part * (whole - 1)) for _, part, whole in draws)
+    _, low, high = Rate(min(share, 1) * size, size).interval()
+    counts = share * among, max(low * among, seen), min(high * among, seen + among - drawn)
+    return Interval(*(known + count for count in counts))
 
 
 def risk_ratio(strata: Iterable[tuple[Rate, Rate]]) -> Interval | None:

@@ -1,8 +1,9 @@
 """What other thresholds would have made of the stored findings, by the real decision."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from prjudge.decision import decide, set_bar
@@ -13,14 +14,33 @@ from prjudge.verdict import Bar, Findings, NamedArea, Risk, Run
 THRESHOLDS = tuple(step / 100 for step in range(101))
 SIZES = (0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 2000, 5000, 10**15)
 _WARNING, _AREA = (Risk("", "warning", None, None, ""),), (NamedArea("", None, ""),)
+_POLICY_ROWS = {name: f"the {name} policy's thresholds" for name in ("strict", "default")}
 
 
 class Point(NamedTuple):
     """How many changes, and how many defects among them, a rule lets through at one setting."""
 
     setting: float
-    changes: int
-    defects: int
+    changes: float
+    defects: float
+
+
+class Curve(NamedTuple):
+    # Each change that some setting lets through, with the lowest such setting.
+    passing: list[tuple[float, Entry]]
+    settings: Sequence[float]
+
+    def through(self, setting: float) -> list[Entry]:
+        return [entry for level, entry in self.passing if level <= setting]
+
+    def points(self) -> list[Point]:
+        changes, defects = [0.0] * (len(self.settings) + 1), [0.0] * (len(self.settings) + 1)
+        for level, entry in self.passing:
+            place = bisect_left(self.settings, level)
+            changes[place] += entry.weight
+            if entry.defect:
+                defects[place] += entry.weight
+        return list(map(Point, self.settings, accumulate(changes), accumulate(defects)))
 
 
 @cache
@@ -29,36 +49,34 @@ def bundled_bar(name: str) -> Bar:
     return set_bar((), 0, True, named_policy(name))
 
 
-def threshold_curve(entries: Sequence[Entry]) -> list[Point]:
+def threshold_curve(entries: Sequence[Entry], in_force: float | None) -> Curve:
     """The limit on defect probability moves, and all else stays as it was recorded."""
+    limits = sorted({*THRESHOLDS, in_force or 0})
 
     @cache
     def lowest(runs: tuple[Run, ...], bar: Bar) -> float | None:
         def approves(limit: float) -> bool:
             return not decide(runs, bar._replace(defect_probability=limit))
 
-        return THRESHOLDS[bisect_left(THRESHOLDS, True, key=approves)] if approves(1) else None
+        return limits[bisect_left(limits, True, key=approves)] if approves(1) else None
 
     def needed(entry: Entry) -> float | None:
         if entry.runs:
             return lowest(_gist(entry), entry.bar or bundled_bar("default"))
         return 0 if entry.stage == "inert" else None
 
-    return _curve(entries, needed, THRESHOLDS)
+    return _curve(entries, needed, limits)
 
 
-def size_curve(entries: Sequence[Entry]) -> list[Point]:
+def size_curve(entries: Sequence[Entry]) -> Curve:
     """The rule to beat: no machine gate objects, and the change has at most so many lines."""
     return _curve(entries, lambda entry: None if entry.stage == "gates" else entry.lines, SIZES)
 
 
 def _curve(
     entries: Sequence[Entry], needed: Callable[[Entry], float | None], settings: Sequence[float]
-) -> list[Point]:
-    passing = [(level, entry) for entry in entries if (level := needed(entry)) is not None]
-    levels = sorted(level for level, _ in passing)
-    defects = sorted(level for level, entry in passing if entry.defect)
-    return [Point(limit, bisect_right(levels, limit), bisect_right(defects, limit)) for limit in settings]
+) -> Curve:
+    return Curve([(level, entry) for entry in entries if (level := needed(entry)) is not None], settings)
 
 
 def approved_under(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
@@ -75,9 +93,9 @@ def approved_under(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     def met(runs: tuple[Run, ...]) -> list[str]:
         unmet = {reason.rule for reason in decide(runs, default._replace(business_logic_must_stay=True))}
         names = [name for rule, name in conditions.items() if rule not in unmet]
-        return names + [name for name in ("strict", "default") if not decide(runs, bundled_bar(name))]
+        return names + [row for name, row in _POLICY_ROWS.items() if not decide(runs, bundled_bar(name))]
 
-    found: dict[str, list[Entry]] = {name: [] for name in (*conditions.values(), "strict", "default")}
+    found: dict[str, list[Entry]] = {name: [] for name in (*conditions.values(), *_POLICY_ROWS.values())}
     for entry in entries:
         for name in met(_gist(entry)):
             found[name].append(entry)

@@ -1,23 +1,27 @@
 "use strict";
 // The table of changes. Every value goes in as text, and only one page of rows is in the document.
+// The filters and the page's number live in the address, so Back, a reload and a link all restore them.
 const PAGE_SIZE = 25;
+const MOST_PATHS = 8;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const filters = byId("filters").elements;
+const fields = [...filters].filter((field) => field.name);
 const changes = data.rows.map(
-  ([head, day, subject, stage, rules, lines, label, details, url, untouched], index) => ({
-    head, day, subject, stage, rules, lines, details, url, index,
-    outcome: untouched ? "merged untouched" : label,
-    words: [head, subject, url, ...details].join("\n").toLowerCase(),
-  }),
+  ([head, day, subject, stage, causes, lines, outcomes, details, url, repo, pathNumbers], index) => {
+    const paths = pathNumbers.map((number) => data.paths[number]);
+    const words = [head, subject, url, ...details, ...paths].join("\n").toLowerCase();
+    return { head, day, subject, stage, causes, lines, outcomes, details, url, repo, paths, words, index };
+  },
 );
 const byAge = (a, b) => (a.day < b.day ? -1 : a.day > b.day ? 1 : a.index - b.index);
 const orders = {
-  newest: (a, b) => byAge(b, a),
+  "": (a, b) => byAge(b, a),
   oldest: byAge,
   largest: (a, b) => b.lines - a.lines,
   smallest: (a, b) => a.lines - b.lines,
 };
+let words = [];
 let matches = [];
 let page = 0;
 
@@ -28,27 +32,40 @@ function element(tag, className, ...children) {
   return node;
 }
 
+const isWanted = ([rule, area]) =>
+  (!filters.rule.value || rule === filters.rule.value) && (!filters.area.value || area === filters.area.value);
+const firstThose = (items, test) => [...items.filter(test), ...items.filter((item) => !test(item))];
+
 function row(change) {
-  const details = change.details.map((text) => element("li", "", text));
+  const isFound = (path) => words.some((word) => path.toLowerCase().includes(word));
+  const paths = firstThose(change.paths, isFound);
+  const texts = firstThose(change.details, (text) => text.startsWith(filters.rule.value));
+  if (paths.length) {
+    const more = paths.length > MOST_PATHS ? ` and ${paths.length - MOST_PATHS} more` : "";
+    texts.push(`files: ${paths.slice(0, MOST_PATHS).join(", ")}${more}`);
+  }
+  const details = texts.map((text) => element("li", "", text));
   if (/^https?:\/\//.test(change.url)) {
     const link = Object.assign(element("a", "", change.url), { href: change.url, rel: "noreferrer" });
     details.push(element("li", "", link));
   }
-  const name = element("small", "", element("code", "", change.head.slice(0, 10)), " ", change.day);
+  const about = [change.day, !filters.repo.hidden && change.repo, paths.find(isFound)].filter(Boolean);
+  const name = element("small", "", element("code", "", change.head.slice(0, 10)), " ", about.join(" · "));
   const summary = element("summary", "", element("bdi", "", change.subject || "(no subject)"), name);
   const result = element("span", `result ${change.stage}`, data.stages[change.stage]);
-  const rules = element("small", "", change.rules.filter((rule) => rule !== "no-model").join(", "));
+  const causes = firstThose(change.causes, isWanted).map(([rule, area]) => (area ? `${rule} (${area})` : rule));
+  const [outcome, ...others] = change.outcomes;
   return element(
     "tr", "",
     element("td", "words", element("details", "", summary, element("ul", "", ...details))),
-    element("td", "words", result, rules),
+    element("td", "words", result, element("small", "", causes.join(", "))),
     element("td", "figure lines", change.lines?.toLocaleString("en") ?? ""),
-    element("td", change.outcome === "defect" ? "words defect" : "words quiet", change.outcome),
+    element("td", outcome === "defect" ? "words defect" : "words quiet", outcome, element("small", "", others.join(", "))),
   );
 }
 
 function turnTo(number) {
-  page = number;
+  page = Math.max(Math.min(number, Math.ceil(matches.length / PAGE_SIZE) - 1), 0);
   const start = page * PAGE_SIZE;
   const shown = matches.slice(start, start + PAGE_SIZE);
   const [first, last, total] = [start + 1, start + shown.length, matches.length].map((n) => n.toLocaleString("en"));
@@ -59,28 +76,70 @@ function turnTo(number) {
 }
 
 function filter() {
-  const words = filters.text.value.toLowerCase().split(/\s+/);
-  const [stage, rule, outcome] = [filters.stage.value, filters.rule.value, filters.outcome.value];
+  words = filters.text.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const [stage, outcome, repo] = [filters.stage.value, filters.outcome.value, filters.repo.value];
+  const [byCause, only] = [filters.rule.value || filters.area.value, filters.only.checked];
   matches = changes.filter(
     (change) =>
       (!stage || change.stage === stage) &&
-      (!rule || change.rules.includes(rule)) &&
-      (!outcome || change.outcome === outcome) &&
+      (!repo || change.repo === repo) &&
+      (!outcome || change.outcomes.includes(outcome)) &&
+      (!byCause || change.causes.some(isWanted)) &&
+      (!only || change.causes.length === 1) &&
       words.every((word) => change.words.includes(word)),
   );
   matches.sort(orders[filters.order.value]);
-  turnTo(0);
+  byId("clear").disabled = !chosen().length;
+}
+
+function chosen() {
+  return [...new FormData(byId("filters"))].filter(([, value]) => value);
+}
+
+function show(number) {
+  turnTo(number);
+  const state = new URLSearchParams(page ? [...chosen(), ["page", page + 1]] : chosen());
+  history.replaceState(null, "", `#${state}`);
+  byId("changes").scrollIntoView();
+}
+
+function restore() {
+  const state = new URLSearchParams(location.hash.slice(1));
+  for (const field of fields) {
+    if (field.type === "checkbox") field.checked = state.has(field.name);
+    else field.value = state.get(field.name) ?? "";
+    if (field.selectedIndex < 0) field.selectedIndex = 0;
+  }
+  filter();
+  turnTo((parseInt(state.get("page")) || 1) - 1);
 }
 
 function offer(select, values, name = (value) => value) {
-  select.append(...[...new Set(values)].sort().map((value) => new Option(name(value), value)));
+  const options = [...new Set(values)].filter(Boolean).sort();
+  select.append(...options.map((value) => new Option(name(value), value)));
+  select.hidden = options.length < (select === filters.repo ? 2 : 1);
 }
 
+function onClick(selector, act) {
+  for (const node of document.querySelectorAll(selector)) {
+    node.addEventListener("click", (event) => (event.preventDefault(), act(node)));
+  }
+}
+
+offer(filters.repo, changes.map((change) => change.repo));
 offer(filters.stage, Object.keys(data.stages), (stage) => data.stages[stage]);
-offer(filters.rule, changes.flatMap((change) => change.rules));
-offer(filters.outcome, changes.map((change) => change.outcome));
-byId("filters").addEventListener("input", filter);
-byId("filters").addEventListener("submit", (event) => event.preventDefault());
-byId("previous").addEventListener("click", () => turnTo(page - 1));
-byId("next").addEventListener("click", () => turnTo(page + 1));
-filter();
+offer(filters.rule, changes.flatMap((change) => change.causes.map(([rule]) => rule)));
+offer(filters.area, changes.flatMap((change) => change.causes.map(([, area]) => area)));
+offer(filters.outcome, changes.flatMap((change) => change.outcomes));
+for (const field of fields) field.addEventListener("input", () => (filter(), show(0)));
+byId("filters").addEventListener("submit", (event) => (event.preventDefault(), show(0)));
+onClick("#clear", () => (byId("filters").reset(), filter(), show(0)));
+onClick("#previous", () => show(page - 1));
+onClick("#next", () => show(page + 1));
+// A jump to a section leaves the filters in the address.
+onClick("nav a", (link) => byId(link.hash.slice(1)).scrollIntoView());
+onClick(".card a", (link) => (history.pushState(null, "", link.hash), restore(), byId("changes").scrollIntoView()));
+addEventListener("hashchange", restore);
+addEventListener("pageshow", restore);
+restore();
+if (chosen().length) byId("changes").scrollIntoView();
