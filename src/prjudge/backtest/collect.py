@@ -1,97 +1,93 @@
-"""The verdicts that prjudge gave a repository's merged pull requests, read back from its comments."""
+"""Gather the records of merged pull requests from the forge, and their outcomes from clones."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
 
+from prjudge.backtest.audit import audited, verdict_comments
+from prjudge.backtest.mainline import Mainline, first_parents
+from prjudge.backtest.outcomes import outcomes
+from prjudge.backtest.pool import cores
 from prjudge.backtest.progress import Progress
 from prjudge.backtest.store import Store
-from prjudge.forges import Comment, Forge, PullSummary
+from prjudge.forges import Forge, MergedPull
+from prjudge.git.local import LocalRepository
 from prjudge.jsonl import Json
-from prjudge.pull.ledger import Ledger
-from prjudge.pull.marks import VERDICT, Marker
-from prjudge.render.escape import json_line
+from prjudge.pull.ledger import Signer
+from prjudge.pull.marks import CONTEXT
 from prjudge.render.stderr import tell
 from prjudge.report.document import counted
-from prjudge.report.entries import to_entry
 
 
-def collect(forge: Forge, out: str, last: int, logins: Collection[str]) -> list[Json]:
-    """Add those that `out` lacks, and return all that it then holds."""
+def open_store(path: str) -> Store:
+    # Two pull requests can have the same base and head.
+    return Store(path, {"collected": True}, key=lambda record: (record["pull_request"], ""))
+
+
+def collect(forge: Forge, store: Store, last: int, logins: Collection[str], signer: Signer) -> None:
+    """Add those of the last merged pull requests that the store lacks."""
     # Whoever collects seldom holds the token that the workflow posted with.
     ours = {login.lower() for login in logins or (forge.actions_login, forge.me())}
-    others: Counter[str] = Counter()
-    missing, progress = 0, Progress("pull requests")
-    with Store(out, {"collected": f"{forge.kind}:{forge.repo.lower()}"}) as store:
-        known = {record.get("pull_request") for record in store.records.values()}
-        pulls = [pull for pull in islice(forge.merged_pulls(), last) if pull.url not in known]
-        for done, pull in enumerate(reversed(pulls), 1):
-            comments = forge.comments(pull.number)
-            marked = [comment for comment in comments if _is_verdict(comment, pull)]
-            own = next((comment for comment in marked if comment.author.login.lower() in ours), None)
-            others.update(comment.author.login for comment in marked if not own)
-            if record := own and _stored_record(own):
-                store.add(record | _about(forge, pull, record, comments))
-            else:
-                missing += 1
-            progress(done, len(pulls))
-        store.rewrite(())
-    if missing:
-        tell(f"no verdict of prjudge was found on {counted(missing, 'merged pull request')}")
-    if missing and others:
-        tell(f"some have one by {others.most_common(1)[0][0]}: if prjudge posts as that, pass it to --login")
-    return list(store.records.values())
+    home = f"{forge.web_url}/{forge.repo}/".lower()
+    known = [
+        record
+        for record in store.records.values()
+        if record["pull_request"].lower().startswith(home) and _is_final(record, signer, bool(logins))
+    ]
+    pulls = list(_lacking(forge, known, last))
+    progress, others = Progress(forge.repo), Counter[str]()
+    for done, pull in enumerate(reversed(pulls), 1):
+        record = audited(forge.repo, pull, forge.statuses(pull.head, CONTEXT), ours, signer)
+        earlier = store.records.get((pull.url, ""))
+        if earlier and "no-verdict" in record["audit"]["flags"] and "audit" not in earlier:
+            # The comment has gone since an earlier release read it.
+            record = earlier | {"audit": record["audit"]}
+        store.add(record)
+        if "no-verdict" in record["audit"]["flags"]:
+            others.update({comment.author.login.lower() for comment in verdict_comments(pull)} - ours)
+        progress(done, len(pulls))
+    for login, count in others.most_common(1):
+        tell(f"{counted(count, 'verdict')} by {login} did not count: if prjudge posts as that, add --login")
 
 
-def _is_verdict(comment: Comment, pull: PullSummary) -> bool:
-    marker = Marker.of(comment.body)
-    return bool(marker and marker.kind == VERDICT and marker.number == pull.number)
-
-
-def _stored_record(comment: Comment) -> Json | None:
-    """A writer can edit the comment, so it may hold anything."""
-    record = {"schema": 1, **(Ledger.of(comment.body).record or {})}
-    try:
-        json_line(record)
-        return record if all(to_entry(record).key) else None
-    except (ValueError, RecursionError):
-        return None
-
-
-def _about(forge: Forge, pull: PullSummary, record: Json, comments: Sequence[Comment]) -> Json:
-    if to_entry(record).stage in ("pass", "inert"):
-        # If it was stopped at first, a change was what got it through.
-        untouched = False if record.get("first_stopped_head") else None
-    else:
-        stopped_at = record.get("first_stopped_head") or record["head"]
-        untouched = not (_was_discussed(forge, pull, comments) or _was_changed(forge, pull, stopped_at))
-    about = {"repository": forge.repo, "pull_request": pull.url, "subject": forge.pull(pull.number).title}
-    return about | {"date": pull.merged_at, "untouched": untouched}
-
-
-def _was_discussed(forge: Forge, pull: PullSummary, comments: Sequence[Comment]) -> bool:
-    def by_a_person(comment: Comment) -> bool:
-        return not (
-            comment.author.bot or Marker.of(comment.body) or comment.body.strip().startswith("/prjudge ")
-        )
-
-    return (
-        any(map(by_a_person, comments))
-        or any(
-            review.state != "approved" or review.body.strip()
-            for review in forge.reviews(pull.number)
-            if not (review.author.bot or Marker.of(review.body))
-        )
-        or any(by_a_person(comment) for thread in forge.threads(pull.number) for comment in thread.comments)
-    )
-
-
-def _was_changed(forge: Forge, pull: PullSummary, stopped_at: str) -> bool:
-    """Merging the base in is no change. Whatever cannot be told apart from one, such as a rebase, is."""
-    if pull.head == stopped_at:
+def _is_final(record: Json, signer: Signer, named_logins: bool) -> bool:
+    """Reading it again would add nothing. A key or a login that was not given before may."""
+    audit = record.get("audit")
+    if not audit or (signer.key and audit["signature"] == "unchecked"):
         return False
-    parents = {commit.id: commit.parents for commit in forge.commits(pull.number) or ()}
-    head = pull.head
-    while head != stopped_at and len(pair := parents.pop(head, ())) == 2 and pair[1] not in parents:
-        head = pair[0]
-    return head != stopped_at
+    return not (named_logins and {"no-verdict", "foreign-green"}.intersection(audit["flags"]))
+
+
+def _lacking(forge: Forge, known: Sequence[Json], last: int) -> Iterator[MergedPull]:
+    """Newest first. Those that are known count towards `last` too."""
+    dates = sorted(record["date"] for record in known)
+    numbers = {int(record["pull_request"].rpartition("/")[2]) for record in known}
+    for count, pull in enumerate(forge.merged_in_full(numbers), 1):
+        place = count + len(dates) - bisect_right(dates, pull.merged_at)
+        if place <= last:
+            yield pull
+        if place >= last:
+            return
+
+
+def add_outcomes(store: Store, clone: LocalRepository) -> set[str]:
+    """Label each record whose merge is in the clone's default branch. Returns their repositories."""
+    steps = first_parents(clone, clone.commits(clone.default_branch())[0])
+    places = {step.id: place for place, step in enumerate(steps) if place}
+    found = [
+        record for record in store.records.values() if record.get("audit", {}).get("merge_commit") in places
+    ]
+    if not found:
+        return set()
+    first = min(places[record["audit"]["merge_commit"]] - record["audit"]["commits"] for record in found)
+    mainline = Mainline(clone, steps[max(first - 1, 0) :])
+    merges = {record["audit"]["merge_commit"] for record in found}
+    landed = [
+        mainline.merged_as(each["audit"]["merge_commit"], each["audit"]["commits"], merges) for each in found
+    ]
+    labels, unread = outcomes(clone, mainline, landed, cores(), Progress("labels, from fixes"))
+    for record, outcome in zip(found, labels, strict=True):
+        record.update(outcome.to_json())
+    if unread:
+        tell(f"{counted(unread, 'fix')} could not be read and gave no label: a full clone has all files")
+    return {record["repository"] for record in found}

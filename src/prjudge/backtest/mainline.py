@@ -1,7 +1,7 @@
 """A branch's first-parent history, where each commit is one change: a merge, a squash or a direct push."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from prjudge.git.repository import Repository
 
 _LOG = ("log", "-z", "--no-notes", "--encoding=UTF-8", "--format=%H%n%P%n%ct%n%an%n%B")
 _TIMEOUT = 900
+_REBASE_SECONDS = 60
 
 
 class Commit(NamedTuple):
@@ -85,6 +86,17 @@ class Mainline:
         if self.line[last].id == head:
             return range(min(self.place.get(base, last) + 1, last), last + 1)
         return range(last, last + 1) if head in self.line[last].parents else range(0)
+
+    def merged_as(self, merge: str, commits: int, other_merges: Container[str]) -> range:
+        """Where a pull request landed. A rebase lands several commits, at one moment and with no number."""
+        first = last = self.place[merge]
+        end = self.line[last]
+        while len(end.parents) == 1 and not end.number and first > max(last - commits + 1, 1):
+            before = self.line[first - 1]
+            if before.id in other_merges or before.number or abs(end.time - before.time) > _REBASE_SECONDS:
+                break
+            first -= 1
+        return range(first, last + 1)
 
 
 def read_commits(repository: Repository, revisions: Sequence[str], *options: str) -> list[Commit]:

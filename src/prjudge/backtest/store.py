@@ -1,7 +1,8 @@
-"""A backtest's file of records, which grows as changes are judged and is never mixed with another's."""
+"""A file of records, which grows as they are made and is never mixed with another run's."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import itemgetter
 from typing import Self
 
 from prjudge import jsonl
@@ -11,23 +12,24 @@ from prjudge.jsonl import Json
 from prjudge.render.escape import json_line
 from prjudge.report.entries import Key, to_entry
 
+_CHANGE = itemgetter("base", "head")
 _OTHERWISE = "choose another --out, or delete that file to start again"
 # A new release alters these by itself.
 _OF_A_RELEASE = ("version", "policy", "depth", "prompt_hash", "findings")
 _SETUP_WORDS = {
     "prompt_hash": "prompt or provider",
     "findings": "--findings",
-    "collected": "command or repository",
+    "collected": "command",
 }
 
 
 class Store:
     """`setup` is all that must stay the same for two records to belong in one file."""
 
-    def __init__(self, path: str, setup: Json):
+    def __init__(self, path: str, setup: Json, key: Callable[[Json], Key] = _CHANGE):
         if not path or not jsonl.is_plain_file(path):
             raise PrjudgeError(f"--out must be a file that can be read back, and {path!r} is not")
-        self.path, self.setup = path, setup
+        self.path, self.setup, self._key = path, setup, key
         self.records: dict[Key, Json] = {}
         self.finished = False
         try:
@@ -67,13 +69,15 @@ class Store:
             raise PrjudgeError(f"{error}; {_OTHERWISE}") from None
         for setup in (*(record.get("setup") or {} for record in found), *self.journal.setups()):
             self._check(setup)
-        self.records = {(record["base"], record["head"]): record for record in found}
+        self.records = {self._key(record): record for record in found}
         if open_ended:
             self.rewrite(())
 
     def _check(self, setup: Json) -> None:
         if not setup:
             raise PrjudgeError(f"{self.path} holds records that this command did not write: {_OTHERWISE}")
+        # 0.1.0 noted the one repository that it collected from.
+        setup = setup | {"collected": bool(setup.get("collected"))}
         others = [name for name in self.setup if setup.get(name) != self.setup[name]]
         # A file of replayed findings must not pass for one whose runs were paid for, nor the other way round.
         if (
@@ -92,7 +96,7 @@ class Store:
 
     def add(self, record: Json) -> None:
         record |= {"setup": self.setup}
-        self.records[record["base"], record["head"]] = record
+        self.records[self._key(record)] = record
         # One that is not judged yet will be replaced, so it reaches the file only by `rewrite`.
         if to_entry(record).stage != "unjudged":
             try:

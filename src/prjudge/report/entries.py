@@ -58,6 +58,14 @@ class Cause(NamedTuple):
         return f"{self.rule} ({self.area})" if self.area else self.rule
 
 
+class Audit(NamedTuple):
+    flags: tuple[str, ...]
+    signature: str
+    # The state of our status at the merge. Empty if there was none.
+    status: str
+    merged_by: str
+
+
 class Entry(NamedTuple):
     base: str
     head: str
@@ -81,6 +89,7 @@ class Entry(NamedTuple):
     url: str
     repository: str
     policy: str
+    policy_hash: str
     model: str
     # The kinds of its notes.
     notes: tuple[str, ...]
@@ -89,6 +98,10 @@ class Entry(NamedTuple):
     evidence: tuple[Evidence, ...]
     # Of a live record that went to a person: whether it was merged with no comment or further change.
     untouched: bool | None
+    cleared_by: tuple[str, ...]
+    # Those of a pull request, each as one line.
+    findings: tuple[str, ...]
+    audit: Audit | None
     # A cap left it out by chance, so the changes that were asked about can stand for it.
     skipped: bool
     # How many changes it stands for.
@@ -144,7 +157,10 @@ def load(paths: Iterable[str]) -> tuple[list[Entry], int]:
         for entry in own:
             longer = renamed.get(entry.repository)
             found.append(entry._replace(repository=longer) if longer else entry)
-    last = {entry.key if entry.head else index: entry for index, entry in enumerate(found)}
+    last = {
+        (entry.audit and entry.url) or (entry.head and entry.key) or index: entry
+        for index, entry in enumerate(found)
+    }
     return list(last.values()), len(found) - len(last)
 
 
@@ -193,6 +209,7 @@ def to_entry(record: Json) -> Entry:
     of_runs = Usage.total(run.usage for run in runs) if runs else Usage()
     estimate, setup = field(record, "estimate", dict), field(record, "setup", dict) or {}
     model = (_text(source, name) for source in [record if runs else setup] for name in ("model", "depth"))
+    policy = record["policy"] if isinstance(record.get("policy"), dict) else {}
     stage, skipped = _stage(record, rules), field(record, "skipped", bool)
     if skipped is None:
         skipped = not setup.get("findings")
@@ -218,13 +235,17 @@ def to_entry(record: Json) -> Entry:
         day=_day(_text(record, "date")),
         url=_text(record, "pull_request"),
         repository=_text(record, "repository"),
-        policy=_text(record["policy"], "source") if isinstance(record.get("policy"), dict) else "",
+        policy=_text(policy, "source"),
+        policy_hash=_text(policy, "hash"),
         model=", ".join(filter(None, model)),
         notes=tuple(_text(note, "kind") for note in items(record, "notes", dict)),
         defect=field(record, "defect", bool),
         settled=field(record, "settled", bool) is not False,
         evidence=_evidence(record),
         untouched=field(record, "untouched", bool),
+        cleared_by=tuple(_text(item, "login") for item in items(record, "cleared_by", dict)),
+        findings=tuple(map(_finding, items(record, "findings", dict))),
+        audit=_audit(field(record, "audit", dict)),
         skipped=skipped and stage == "unjudged",
     )
 
@@ -322,6 +343,18 @@ def _bar(stored: Json | None) -> Bar | None:
         tuple(items(stored, "critical_areas", str)),
         field(stored, "author_owns_all", bool) is not False,
     )
+
+
+def _finding(item: Json) -> str:
+    state = "fixed" if field(item, "fixed", bool) else "open"
+    return f"{_text(item, 'id')} ({state}) {_text(item, 'path')}: {_text(item, 'message')}"
+
+
+def _audit(stored: Json | None) -> Audit | None:
+    if not stored:
+        return None
+    texts = (_text(stored, name) for name in ("signature", "status", "merged_by"))
+    return Audit(tuple(items(stored, "flags", str)), *texts)
 
 
 def _evidence(record: Json) -> tuple[Evidence, ...]:

@@ -4,7 +4,7 @@ import csv
 import io
 
 from prjudge.render import escape
-from prjudge.report.entries import Entry
+from prjudge.report.entries import Audit, Entry
 from prjudge.report.sample import Sample
 
 
@@ -27,6 +27,7 @@ def _cell(value: object) -> object:
 
 def _row(entry: Entry, sample: Sample) -> dict[str, object]:
     answers = [] if entry.stage == "error" else entry.answers
+    audit = entry.audit or Audit((), "", "", "")
     draw = sample.draws.get(entry.repository)
     weight: float = 1
     if draw and (entry.runs or entry.skipped):
@@ -57,4 +58,11 @@ def _row(entry: Entry, sample: Sample) -> dict[str, object]:
         "repository": entry.repository,
         "areas": " ".join(cause.area for cause in entry.causes if cause.area),
         "weight": weight,
+        "policy_hash": entry.policy_hash,
+        "cleared_by": " ".join(entry.cleared_by),
+        "findings": "; ".join(entry.findings),
+        "flags": " ".join(audit.flags),
+        "signature": audit.signature,
+        "status": audit.status,
+        "merged_by": audit.merged_by,
     }

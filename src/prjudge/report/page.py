@@ -17,6 +17,7 @@ from prjudge.render import escape
 from prjudge.report.chart import to_svg
 from prjudge.report.document import Card, Cards, Chart, Document, Mark, Section, Table
 from prjudge.report.entries import Cause, Entry
+from prjudge.report.merges import FLAGS
 from prjudge.report.sample import Sample
 
 # The table of changes holds the rest.
@@ -141,6 +142,8 @@ def _outcomes(entry: Entry) -> Iterator[str]:
     yield "defect" if entry.defect else "unknown" if entry.defect is None else "none known"
     if entry.untouched:
         yield "merged untouched"
+    if entry.audit:
+        yield from (FLAGS[flag] for flag in entry.audit.flags if flag in FLAGS)
     if entry.look:
         yield f"{entry.look} look"
 
@@ -158,6 +161,16 @@ def _details(entry: Entry) -> Iterator[str]:
             numbers = f"confidence {found.confidence}, defect probability {found.defect_probability}"
             groups["answers"].append(f"{_LOOK_WORDS.get(run.depth or '', '')}{numbers}: {found.summary}")
     groups["evidence"] += map(str, entry.evidence)
+    if audit := entry.audit:
+        groups["findings"] += entry.findings
+        facts = {
+            "cleared by": ", ".join(entry.cleared_by),
+            "merged by": audit.merged_by,
+            "status at the merge": audit.status or "none",
+            "signature": audit.signature,
+            "policy": entry.policy_hash[:12],
+        }
+        groups["audit"].append("; ".join(f"{name}: {fact}" for name, fact in facts.items() if fact))
     for name, lines in groups.items():
         yield from lines[:MOST_DETAILS]
         if len(lines) > MOST_DETAILS:

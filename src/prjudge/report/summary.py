@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from prjudge.report import advice, cost, defects, stops
+from prjudge.report import advice, cost, defects, merges, stops
 from prjudge.report.document import Document, Section, Tile, counted, dollars, percent
 from prjudge.report.entries import Entry
 from prjudge.report.sample import Sample, defective, weight
@@ -10,7 +10,14 @@ from prjudge.report.sample import Sample, defective, weight
 TERMINAL_ROWS = 10
 Maker = Callable[[Sample], Section | None]
 WHOLE = (
-    *(advice.next_steps, cost.by_repository, stops.funnel, stops.by_rule, stops.merged_untouched),
+    *(
+        merges.audit,
+        advice.next_steps,
+        cost.by_repository,
+        stops.funnel,
+        stops.by_rule,
+        stops.merged_untouched,
+    ),
     *(defects.rates, defects.curve, defects.wrong_approvals, defects.other_rules),
     *(stops.by_folder, stops.unprotected, cost.looks, cost.cost_and_time),
 )
@@ -22,7 +29,13 @@ AFTER_BACKTEST = (
     cost.looks,
     cost.cost_and_time,
 )
-AFTER_COLLECT = (stops.funnel, stops.merged_untouched)
+AFTER_COLLECT = (
+    merges.audit,
+    cost.by_repository,
+    stops.funnel,
+    stops.merged_untouched,
+    defects.wrong_approvals,
+)
 
 
 def summarise(sample: Sample, makers: Iterable[Maker] = WHOLE, replaced: int = 0) -> Document:
