@@ -54,6 +54,37 @@ def test_the_policy_at_the_tip_applies_throughout_and_ownership_is_assumed(backt
     assert records[2]["verdict"] == "approve"
 
 
+def test_the_work_tree_s_policy_comes_first_and_it_says_which(backtest, repo):
+    def protecting(name):
+        return f"protected:\n  {name}:\n    reason: it sells\n    paths: [shop/**]\n"
+
+    def area(out):
+        done = backtest("--no-model", "--last", 2, out=out)
+        return done.records[0]["reasons"][0]["area"], done.stderr.partition("\n")[0]
+
+    tip = repo.commit("main", {".github/prjudge.yml": protecting("committed")})
+    assert area("a") == (
+        "committed",
+        f"policy: .github/prjudge.yml of commit {tip[:12]}, since no work tree has one",
+    )
+    (repo.path / ".github").mkdir()
+    (repo.path / ".github/prjudge.yml").write_text(protecting("edited"))
+    assert area("b") == ("edited", "policy: .github/prjudge.yml, as it stands in the work tree")
+
+
+@pytest.mark.parametrize(
+    ("remote", "name"),
+    [
+        ("https://user:secret@example.com/acme/store.git", "acme/store"),
+        ("git@example.com:acme/store", "acme/store"),
+        ("https://user:secret@example.com/store", "shop"),
+    ],
+)
+def test_the_repository_is_named_by_its_remote(backtest, repo, remote, name):
+    repo.git("remote", "add", "origin", remote)
+    assert backtest("--no-model", "--last", 1).records[0]["repository"] == name
+
+
 def test_listed_changes_keep_their_labels_and_an_unreadable_one_is_a_record(backtest, repo, tmp_path):
     repo.commit("side", {"shop/a.py": "a = 1\n"}, parent="main~2")
     repo.commit("apart", {"a.py": "a = 1\n"})

@@ -7,10 +7,11 @@ from collections.abc import Collection, Sequence
 
 from prjudge.forges import Comment, MergedPull, Status
 from prjudge.jsonl import Json
+from prjudge.pull.history import Tag
 from prjudge.pull.ledger import Signer
 from prjudge.pull.marks import VERDICT, Marker
-from prjudge.pull.published import published_record, status_matches
-from prjudge.record import SCHEMA, to_record
+from prjudge.pull.published import Published, agrees, read_published, status_matches
+from prjudge.record import to_record
 from prjudge.render.escape import json_line
 from prjudge.report.entries import to_entry
 from prjudge.verdict import UNJUDGED
@@ -35,24 +36,29 @@ def audited(
     """`ours` are the logins that prjudge posts as, in small letters."""
     comment = next((each for each in verdict_comments(pull) if each.author.login.lower() in ours), None)
     stored, signature = (
-        published_record(comment.body, repo, pull.number, signer) if comment else (None, "none")
+        read_published(comment.body, repo, pull.number, signer) if comment else Published(None)
     )
     record = _readable(stored, pull.head)
-    last = next((status for status in reversed(statuses) if status.at <= pull.merged_at), None)
-    # Gitea names nobody for a status that its Actions set.
-    own = [status for status in statuses if not status.by or status.by.lower() in ours]
+    before = [status for status in statuses if status.at <= pull.merged_at]
+    last = before[-1] if before else None
     green = last is not None and last.state == "success"
-    about_it = [
-        status for status in own if (status.url or "").partition("#")[0].partition("?")[0] == pull.url
+    # From the merge on. A run that was under way may have set one more.
+    final = [
+        status
+        for status in statuses[max(len(before) - 1, 0) :]
+        if _is_ours(status, ours) and _is_about(status, pull)
     ]
-    tampered = signature == "invalid" or (
-        green and last in about_it and not (record and record["verdict"] == "approve")
-    )
-    if record and about_it and signature != "valid":
-        tampered |= not any(_agrees(record, status) for status in about_it)
+    if signature == "invalid":
+        tampered = True
+    elif green and last in final:
+        tampered = not (record and _is_vouched_for(record, final))
+    else:
+        # A run that failed leaves the comment of an earlier one.
+        earlier = [status for status in statuses if _is_ours(status, ours) and _is_about(status, pull)]
+        tampered = bool(record and earlier and signature != "valid" and not _is_vouched_for(record, earlier))
     flags = {
         "tampered": tampered,
-        "foreign-green": green and last not in own,
+        "foreign-green": bool(last and green and not _is_ours(last, ours)),
         "no-green": not green,
         "no-verdict": not record and not tampered,
     }
@@ -72,23 +78,36 @@ def audited(
     }
     about = {"repository": repo, "pull_request": pull.url, "subject": pull.title, "date": pull.merged_at}
     # A comment has no say in what only this command, or the clone, can know.
-    unknown = {"defect": None, "settled": False, "evidence": []}
+    unknown: Json = {"defect": None, "settled": False, "evidence": []}
     return record | about | unknown | {"untouched": _is_untouched(pull, record), "audit": audit}
 
 
 def _readable(stored: Json | None, head: str) -> Json | None:
-    record = {"schema": SCHEMA, **(stored or {})}
     try:
-        json_line(record)
-        entry = to_entry(record)
+        json_line(stored)
+        entry = to_entry(stored or {})
     except (ValueError, RecursionError):
         return None
-    return record if entry.base and entry.head == head else None
+    return stored if entry.base and entry.head == head else None
 
 
-def _agrees(record: Json, status: Status) -> bool:
-    exact = status_matches(record, status)
-    return (status.state == "success") == (record["verdict"] == "approve") if exact is None else exact
+def _is_ours(status: Status, ours: Collection[str]) -> bool:
+    # Gitea names nobody for a status that its Actions set.
+    return not status.by or status.by.lower() in ours
+
+
+def _is_about(status: Status, pull: MergedPull) -> bool:
+    """Several pull requests can have one head."""
+    named = any(tag.number == pull.number for tag in Tag.all_in(status.description))
+    return named or (status.url or "").partition("#")[0] == pull.url
+
+
+def _is_vouched_for(record: Json, statuses: Sequence[Status]) -> bool:
+    """By its digest. The statuses of 0.1.0 have none, so only their state can be compared."""
+    matches = [status_matches(record, status) for status in statuses]
+    if all(match is None for match in matches):
+        return any(agrees(record, status) for status in statuses)
+    return any(matches)
 
 
 def _first_parent(pull: MergedPull) -> str:

@@ -12,6 +12,7 @@ from prjudge.judge import Plan
 from prjudge.report.entries import Key, to_entry
 from prjudge.verdict import Depth, Examination, Run
 
+_UNPRICED: Json = {"usage": {"cost_usd": None}}
 _NO_RUNS = Examination("", "", "quick", reused=True)
 
 
@@ -37,7 +38,7 @@ def read_findings(path: str) -> StoredRuns:
     def keep(line: Json) -> None:
         # A line may be one answer of the model with its base, head and depth.
         is_answer = "verdict" not in line and "confidence" in line
-        entry = to_entry(line | {"verdict": "needs_human", "runs": [line]} if is_answer else line)
+        entry = to_entry(line | {"verdict": "needs_human", "runs": [_UNPRICED | line]} if is_answer else line)
         if not all(entry.key):
             return
         found.changes.append(Named(*entry.key, Outcome.given(entry.defect, entry.settled, entry.evidence)))

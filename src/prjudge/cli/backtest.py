@@ -16,7 +16,10 @@ from prjudge.backtest.worker import Job
 from prjudge.cli.options import add_model_options, add_policy_option, model_settings
 from prjudge.errors import GitError, PrjudgeError
 from prjudge.git.local import LocalRepository
+from prjudge.policy import Policy
+from prjudge.policy.bundled import BUNDLED
 from prjudge.policy.load import load_policy
+from prjudge.policy_tools.draft import Draft
 from prjudge.render.stderr import tell
 from prjudge.report.document import counted, to_text
 from prjudge.report.entries import WINDOW_DAYS, to_entry
@@ -120,7 +123,7 @@ def _prepare(options: Namespace, environ: Mapping[str, str], repository: LocalRe
     if repository.shallow:
         tell("this clone is shallow, so its history is cut short: run `git fetch --unshallow`")
     (tip,) = repository.commits(options.branch or _default_branch(repository))
-    policy, steps = load_policy(options.policy, repository, tip), first_parents(repository, tip)
+    policy, steps = _policy(options, environ, repository, tip), first_parents(repository, tip)
     if options.changes:
         named = listed_changes(options.changes)
     elif findings and not options.last and not options.settled:
@@ -154,6 +157,22 @@ def _check(options: Namespace) -> None:
         raise PrjudgeError("--settled picks changes from the branch: give either it or --changes")
     if options.findings and (options.model_command or options.provider or options.model):
         raise PrjudgeError("--findings asks no model: leave out the flags that choose one")
+
+
+def _policy(options: Namespace, environ: Mapping[str, str], repository: LocalRepository, tip: str) -> Policy:
+    """The work tree's, so that an edit can be tried before it is committed."""
+    has_work_tree = repository.ask("rev-parse", "--is-inside-work-tree") == "true"
+    if (
+        has_work_tree
+        and not options.policy
+        and (draft := Draft(repository.path, None, environ)).name not in BUNDLED
+    ):
+        tell(f"policy: {draft.name}, as it stands in the work tree")
+        return draft.policy
+    policy = load_policy(options.policy, repository, tip)
+    if policy.stamp.commit:
+        tell(f"policy: {policy.stamp.source} of commit {tip[:12]}, since no work tree has one")
+    return policy
 
 
 def _name(repository: LocalRepository) -> str:
