@@ -34,6 +34,17 @@ def outcome(repo, head, base=None):
     return found
 
 
+def test_a_rebased_pull_request_is_all_the_commits_that_landed_with_it(repo):
+    when = repo.clock + DAY
+    ids = [repo.commit("main", {f"{name}.py": "a = 1\n"}, message=name, when=when) for name in "abc"]
+    with LocalRepository(str(repo.path), GIT_ENV) as repository:
+        mainline = Mainline(repository, first_parents(repository, ids[-1]))
+    assert mainline.merged_as(ids[2], 2, ()) == range(3, 5)
+    assert mainline.merged_as(ids[2], 9, ()) == range(2, 5)
+    assert mainline.merged_as(ids[2], 9, {ids[1]}) == range(4, 5)
+    assert mainline.merged_as(repo.suspect, 9, ()) == range(1, 2)
+
+
 def kinds(repo, head):
     return [evidence.kind for evidence in outcome(repo, head).evidence]
 
