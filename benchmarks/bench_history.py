@@ -1,16 +1,22 @@
-"""Backtests with no model, and the report and the comparison of their records."""
+"""Backtests with no model, collecting from the GitHub stand-in, and reports and comparisons of records.
+
+A backtest is timed once, over the last changes of a made-up history and of each clone given with --repo.
+"""
 
 import contextlib
 import json
 import os
 import random
 import shutil
+import statistics
 import threading
 import time
 from pathlib import Path
 
 from harness import PRJUDGE, Row, measure
+from support import gate
 from support.browser import open_page
+from support.github import GitHub
 from support.models import answer, risk
 from support.records import record
 from support.repos import Repo
@@ -25,8 +31,17 @@ FOLDERS = ("cart", "search", "stock", "mail", "feed", "admin", "report", "auth")
 
 def rows(bench):
     made = made_up_history(bench.scratch / "made-up", 10_000)
+    times = []
     for path in (made, *bench.repos):
-        yield from backtests(path, bench.scratch / "out.jsonl", real=path != made)
+        found = list(backtests(path, bench.scratch / "out.jsonl", real=path != made))
+        times.append(found[0].seconds)
+        yield from found
+    if bench.repos:
+        middle, detail = statistics.median(times[1:]), f"the median of {len(bench.repos)} repositories"
+        yield Row(
+            "Backtest of 1,000 real changes, no labels", "command", middle, None, detail, "10 s", middle <= 10
+        )
+    yield from collecting(bench.scratch)
     yield from reports(bench.scratch)
 
 
@@ -119,7 +134,31 @@ def memory_of_descendants():
         thread.join()
 
 
-def made_up_records(path, count, seed):
+def collecting(scratch, repositories=3, pulls=40):
+    out = scratch / "live.jsonl"
+    with GitHub(scratch / "hub") as hub:
+        for each in (hub, *(hub.add_repository(f"acme/app{n}") for n in range(1, repositories))):
+            each.commit("main", gate.BASE)
+            for number in range(pulls):
+                pull = each.open_pull({f"{('auth', 'shop')[number % 2]}/part{number}.py": "a = 1\n"})
+                pull.approve()
+                gate.run(each, pull, gate.Model())
+                pull.merge()
+        command = [*PRJUDGE, "collect", hub.repo_url.rpartition("/")[0], "--out", out]
+        hub.latency, count = 0.05, repositories * pulls
+        for words, fault in (("", None), (", through a rate limit", "429")):
+            out.unlink(missing_ok=True)
+            hub.requests.clear()
+            if fault:
+                hub.fail(count // 2, fault)
+            timing = measure(command, hub.env(), repeat=1, ok=(0,))
+            each, whole = len(hub.requests) / count, len(out.read_bytes().splitlines()) == count
+            work = f"Collect {count} pull requests of {repositories} repositories{words}"
+            detail = f"{each:.2f} requests of 50 ms for each"
+            yield Row(work, "command", *timing[:2], detail, "2 requests for each", whole and each <= 2)
+
+
+def made_up_records(path, count, seed, repositories=1):
     chance = random.Random(seed)
 
     def one(number):
@@ -139,6 +178,7 @@ def made_up_records(path, count, seed):
             "paths": paths,
             "lines": int(chance.lognormvariate(3.5, 1.5)),
             "subject": f"Change step {number}",
+            "repository": f"acme/app{number % repositories}",
         }
         return record(**ending, **about, number=number, date=day, defect=chance.random() < probability / 2)
 
@@ -148,6 +188,13 @@ def made_up_records(path, count, seed):
 
 def reports(scratch):
     page_path = scratch / "report.html"
+    many = made_up_records(scratch / "many.jsonl", 100_000, 1, repositories=60)
+    timing = measure([*PRJUDGE, "report", many, "--html", page_path], repeat=1, ok=(0,))
+    work, size = (
+        "Report of 100,000 records from 60 repositories",
+        f"{page_path.stat().st_size / 2**20:.0f} MB of HTML",
+    )
+    yield Row(work, "command", *timing[:2], size, "10 s", timing.seconds <= 10)
     for count in (100, 10_000):
         first, second = (made_up_records(scratch / f"{seed}.jsonl", count, seed) for seed in (1, 2))
         timing = measure([*PRJUDGE, "report", first, "--html", page_path], repeat=3, ok=(0,))

@@ -2,13 +2,14 @@ import json
 
 import pytest
 
-from prjudge.pull.ledger import Ledger
 from prjudge.policy.load import named_policy
-from support.records import record
+from prjudge.pull.ledger import Ledger
 from support import gate
 from support.cli import prjudge
 from support.gitea import gitea  # noqa: F401
 from support.github import github  # noqa: F401
+from support.github_server import Reply
+from support.records import record
 
 
 @pytest.fixture
@@ -71,7 +72,9 @@ def rewrite(pull, keep_signature=True, **fields):
     """A writer edits the record in our comment."""
     (comment,) = gate.ours(pull)
     ledger = Ledger.of(comment.body)
-    edited = ledger._replace(record=ledger.record | fields, signature=ledger.signature if keep_signature else "")
+    edited = ledger._replace(
+        record=ledger.record | fields, signature=ledger.signature if keep_signature else ""
+    )
     comment.edit(f"{comment.body.splitlines()[0]}\n{edited}")
 
 
@@ -87,6 +90,14 @@ def nothing(pull):
     pass
 
 
+def push(pull):
+    pull.push({"b.py": "b = 1\n"})
+
+
+def blame_admin(pull):
+    rewrite(pull, cleared_by=[{"login": "admin"}])
+
+
 def late_green(pull):
     pull.hub.set_status(pull.head, "success")
 
@@ -97,9 +108,9 @@ STORIES = {
     "merged over a stop": (False, nothing, nothing, ["no-green"]),
     "green after the merge": (False, nothing, late_green, ["no-green"]),
     "green by a writer": (False, forge_green, nothing, ["foreign-green"]),
-    "pushed after the green": (True, lambda pull: pull.push({"b.py": "b = 1\n"}), nothing, ["no-green", "no-verdict"]),
+    "pushed after the green": (True, push, nothing, ["no-green", "no-verdict"]),
     "stop made an approval": (False, nothing, overrule, ["tampered", "no-green"]),
-    "another clearer named": (True, nothing, lambda pull: rewrite(pull, cleared_by=[{"login": "admin"}]), ["tampered"]),
+    "another clearer named": (True, nothing, blame_admin, ["tampered"]),
     "signature removed too": (True, nothing, lambda pull: rewrite(pull, False, cleared_by=[]), ["tampered"]),
     "record spoilt": (True, nothing, lambda pull: rewrite(pull, reasons=7), ["tampered"]),
     "comment deleted": (True, nothing, lambda pull: pull.comments.clear(), ["tampered"]),
@@ -148,7 +159,9 @@ def test_it_believes_no_copy_of_a_verdict(hub, tmp_path):
     done = collect(hub, tmp_path / "live.jsonl")
     assert done.records["copied"]["audit"]["flags"] == ["no-green", "no-verdict"]
     assert "1 verdict by outsider did not count" in done.stderr
-    assert collect(hub, tmp_path / "live.jsonl", "--login", "outsider").records["copied"]["verdict"] == "approve"
+    assert (
+        collect(hub, tmp_path / "live.jsonl", "--login", "outsider").records["copied"]["verdict"] == "approve"
+    )
 
 
 def test_an_organisation_with_a_rate_limit_and_a_repository_that_is_closed_to_us(hub, tmp_path):
@@ -158,7 +171,11 @@ def test_an_organisation_with_a_rate_limit_and_a_repository_that_is_closed_to_us
         for number in range(3):
             each.open_pull({f"{number}.py": "a = 1\n"}, title=f"{each.name} {number}").merge()
     hub.fail("statuses", "429")
-    hub.fail("acme/closed/.*statuses", "403", times=None)
+    hub.fail(
+        "acme/closed/.*statuses",
+        Reply(403, {"message": "Resource not accessible by integration"}),
+        times=None,
+    )
     owner = hub.repo_url.rpartition("/")[0]
     done = collect(hub, tmp_path / "live.jsonl", "--last", 2, url=owner, code=2)
     assert list(done.records) == ["acme/app 1", "acme/app 2", "acme/web 1", "acme/web 2"]
@@ -172,7 +189,9 @@ def test_an_organisation_with_a_rate_limit_and_a_repository_that_is_closed_to_us
 
 def test_a_clone_shows_a_wrong_approval(hub, tmp_path):
     wrong, _ = (merged(hub, title, folder="shop") for title in ("wrong", "right"))
-    hub.commit("main", {"shop/wrong.py": None}, message=f"Drop it\n\nThis reverts commit {wrong.merge_commit}.")
+    hub.commit(
+        "main", {"shop/wrong.py": None}, message=f"Drop it\n\nThis reverts commit {wrong.merge_commit}."
+    )
     collect(hub, tmp_path / "live.jsonl")
     done = collect(hub, tmp_path / "live.jsonl", "--repo", hub.repo.path)
     assert (done.records["wrong"]["defect"], done.records["right"]["defect"]) == (True, None)

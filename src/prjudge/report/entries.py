@@ -15,6 +15,7 @@ from prjudge.verdict import Bar, Findings, Layer, Route, Run, Usage
 # Where a change ended. "unasked" would have reached a model, had there been one.
 Stage = Literal["gates", "inert", "unasked", "model", "decision", "pass", "unjudged", "error"]
 _ROUTES, _LAYERS = get_args(Route), get_args(Layer)
+_NO_USAGE = Usage()
 _LOOKS = ("quick", "thorough")
 # A change's base and head.
 Key = tuple[str, str]
@@ -206,7 +207,7 @@ def to_entry(record: Json) -> Entry:
         for item in items(record, "reasons", dict)
     )
     rules, runs = {reason.rule for reason in reasons}, stored_runs(record)
-    of_runs = Usage.total(run.usage for run in runs) if runs else Usage()
+    usage = runs[0].usage if len(runs) == 1 else Usage.total(run.usage for run in runs)
     estimate, setup = field(record, "estimate", dict), field(record, "setup", dict) or {}
     model = (_text(source, name) for source in [record if runs else setup] for name in ("model", "depth"))
     policy = record["policy"] if isinstance(record.get("policy"), dict) else {}
@@ -224,7 +225,7 @@ def to_entry(record: Json) -> Entry:
         causes=tuple(dict.fromkeys(Cause(reason.rule, reason.area) for reason in reasons)),
         runs=runs,
         bar=_bar(field(record, "thresholds", dict)),
-        usage=of_runs if of_runs != Usage() else usage_of(field(record, "usage", dict) or {}),
+        usage=usage if usage != _NO_USAGE else usage_of(field(record, "usage", dict) or {}),
         estimate=usage_of(estimate) if estimate else None,
         seconds=_amount(record, "seconds"),
         paths=tuple(items(record, "paths", str)),
@@ -294,7 +295,8 @@ def _stage(record: Json, rules: set[str]) -> Stage:
 
 
 def _text(record: Json, name: str) -> str:
-    return field(record, name, str) or ""
+    value = record.get(name)
+    return value if type(value) is str else field(record, name, str) or ""
 
 
 def _one_of(record: Json, name: str, known: tuple[str, ...]) -> str:

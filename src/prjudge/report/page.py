@@ -6,9 +6,9 @@ import html
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
+from itertools import count
 from string import Template
 from urllib.parse import urlencode
 
@@ -24,6 +24,7 @@ from prjudge.report.sample import Sample
 MOST_ROWS = 40
 # Of one rule, of the answers and of the evidence.
 MOST_DETAILS = 4
+_LINES_AT_ONCE = 64
 _LOOK_WORDS = {"quick": "first look: ", "thorough": "close look: "}
 
 
@@ -109,33 +110,37 @@ def _mark(mark: Mark | None) -> str:
 
 def _changes(sample: Sample) -> str:
     """The rows that the script filters, as JSON in which no text can end the script element."""
-    safe = cache(escape.line)
-
-    paths: dict[str, int] = {}
+    # A row holds each text by its number, so that each is escaped and stored once.
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    number = numbers.__getitem__
 
     def row(entry: Entry) -> list[object]:
-        own = dict.fromkeys((*entry.paths, *(reason.path for reason in entry.reasons if reason.path)))
+        paths = dict.fromkeys((*entry.paths, *(reason.path for reason in entry.reasons if reason.path)))
         return [
-            safe(entry.head),
-            str(entry.day or ""),
-            safe(entry.subject),
+            list(map(number, (entry.head, str(entry.day or ""), entry.subject, entry.url, entry.repository))),
             entry.stage,
-            [(safe(rule), safe(area)) for rule, area in entry.causes if rule != "no-model"],
             entry.lines,
-            list(_outcomes(entry)),
-            list(map(safe, _details(entry))),
-            safe(entry.url),
-            safe(entry.repository),
-            [paths.setdefault(path, len(paths)) for path in own],
+            [(number(rule), number(area)) for rule, area in entry.causes if rule != "no-model"],
+            list(map(number, _outcomes(entry))),
+            list(map(number, _details(entry))),
+            list(map(number, paths)),
         ]
 
     stages = {entry.stage for entry in sample.records}
     data = {
         "stages": {stage: name for stage, name in sample.stage_names.items() if stage in stages},
         "rows": list(map(row, sample.records)),
-        "paths": list(map(safe, paths)),
+        "texts": list(_escaped(list(numbers))),
     }
     return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _escaped(texts: Sequence[str]) -> Iterator[str]:
+    """As `escape.line` gives each. Many at a time takes a tenth off a large report."""
+    for start in range(0, len(texts), _LINES_AT_ONCE):
+        batch = texts[start : start + _LINES_AT_ONCE]
+        lines = (text if text.isprintable() else escape.line(text) for text in batch)
+        yield from escape.block("\n".join(lines)).split("\n")
 
 
 def _outcomes(entry: Entry) -> Iterator[str]:

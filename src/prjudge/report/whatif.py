@@ -15,6 +15,7 @@ THRESHOLDS = tuple(step / 100 for step in range(101))
 SIZES = (0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000, 2000, 5000, 10**15)
 _WARNING, _AREA = (Risk("", "warning", None, None, ""),), (NamedArea("", None, ""),)
 _POLICY_ROWS = {name: f"the {name} policy's thresholds" for name in ("strict", "default")}
+_Gist = tuple[tuple[bool, float, float, bool, bool], ...]
 
 
 class Point(NamedTuple):
@@ -54,7 +55,9 @@ def threshold_curve(entries: Sequence[Entry], in_force: float | None) -> Curve:
     limits = sorted({*THRESHOLDS, in_force or 0})
 
     @cache
-    def lowest(runs: tuple[Run, ...], bar: Bar) -> float | None:
+    def lowest(gist: _Gist, bar: Bar) -> float | None:
+        runs = _as_only_look(gist)
+
         def approves(limit: float) -> bool:
             return not decide(runs, bar._replace(defect_probability=limit))
 
@@ -90,7 +93,8 @@ def approved_under(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     }
 
     @cache
-    def met(runs: tuple[Run, ...]) -> list[str]:
+    def met(gist: _Gist) -> list[str]:
+        runs = _as_only_look(gist)
         unmet = {reason.rule for reason in decide(runs, default._replace(business_logic_must_stay=True))}
         names = [name for rule, name in conditions.items() if rule not in unmet]
         return names + [row for name, row in _POLICY_ROWS.items() if not decide(runs, bundled_bar(name))]
@@ -102,14 +106,26 @@ def approved_under(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     return found
 
 
-def _gist(entry: Entry) -> tuple[Run, ...]:
-    """The look that settled it, taken as the only one. Without prose, many are alike and are decided once."""
-
-    def bare(found: Findings) -> Run:
-        risks = _WARNING if any(risk.severity != "suggestion" for risk in found.risks) else ()
-        numbers = found.confidence, found.defect_probability
-        return Run(
-            Findings("", found.business_logic_changed, "", *numbers, risks, _AREA if found.areas else ())
+def _gist(entry: Entry) -> _Gist:
+    """The look that settled it, without its prose. Many are then alike, and are decided once."""
+    return tuple(
+        (
+            found.business_logic_changed,
+            found.confidence,
+            found.defect_probability,
+            any(risk.severity != "suggestion" for risk in found.risks),
+            bool(found.areas),
         )
+        for found in entry.answers
+    )
 
-    return tuple(map(bare, entry.answers))
+
+def _as_only_look(gist: _Gist) -> list[Run]:
+    return [
+        Run(
+            Findings(
+                "", logic, "", confidence, probability, _WARNING if warns else (), _AREA if names else ()
+            )
+        )
+        for logic, confidence, probability, warns, names in gist
+    ]

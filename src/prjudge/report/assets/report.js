@@ -7,13 +7,13 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const filters = byId("filters").elements;
 const fields = [...filters].filter((field) => field.name);
-const changes = data.rows.map(
-  ([head, day, subject, stage, causes, lines, outcomes, details, url, repo, pathNumbers], index) => {
-    const paths = pathNumbers.map((number) => data.paths[number]);
-    const words = [head, subject, url, ...details, ...paths].join("\n").toLowerCase();
-    return { head, day, subject, stage, causes, lines, outcomes, details, url, repo, paths, words, index };
-  },
-);
+const texts = (numbers) => numbers.map((number) => data.texts[number]);
+const changes = data.rows.map(([names, stage, lines, causes, ...lists], index) => {
+  const [head, day, subject, url, repo] = texts(names);
+  const [outcomes, details, paths] = lists.map(texts);
+  const words = [head, subject, url, ...details, ...paths].join("\n").toLowerCase();
+  return { head, day, subject, url, repo, stage, lines, causes: causes.map(texts), outcomes, details, paths, words, index };
+});
 const byAge = (a, b) => (a.day < b.day ? -1 : a.day > b.day ? 1 : a.index - b.index);
 const orders = {
   "": (a, b) => byAge(b, a),
@@ -39,12 +39,12 @@ const firstThose = (items, test) => [...items.filter(test), ...items.filter((ite
 function row(change) {
   const isFound = (path) => words.some((word) => path.toLowerCase().includes(word));
   const paths = firstThose(change.paths, isFound);
-  const texts = firstThose(change.details, (text) => text.startsWith(filters.rule.value));
+  const notes = firstThose(change.details, (text) => text.startsWith(filters.rule.value));
   if (paths.length) {
     const more = paths.length > MOST_PATHS ? ` and ${paths.length - MOST_PATHS} more` : "";
-    texts.push(`files: ${paths.slice(0, MOST_PATHS).join(", ")}${more}`);
+    notes.push(`files: ${paths.slice(0, MOST_PATHS).join(", ")}${more}`);
   }
-  const details = texts.map((text) => element("li", "", text));
+  const details = notes.map((text) => element("li", "", text));
   if (/^https?:\/\//.test(change.url)) {
     const link = Object.assign(element("a", "", change.url), { href: change.url, rel: "noreferrer" });
     details.push(element("li", "", link));
