@@ -214,10 +214,12 @@ def test_on_gitea(gitea, tmp_path):  # noqa: F811
         pull = gitea.open_pull({f"auth/{title}.py": "a = 1\n"}, title=title)
         gate.run(gitea, pull, gate.Model())
         pull.review("writer", body=words)
+        if words:
+            gate.run(gitea, pull, gate.Model())
         assert pull.merge()
     out = tmp_path / "live.jsonl"
     done = prjudge("collect", pull.url, "--out", out, env=gitea.env())
     assert done.returncode == 0, done.stderr
     records = list(map(json.loads, out.read_text().splitlines()))
-    assert [each["audit"]["flags"] for each in records] == [["no-green"]] * 2
+    assert [each["audit"]["flags"] for each in records] == [["no-green"], []]
     assert {each["subject"]: each["untouched"] for each in records} == {"silent": True, "discussed": False}

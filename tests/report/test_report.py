@@ -68,6 +68,19 @@ def test_a_person_s_approval_is_not_ours(report):
     assert "stopped by a machine gate 2 1 50.0%" in report([cleared, record(answer())])
 
 
+@pytest.mark.parametrize(
+    ("rule", "row"),
+    [
+        ("dependency-young", "machine gate"),
+        ("protected-meaning", "findings"),
+        ("low-confidence", "threshold"),
+    ],
+)
+def test_a_cleared_stop_counts_where_it_was_made(report, rule, row):
+    cleared = record(rule=rule, verdict="approve", route="model", layer="reviewer")
+    assert f"{row} 2 1 50.0%" in report([cleared, record(answer())])
+
+
 def test_keys_are_read_in_any_letter_case(report):
     def shout(value):
         if isinstance(value, dict):

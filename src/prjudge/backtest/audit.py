@@ -79,6 +79,7 @@ def audited(
     about = {"repository": repo, "pull_request": pull.url, "subject": pull.title, "date": pull.merged_at}
     # A comment has no say in what only this command, or the clone, can know.
     unknown: Json = {"defect": None, "settled": False, "evidence": [], "skipped": False}
+    record = {key: value for key, value in record.items() if key != "basis"}
     return record | about | unknown | {"untouched": _is_untouched(pull, record), "audit": audit}
 
 

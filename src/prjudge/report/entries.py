@@ -15,6 +15,9 @@ from prjudge.verdict import Bar, Findings, Layer, Route, Run, Usage
 # Where a change ended. "unasked" would have reached a model, had there been one.
 Stage = Literal["gates", "inert", "unasked", "model", "decision", "pass", "unjudged", "error"]
 _ROUTES, _LAYERS = get_args(Route), get_args(Layer)
+# Once a person has cleared or held a change, only its rules tell where it had ended.
+_MODEL_RULES = {"model-risk", "protected-meaning", "stopped-before", "too-many-attempts"}
+_LATE_GATES = {"dependency-advisory", "dependency-young", "action-pin", "held"}
 _NO_USAGE = Usage()
 _LOOKS = ("quick", "thorough")
 # A change's base and head.
@@ -291,7 +294,9 @@ def _stage(record: Json, rules: set[str]) -> Stage:
         return "unasked"
     if "missing-runs" in rules:
         return "unjudged"
-    return "model" if layer == "model" or "model-risk" in rules else "decision"
+    if layer == "model" or rules & _MODEL_RULES:
+        return "model"
+    return "gates" if rules and rules <= _LATE_GATES else "decision"
 
 
 def _text(record: Json, name: str) -> str:
