@@ -22,6 +22,7 @@ _HINTS = {
     **dict.fromkeys(("dependency-new", "dependency-major", "dependency-unordered"), _OWN_PACKAGES),
     "too-large": "Raise `limits.files` or `limits.diff_bytes`, or split such changes.",
     "listed-author": "Take the login out of `human_authors`.",
+    "protected-path": "An area's `exclude` lifts it: `prjudge policy explain PATH` names the area.",
     "hidden-path": "Narrow `model.hidden_paths`.",
     "steering-file": "`prjudge policy explain PATH` names the line that covers a file.",
     "model-risk": "No line of policy lifts it: the model named a fault, which the author can fix.",

@@ -104,7 +104,9 @@ def curve(sample: Sample) -> Section | None:
     limits = Counter(entry.bar.defect_probability for entry in entries if entry.runs and entry.bar)
     in_force = limits.most_common(1)[0][0] if limits else None
     lines = []
-    if any(entry.runs for entry in entries):
+    # A live record may have lost its runs, and nothing can then be said of another threshold.
+    decided = [entry for entry in entries if entry.stage in ("pass", "decision")]
+    if decided and all(entry.runs for entry in decided):
         trace = whatif.threshold_curve(entries, in_force)
         lines.append(("defect probability ≤ {}", "pass", entries, trace, {*_SHOWN_LIMITS, in_force}))
     if any(entry.lines is not None for entry in sized):

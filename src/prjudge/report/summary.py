@@ -60,7 +60,7 @@ def _caveats(sample: Sample, replaced: int) -> Iterator[str]:
             "weighted to stand for all, so figures are estimates, with 95% intervals in brackets."
         )
     if open_ended := len(sample.entries) - len(sample.judged):
-        yield f"{counted(open_ended, 'change')} got no answer, and count in the funnel but in no defect rate."
+        yield f"The funnel counts {counted(open_ended, 'change')} with no answer, which no defect rate does."
     if replaced:
         yield (
             f"Left out: {counted(replaced, 'earlier record')} of changes that appear again. "
