@@ -72,6 +72,16 @@ def test_the_work_tree_s_policy_comes_first_and_it_says_which(backtest, repo):
     assert area("b") == ("edited", "policy: .github/prjudge.yml, as it stands in the work tree")
 
 
+@pytest.mark.parametrize("own", [None, "language: ja\n"])
+def test_a_shared_policy_applies(backtest, repo, tmp_path, own):
+    (tmp_path / "shared.yml").write_text("protected:\n  shop:\n    reason: it sells\n    paths: [shop/**]\n")
+    if own:
+        (repo.path / ".github").mkdir()
+        (repo.path / ".github/prjudge.yml").write_text(own)
+    (record,) = backtest("--no-model", "--last", 1, "--extends", tmp_path / "shared.yml").records
+    assert record["reasons"][0]["area"] == "shop"
+
+
 @pytest.mark.parametrize(
     ("remote", "name"),
     [

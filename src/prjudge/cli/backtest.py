@@ -20,6 +20,7 @@ from prjudge.policy import Policy
 from prjudge.policy.bundled import BUNDLED
 from prjudge.policy.load import load_policy
 from prjudge.policy_tools.draft import Draft
+from prjudge.policy_tools.origin import shared_reader
 from prjudge.render.stderr import tell
 from prjudge.report.document import counted, to_text
 from prjudge.report.entries import WINDOW_DAYS, to_entry
@@ -147,7 +148,7 @@ def _prepare(options: Namespace, environ: Mapping[str, str], repository: LocalRe
 
 
 def _check(options: Namespace) -> None:
-    for name in ("repo", "branch", "changes", "findings", "policy"):
+    for name in ("repo", "branch", "changes", "findings", "policy", "extends"):
         path = getattr(options, name)
         if path == "":
             raise PrjudgeError(f"--{name} is empty: give it a value, or leave it out")
@@ -165,11 +166,13 @@ def _policy(options: Namespace, environ: Mapping[str, str], repository: LocalRep
     if (
         has_work_tree
         and not options.policy
-        and (draft := Draft(repository.path, None, environ)).name not in BUNDLED
+        and (draft := Draft(repository.path, None, environ, options.extends)).name not in BUNDLED
     ):
         tell(f"policy: {draft.name}, as it stands in the work tree")
         return draft.policy
-    policy = load_policy(options.policy, repository, tip)
+    policy = load_policy(
+        options.policy, repository, tip, options.extends, shared_reader(repository.path, environ)
+    )
     if policy.stamp.commit:
         tell(f"policy: {policy.stamp.source} of commit {tip[:12]}, since no work tree has one")
     return policy
