@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from prjudge.change import Change, Side
+from prjudge.dependencies import is_lock_file
 from prjudge.filekinds import is_catalogue, is_doc, is_test
 from prjudge.policy import Area, Match
 from prjudge.syntax.languages import language_of, parse
@@ -36,7 +37,8 @@ class Mark(NamedTuple):
 
 
 def may_hold_guards(area: Area, path: str) -> bool:
-    return not (is_test(path) or is_doc(path) or is_catalogue(path) or area.excludes(path))
+    is_code = not (is_test(path) or is_doc(path) or is_catalogue(path) or is_lock_file(path))
+    return is_code and not area.excludes(path)
 
 
 def weakened_guards(area: Area, change: Change) -> dict[str, Match]:
@@ -74,9 +76,9 @@ class _Source:
     """One version of a file."""
 
     def __init__(self, side: Side, texts: Sequence[str], area: Area):
-        held = [text for text in texts if text in (side.text or "")]
-        self.texts = held if held and may_hold_guards(area, side.path) else []
-        self._path, self._bytes = side.path, (side.text or "").removeprefix("\ufeff").encode()
+        whole = (side.text or "") if may_hold_guards(area, side.path) else ""
+        self.texts = [text for text in texts if text in whole]
+        self._path, self._bytes = side.path, whole.removeprefix("\ufeff").encode()
         self._root: Node | None = None
 
     @cached_property
