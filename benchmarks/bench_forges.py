@@ -21,13 +21,6 @@ def cases():
     yield "3 files of 2,000", sources(2000, 1), sources(3, 2), "no-model"
     yield "299 files of 2,000", sources(2000, 1), sources(299, 2), "no-model"
     yield "299 images", sources(1, 1), {f"{n}.png": b"\0%d" % n * 500 for n in range(299)}, "unreadable-file"
-    yield "5,000 files, refused", sources(1, 1), sources(5000, 2), "too-large"
-    yield (
-        "a 100 MB file, refused",
-        sources(1, 1),
-        {"dump.txt": b"0123456789\n" * 9_100_000},
-        "unreadable-file",
-    )
 
 
 def judged(pull, env, rule, before=lambda: None):
@@ -53,7 +46,7 @@ def github_row(hub, work, pull, rule):
 
 
 def rows(bench):
-    huge = ("3 files of 60,000, past GitHub's listing", sources(60_000, 1), sources(3, 2), "no-model")
+    huge = ("3 files of 100,000", sources(100_000, 1), sources(3, 2), "no-model")
     for number, (work, base, head, rule) in enumerate([*cases(), huge]):
         with GitHub(bench.scratch / f"github{number}") as hub:
             hub.commit("main", base)

@@ -13,9 +13,9 @@ from support.act import ACTION
 from support.cli import prjudge
 from support.gate import POLICY
 from support.github import github  # noqa: F401
-from support.github_rest import REPO
+from support.github_rest import REPO, found, label_json
 from support.github_server import Refusal
-from support.models import ModelServer, failure
+from support.models import ModelServer, answer, failure
 from support.openapi import operation
 from support.repos import GIT_ENV, Repo
 
@@ -36,6 +36,8 @@ def serve_settings(hub, settings):
     def policies(*_):
         if settings.events == "forbidden":
             raise Refusal(403, "Must have admin rights")
+        if settings.events == "Enterprise Server":
+            raise Refusal(404, "Not Found")
         rule = {"type": "restrict_action_events", "parameters": {"allowed_events": settings.events}}
         about = {
             "id": 1,
@@ -56,6 +58,7 @@ def serve_settings(hub, settings):
         "/rules/branches/{branch}": rules,
         "/branches/{branch}": lambda *_, **__: {"protection": {"enabled": bool(settings.classic)}},
         "/branches/{branch}/protection": lambda *_, **__: settings.classic,
+        "/labels/{name}": lambda *_, name: label_json(hub, found(name if name in hub.labels else None)),
         "/actions/policies": policies,
         "/actions/secrets": lambda *_: secrets(settings.secrets),
         "/actions/organization-secrets": lambda *_: secrets([]),
@@ -73,6 +76,7 @@ def serve_settings(hub, settings):
 def sound(github, tmp_path):  # noqa: F811
     repo = Repo(tmp_path / "clone")
     repo.git("remote", "add", "origin", f"{github.repo_url}.git")
+    github.labels.append("needs_human")
     list(init(str(repo.path), ACTION, "enforce", GIT_ENV))
     reviews = dict.fromkeys(
         (
@@ -83,7 +87,7 @@ def sound(github, tmp_path):  # noqa: F811
         ),
         False,
     )
-    with ModelServer({"ready": True}) as model:
+    with ModelServer(answer()) as model:
         it = SimpleNamespace(
             hub=github, root=repo.path, model=model, classic={}, more_rules=[], events=EVENTS
         )
@@ -166,6 +170,34 @@ CASES = {
     "event blocked": (lambda it: setattr(it, "events", []), {"event": "pull_request_target"}),
     "event left out": (lambda it: setattr(it, "events", EVENTS[:2]), {"event": "workflow_run"}),
     "private": (lambda it: [setattr(it, "events", []), setattr(it.hub, "private", True)], {}),
+    "Enterprise Server": (lambda it: setattr(it, "events", "Enterprise Server"), {}),
+    "no schedule": (
+        lambda it: edit(it, '  schedule:\n    - cron: "23 */6 * * *"\n', ""),
+        {"workflow": "no waiting bump"},
+    ),
+    "schedule blocked": (lambda it: setattr(it, "events", EVENTS[:-1]), {"event": "on schedule"}),
+    "no label": (lambda it: it.hub.labels.clear(), {"label": "gh label create"}),
+    "may create the label": (
+        lambda it: [
+            default_token(it),
+            it.hub.labels.clear(),
+            edit(it, "contents: read", "contents: read\n      issues: write"),
+        ],
+        {"pin": ""},
+    ),
+    "no answer to a judgement": (lambda it: it.model.script({"ready": True}), {"model": ""}),
+    "a command that fails": (
+        lambda it: [it.environ.pop("ANTHROPIC_API_KEY"), it.environ.update(PRJUDGE_MODEL_COMMAND="false")],
+        {"model": "command"},
+    ),
+    "a looser policy than the shared one": (
+        lambda it: [
+            (it.root / "Shared.yml").write_text("limits: {files: 50}\n"),
+            edit(it, "version: 1", "version: 1\nlimits: {files: 80}", POLICY),
+            edit(it, "mode: enforce", "extends: Shared.yml"),
+        ],
+        {"policy": "files"},
+    ),
     "no admin": (lambda it: setattr(it, "events", "forbidden"), {"event": "admin's token"}),
     "team": (lambda it: (it.root / "CODEOWNERS").write_text("* @acme/core\n"), {"teams": "@acme/core"}),
 }
@@ -182,6 +214,40 @@ def test_each_fault_is_found_with_its_fix(sound, case):
     ]
     assert {each.topic for each in found} == expected.keys(), found
     assert all(each.fix and expected[each.topic] in f"{each.message} {each.fix}" for each in found), found
+
+
+def notes(it):
+    results = list(diagnose(str(it.root), None, ModelSettings(it.environ)))
+    assert {each.level for each in results} <= {"ok", "note"}, results
+    return "\n".join(each.message for each in results if each.level == "note")
+
+
+def test_the_model_is_sent_a_judgements_tools(sound):
+    notes(sound)
+    [request] = sound.model.requests
+    assert "defect_probability" in str(request)
+    assert "read_file" in str(request)
+
+
+def test_observing_says_what_would_stand_in_the_way_of_enforcing(sound):
+    edit(sound, APP_TOKEN, "")
+    edit(sound, "mode: enforce", "mode: observe")
+    edit(sound, "statuses: write", "statuses: read")
+    sound.checks, sound.reviews["require_code_owner_review"] = [], True
+    obstacles = [line for line in notes(sound).splitlines() if line.startswith("before you enforce")]
+    expected = ("statuses: write", "does not require the status", "anyone with write", "code owner's review")
+    assert all(words in line for words, line in zip(expected, obstacles, strict=True)), obstacles
+
+
+@pytest.mark.parametrize(
+    ("lookup", "private", "unchecked"),
+    [("always", True, False), ("public", False, False), ("public", True, True), ("never", False, True)],
+)
+def test_it_says_when_bumps_are_not_looked_up(sound, lookup, private, unchecked):
+    (sound.root / POLICY).write_text(f"dependencies: {{lookup: {lookup}, trusted: ['@acme/*']}}\n")
+    sound.hub.private = private
+    said = notes(sound)
+    assert ("no bump is checked for advisories" in said, "@acme/*" in said) == (unchecked, True)
 
 
 def keys(value):

@@ -64,8 +64,8 @@ def test_our_own_workflows_keep_step_with_those_that_init_writes():
         )
 
 
-def test_it_overwrites_nothing(repo):
-    own = {".github/prjudge.yaml": "language: ja\n", ".github/workflows/prjudge.yml": "mine\n"}
+def test_it_overwrites_nothing_that_is_not_its_own(repo):
+    own = {".github/prjudge.yaml": "language: ja\n", ".github/workflows/prjudge.yml": "name: mine\n"}
     for path, text in own.items():
         (repo.path / path).write_text(text)
     done = prjudge("init", "--action", ACTION, cwd=repo.path)

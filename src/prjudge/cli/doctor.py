@@ -1,5 +1,5 @@
 """Check a set-up without changing it: the policy, the workflow, the model and the repository's settings.
-It asks the model one tiny question. Exits 1 if anything is wrong or could not be checked."""
+It asks the model to judge one made-up line. Exits 1 if anything is wrong or could not be checked."""
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter

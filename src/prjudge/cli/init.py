@@ -1,4 +1,5 @@
-"""Write the workflows and a first policy into a repository. Overwrites nothing."""
+"""Write the workflows and a first policy into a repository.
+Run again, it brings the workflows up to date, keeps your edits and shows the difference."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
@@ -20,8 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--mode",
         choices=("enforce", "observe"),
-        default="enforce",
-        help="observe sets no status (default: enforce)",
+        help="observe sets no status (default: the workflow's own, or enforce)",
     )
 
 

@@ -16,8 +16,8 @@ _ANY_WRITER = (None, -1, 15368)
 class About(NamedTuple):
     default_branch: str
     private: bool
-    # Whether the token's user may write, if the forge says.
-    can_write: bool | None
+    # Of the token's user, if the forge says.
+    can_administer: bool | None
 
 
 class BranchRules(NamedTuple):
@@ -38,7 +38,7 @@ class Settings:
 
     def about(self) -> About:
         repo = self._api.get(self._path, "metadata: read")
-        return About(repo["default_branch"], repo["private"], (repo.get("permissions") or {}).get("push"))
+        return About(repo["default_branch"], repo["private"], (repo.get("permissions") or {}).get("admin"))
 
     def rules(self, branch: str) -> BranchRules:
         raise NotImplementedError
@@ -92,16 +92,27 @@ class GitHubSettings(Settings):
         settings = self._api.get(f"{self._path}/actions/permissions/workflow", ADMIN)
         return bool(settings["can_approve_pull_request_reviews"])
 
+    def has_label(self, name: str) -> bool:
+        with contextlib.suppress(NotFound):
+            return bool(self._api.get(f"{self._path}/labels/{quote(name)}", "pull-requests: read"))
+        return False
+
     def secret_names(self) -> set[str]:
         own = self._api.list(f"{self._path}/actions/secrets", "secrets: read", "secrets")
         with contextlib.suppress(NotFound, Rejected):  # It may belong to no organisation.
             own += self._api.list(f"{self._path}/actions/organization-secrets", "secrets: read", "secrets")
         return {secret["name"].lower() for secret in own}
 
-    def allowed_events(self, workflow: str) -> list[set[str]]:
-        """The allow list of each active Actions policy that covers this workflow."""
+    def allowed_events(self, workflow: str) -> list[set[str]] | None:
+        """The allow list of each active Actions policy that covers this workflow, if the server has such."""
         path = f"{self._path}/actions/policies"
-        policies = self._api.list(path, ADMIN, "policies", has_parents="true")
+        try:
+            policies = self._api.list(path, ADMIN, "policies", has_parents="true")
+        except NotFound:
+            # Enterprise Server has no such policies, up to 3.19 at least.
+            if self._api.url.endswith("/api/v3"):
+                return None
+            raise
         active = [
             policy if "rules" in policy else self._api.get(f"{path}/{policy['id']}", ADMIN)
             for policy in policies

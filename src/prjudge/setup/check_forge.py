@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from prjudge.forges import Forge, ForgeError
 from prjudge.forges.settings import About, BranchRules, GitHubSettings
 from prjudge.policy import Policy
-from prjudge.pull.marks import CONTEXT
+from prjudge.pull.marks import CONTEXT, LABEL
 from prjudge.setup.check_workflow import uses_own_token
-from prjudge.setup.results import CheckResult, check, fault
+from prjudge.setup.results import CheckResult, before_enforcing, check, fault
 from prjudge.setup.workflows import Job
 
 _GUIDE = "see docs/setup.md"
@@ -31,15 +31,17 @@ class ForgeChecks:
         if not self._actions:
             login = self._forge.me()
             yield check(
-                about.can_write,
+                about.can_administer,
                 "token",
-                f"{login} may write",
-                f"{login} may not write here",
-                "add that user as a collaborator with write access",
+                f"{login} is an administrator here",
+                f"{login} is no administrator here, so it cannot tell who may write",
+                "add that user as a collaborator with administrator access",
             )
         elif self._job:
             yield from _or_unknown("event", self._events, self._actions, self._job, about)
             yield from _or_unknown("key", self._secrets, self._actions, self._job)
+            yield from _or_unknown("label", self._label, self._actions, self._job)
+        yield from self._releases(about)
         yield from _or_unknown("teams", self._team_owners)
 
     def _branch(self, branch: str) -> Iterator[CheckResult]:
@@ -48,10 +50,24 @@ class ForgeChecks:
         if job and job.input("mode") == "observe":
             waits = f"{branch} requires `{CONTEXT}`, which observe mode never sets"
             good = "prjudge only observes, and blocks nothing"
-            yield check(not required, "check", good, waits, "set `mode: enforce`")
+            yield check(not required, "check", good, waits, "run `prjudge init` with `--mode enforce`")
+            # The status cannot be required yet, so the checks that depend on that are made regardless.
+            obstacles = (
+                *self._required(branch, rules),
+                *self._trust(branch, rules),
+                *self._reviews(branch, rules),
+            )
+            yield from (before_enforcing(result) for result in obstacles if result.level != "ok")
             return
+        yield from self._required(branch, rules)
+        if required and self._actions:
+            yield from self._trust(branch, rules)
+        yield from self._reviews(branch, rules)
+
+    def _required(self, branch: str, rules: BranchRules) -> Iterator[CheckResult]:
+        job = self._job
         yield check(
-            required,
+            rules.requires(CONTEXT),
             "check",
             f"{branch} requires the status `{CONTEXT}`",
             f"{branch} does not require the status `{CONTEXT}`, so a stop blocks nothing",
@@ -61,9 +77,6 @@ class ForgeChecks:
             why = "it passes or is skipped whatever the verdict, and no review can turn it green"
             fix = f"require only the status `{CONTEXT}`"
             yield fault("check", f"{branch} requires the job {job.name!r}: {why}", fix)
-        if required and self._actions:
-            yield from self._trust(branch, rules)
-        yield from self._reviews(branch, rules)
 
     def _trust(self, branch: str, rules: BranchRules) -> Iterator[CheckResult]:
         pinned = any(pin for name, pin in rules.checks.items() if name.lower() == CONTEXT)
@@ -107,6 +120,9 @@ class ForgeChecks:
 
     def _events(self, actions: GitHubSettings, job: Job, about: About) -> Iterator[CheckResult]:
         lists = actions.allowed_events(job.path)
+        if lists is None:
+            yield CheckResult("ok", "event", "this server has no Actions policies to block the workflow")
+            return
         refused = sorted({event for allowed in lists for event in job.events if event not in allowed})
         if not lists and not about.private:
             refused = ["pull_request_target"]
@@ -118,6 +134,36 @@ class ForgeChecks:
             f"allow that in an Actions policy: {_GUIDE}",
         )
 
+    def _label(self, actions: GitHubSettings, job: Job) -> Iterator[CheckResult]:
+        may_create = self._uses_default_token and job.grants("issues", "write")
+        yield check(
+            may_create or actions.has_label(LABEL),
+            "label",
+            f"the job can add the label {LABEL}",
+            f"the label {LABEL} does not exist, and creating it takes `issues: write`",
+            f"run `gh label create {LABEL}`",
+        )
+
+    def _releases(self, about: About) -> Iterator[CheckResult]:
+        rules = self._policy.dependencies
+        wait = (
+            f"a release waits until it is {rules.min_age_days:g} days old"
+            if rules.min_age_days
+            else "no release waits"
+        )
+        if rules.lookup == "always" or (rules.lookup == "public" and not about.private):
+            yield CheckResult("ok", "releases", f"bumps are looked up at deps.dev and OSV, and {wait}")
+        else:
+            why = "the repository is private" if rules.lookup == "public" else "the policy says `never`"
+            message = f"no bump is checked for advisories or malware, since {why}"
+            if rules.min_age_days:
+                message += f"; each waits {rules.min_age_days:g} days from when prjudge first sees it"
+            fix = "set `dependencies.lookup: always`, which sends packages' names to deps.dev and OSV"
+            yield CheckResult("note", "releases", message, fix)
+        if rules.trusted:
+            names = ", ".join(rules.trusted)
+            yield CheckResult("note", "releases", f"trusted, so neither looked up nor held back: {names}")
+
     def _secrets(self, actions: GitHubSettings, job: Job) -> Iterator[CheckResult]:
         text = f"{job.body} {job.workflow.get('env')}".lower()
         used = set(re.findall(r"secrets\.(\w+)", text)) - {"github_token"}
@@ -125,6 +171,9 @@ class ForgeChecks:
             yield CheckResult(
                 "note", "key", "the job's secrets are in an environment, and were not looked for"
             )
+            if others := ", ".join(self._policy.guarded_branches):
+                message = f"a push to {others} runs the job there, which the environment may refuse"
+                yield CheckResult("note", "key", message, "add these to its deployment branches")
         elif not used and not job.input("provider"):
             yield fault("key", "the job is given no model key", "pass `anthropic-api-key` to the Action")
         elif used:

@@ -4,28 +4,23 @@ import re
 from collections.abc import Iterator, Sequence
 
 from prjudge.pull.marks import CONTEXT
-from prjudge.setup.results import CheckResult, check
+from prjudge.setup.results import CheckResult, before_enforcing, check, fault
 from prjudge.setup.workflows import PINNED, Job
 
 _NEEDED = {"contents": "read", "pull-requests": "write", "statuses": "write"}
-_TYPES = ("opened", "synchronize", "reopened", "ready_for_review", "edited")
-_COPY = "copy it from the workflows that `prjudge init` writes"
+_TYPES = ("opened", "synchronize", "reopened", "ready_for_review", "edited", "labeled", "unlabeled")
+_COPY = "run `prjudge init` again, or copy it from the workflows that it writes"
 
 
 def check_workflow(job: Job, jobs: Sequence[Job]) -> Iterator[CheckResult]:
-    faults = [CheckResult("fault", "workflow", message, fix) for message, fix in _faults(job, jobs)]
+    faults = [fault("workflow", message, fix) for message, fix in _faults(job, jobs)]
     yield from faults or [CheckResult("ok", "workflow", f"{job.path} runs prjudge safely")]
     if uses_own_token(job):
         yield CheckResult(
             "note", "token", "the workflow brings its own token", f"give it {_named(_needed(job))}"
         )
         return
-    granted = job.body.get("permissions", job.workflow.get("permissions"))
-    if not isinstance(granted, dict):
-        granted = dict.fromkeys(_needed(job), {"write-all": "write", "read-all": "read"}.get(str(granted)))
-    missing = {
-        name: level for name, level in _needed(job).items() if granted.get(name) not in (level, "write")
-    }
+    missing = {name: level for name, level in _needed(job).items() if not job.grants(name, level)}
     yield check(
         not missing,
         "token",
@@ -33,6 +28,8 @@ def check_workflow(job: Job, jobs: Sequence[Job]) -> Iterator[CheckResult]:
         f"the job is not granted {_named(missing)}",
         f"add that under `permissions` in {job.path}",
     )
+    if job.input("mode") == "observe" and not job.grants("statuses", "write"):
+        yield before_enforcing(fault("token", "the job is not granted `statuses: write`", "add that"))
 
 
 def uses_own_token(job: Job) -> bool:
@@ -58,7 +55,11 @@ def _faults(job: Job, jobs: Sequence[Job]) -> Iterator[tuple[str, str]]:
             )
         if {"paths", "paths-ignore"} & set(trigger):
             yield "a path filter leaves some pull requests unjudged", "remove it"
-    unheard = {"push": "a new policy leaves old greens standing", "issue_comment": "commands go unheard"}
+    unheard = {
+        "push": "a new policy leaves old greens standing",
+        "issue_comment": "commands go unheard",
+        "schedule": "no waiting bump is approved, and no lost event repaired",
+    }
     for event, harm in unheard.items():
         if event not in job.events:
             yield f"{harm}, since {job.path} does not run on {event}", _COPY
@@ -80,9 +81,7 @@ def _faults(job: Job, jobs: Sequence[Job]) -> Iterator[tuple[str, str]]:
 
 def _needed(job: Job) -> dict[str, str]:
     needed = _NEEDED | ({"issues": "read", "checks": "read"} if job.input("review") == "true" else {})
-    return {
-        name: level for name, level in needed.items() if (name, job.input("mode")) != ("statuses", "observe")
-    }
+    return needed | {"statuses": "read"} if job.input("mode") == "observe" else needed
 
 
 def _named(permissions: dict[str, str]) -> str:

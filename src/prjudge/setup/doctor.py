@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from prjudge.errors import PolicyError, PrjudgeError
 from prjudge.forges.connect import connect_repo
 from prjudge.git.local import LocalRepository
-from prjudge.model.provider import Question
+from prjudge.model.rehearsal import rehearse
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy, plain_name
 from prjudge.policy.places import is_policy_path
@@ -17,25 +17,20 @@ from prjudge.setup.check_workflow import check_workflow
 from prjudge.setup.results import CheckResult
 from prjudge.setup.workflows import Job, read_jobs
 
-_PING = Question(
-    "This checks that you can be reached. Answer with ready set to true.",
-    "Are you ready?",
-    {
-        "type": "object",
-        "properties": {"ready": {"type": "boolean"}},
-        "required": ["ready"],
-        "additionalProperties": False,
-    },
-    max_output_tokens=2000,
-)
-
 
 def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[CheckResult]:
     environ = settings.environ
     with LocalRepository(folder, environ) as repository:
         url = url or repository.ask("config", "--get", "remote.origin.url", ok=(0, 1))
+    root = Draft(folder, "default", environ).root
+    jobs, broken = read_jobs(root)
+    job = next((job for job in jobs if job.judging_step), None)
+    extends = job.written_input("extends") if job else ""
+    if "${{" in extends:
+        yield CheckResult("note", "policy", "the workflow's `extends` is an expression, and was not read")
+        extends = ""
     try:
-        draft = Draft(folder, None, environ)
+        draft = Draft(folder, None, environ, str(root / extends) if extends else None)
         valid = (
             f"{draft.name} is valid" if is_policy_path(draft.name) else "there is none, so the defaults apply"
         )
@@ -45,12 +40,10 @@ def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[
         yield CheckResult("fault", "policy", str(error), "`prjudge policy check` lists every fault")
         draft = Draft(folder, "default", environ)
 
-    jobs, broken = read_jobs(draft.root)
     yield from (
         CheckResult("unknown", "workflow", f"{path} does not parse", "check it with actionlint")
         for path in broken
     )
-    job = next((job for job in jobs if job.judging_step), None)
     if job:
         yield from check_workflow(job, jobs)
         settings = _as_the_workflow_has_it(settings, job)
@@ -61,30 +54,30 @@ def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[
 
 
 def _as_the_workflow_has_it(settings: ModelSettings, job: Job) -> ModelSettings:
-    provider, name = (
-        None if "${{" in job.input(key) else job.input(key) or None for key in ("provider", "model")
+    def given(key: str) -> str | None:
+        return None if "${{" in job.input(key) else job.written_input(key) or None
+
+    return settings._replace(
+        provider=settings.provider or given("provider"), name=settings.name or given("model")
     )
-    return settings._replace(provider=settings.provider or provider, name=settings.name or name)
 
 
 def _model(policy: Policy, settings: ModelSettings) -> CheckResult:
-    """One tiny question proves the key, the model's id and structured output, on any provider."""
+    """A judgement's own request proves the key, the model's id, its tools and structured output."""
     if settings.disabled:
         return CheckResult("note", "model", "not asked, because of --no-model")
     try:
-        model = settings.model(policy)
-        if model is None:
+        examiner = settings.examiner(policy)
+        if examiner is None:
             fix = f"{settings.how_to_set_up(policy)} here, or pass --no-model"
             return CheckResult("unknown", "model", "there is no key here to try the model with", fix)
-        if model.choice.provider == "command":
-            return CheckResult("note", "model", "a command answers; try it with `prjudge judge`")
-        model.ask(_PING, deadline_seconds=60)
+        rehearse(examiner, policy)
     except PrjudgeError as error:
         cause, _, fix = str(error).rpartition(": ")
         return CheckResult(
             "fault", "model", cause or fix, fix if cause else "check the key and the policy's `model`"
         )
-    return CheckResult("ok", "model", f"{model.name} answers with this key")
+    return CheckResult("ok", "model", f"{examiner.model.name} answers a judgement's request")
 
 
 def _forge(url: str, draft: Draft, job: Job | None, environ: Mapping[str, str]) -> Iterator[CheckResult]:

@@ -17,3 +17,8 @@ def fault(topic: str, message: str, fix: str) -> CheckResult:
 
 def check(passed: object, topic: str, good: str, bad: str, fix: str) -> CheckResult:
     return CheckResult("ok", topic, good) if passed else fault(topic, bad, fix)
+
+
+def before_enforcing(result: CheckResult) -> CheckResult:
+    """What would be a fault under `mode: enforce` is a note while prjudge only observes."""
+    return result._replace(level="note", message=f"before you enforce: {result.message}")

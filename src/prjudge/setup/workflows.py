@@ -13,6 +13,8 @@ from ruamel.yaml.error import YAMLError
 from prjudge.errors import PrjudgeError
 
 FOLDER = ".github/workflows"
+GATE, RELAY = f"{FOLDER}/prjudge.yml", f"{FOLDER}/prjudge-relay.yml"
+_TEMPLATES = Path(__file__).parent / "templates"
 PINNED = r"[\w.-]+/[\w./-]+@[0-9a-f]{40}"
 
 
@@ -26,11 +28,17 @@ def new_workflows(action: str, branches: Sequence[str], mode: str) -> dict[str, 
             f"--action is {action!r}: give OWNER/REPO@SHA with the whole 40-digit commit id of your copy of "
             "prjudge, since a tag or a branch can be moved"
         )
-    values = {"action": action, "branches": json.dumps(branches), "mode": mode}
-    templates = sorted((Path(__file__).parent / "templates").glob("*.yml"), reverse=True)
-    return {
-        f"{FOLDER}/{path.name}": _Template(path.read_text("utf-8")).substitute(values) for path in templates
-    }
+    return {path: _filled(_TEMPLATES / Path(path).name, action, branches, mode) for path in (GATE, RELAY)}
+
+
+def earlier_workflows(path: str, action: str, branches: Sequence[str], mode: str) -> list[str]:
+    """As earlier releases would have written it. A release that changes a template keeps the old one."""
+    return [_filled(file, action, branches, mode) for file in _TEMPLATES.glob(f"*/{Path(path).name}")]
+
+
+def _filled(template: Path, action: str, branches: Sequence[str], mode: str) -> str:
+    text = _Template(template.read_text("utf-8"))
+    return text.substitute(action=action, branches=json.dumps(branches), mode=mode)
 
 
 class Job(NamedTuple):
@@ -59,8 +67,18 @@ class Job(NamedTuple):
         named = (step for step in self.steps if "prjudge" in f"{step.get('uses')} {step.get('id')}".lower())
         return next((step for step in named if "uses" in step), None)
 
+    def written_input(self, name: str) -> str:
+        return str(((self.judging_step or {}).get("with") or {}).get(name, ""))
+
     def input(self, name: str) -> str:
-        return str(((self.judging_step or {}).get("with") or {}).get(name, "")).lower()
+        return self.written_input(name).lower()
+
+    def grants(self, permission: str, level: str) -> bool:
+        """To the workflow's default token."""
+        granted = self.body.get("permissions", self.workflow.get("permissions"))
+        if isinstance(granted, dict):
+            return granted.get(permission) in (level, "write")
+        return granted in (f"{level}-all", "write-all")
 
 
 def read_jobs(root: Path) -> tuple[list[Job], list[str]]:
@@ -69,13 +87,13 @@ def read_jobs(root: Path) -> tuple[list[Job], list[str]]:
     broken = []
     for file in sorted((root / FOLDER).glob("*.y*ml")):
         try:
-            jobs += _jobs(f"{FOLDER}/{file.name}", YAML(typ="safe").load(file.read_bytes()))
+            jobs += jobs_of(f"{FOLDER}/{file.name}", YAML(typ="safe").load(file.read_bytes()))
         except (YAMLError, OSError, AttributeError):
             broken.append(f"{FOLDER}/{file.name}")
     return jobs, broken
 
 
-def _jobs(path: str, workflow: Any) -> Iterator[Job]:
+def jobs_of(path: str, workflow: Any) -> Iterator[Job]:
     for key, body in ((workflow or {}).get("jobs") or {}).items():
         if isinstance(body, dict):
             yield Job(path, workflow, str(key), body)
