@@ -127,7 +127,12 @@ class Gitea(SharedForge[GiteaObjects]):
     def pull(self, number: int) -> PullRequest:
         return self._pull(self._call("GET", f"/pulls/{number}", READ))
 
+    def _last_read(self, number: int) -> Any:
+        """Each time that Gitea is asked for a pull request, it counts the changed lines anew."""
+        return self._once(("pull", number), lambda: self._call("GET", f"/pulls/{number}", READ))
+
     def _pull(self, pull: Mapping[str, Any]) -> PullRequest:
+        self._known["pull", pull["number"]] = pull
         base, head = pull["base"], pull["head"]
         repository = self._known["repository"] = base["repo"]
         self._adopt_name(repository["full_name"])
@@ -251,9 +256,9 @@ class Gitea(SharedForge[GiteaObjects]):
                 return self.statuses(commit, context)[-1:]
             return []
 
-        pull = self._call("GET", f"/pulls/{number}", READ)
+        pull = self._last_read(number)
         # A force-push erases the timeline's earlier pushes, but not the feed's.
-        pushed = [push.after for push in reversed(self._pushes(pull) or ())]
+        pushed = [push.after for push in reversed(self.pushes(number) or ())]
         forced = [push["commit_ids"][0] for _, push in self._timeline_pushes(number) if push["is_force_push"]]
         commits = dict.fromkeys(
             (*forced, *pushed, *(commit["sha"] for commit in self._listed_commits(number)))
@@ -367,11 +372,8 @@ class Gitea(SharedForge[GiteaObjects]):
         return self._once(("below", retarget["id"]), read)
 
     def pushes(self, number: int) -> list[Push] | None:
-        return self._pushes(self._call("GET", f"/pulls/{number}", READ))
-
-    def _pushes(self, pull: Mapping[str, Any]) -> list[Push] | None:
         """By the feed. The timeline forgets what was force-pushed away, and takes a retarget for a push."""
-        head = pull["head"]
+        head = self._last_read(number)["head"]
         if not head["repo"]:
             return None
         try:
@@ -383,7 +385,7 @@ class Gitea(SharedForge[GiteaObjects]):
         # The feed does not reach back to the branch's creation, or there is no branch.
         older = [
             Push(rest_person(event["user"]).login, None, push["commit_ids"][-1], utc(event["created_at"]))
-            for event, push in self._timeline_pushes(pull["number"])
+            for event, push in self._timeline_pushes(number)
             if all(known.after != push["commit_ids"][-1] for known in pushes)
         ]
         return sorted(older + pushes, key=lambda push: push.at)
@@ -442,7 +444,7 @@ class Gitea(SharedForge[GiteaObjects]):
 
     def closing_issues(self, number: int) -> list[tuple[str, int]]:
         """The API does not list them, so the body is read by Gitea's default keywords."""
-        found = _CLOSES.findall(self._call("GET", f"/pulls/{number}", READ)["body"])
+        found = _CLOSES.findall(self._last_read(number)["body"])
         return list(dict.fromkeys((repo or self.repo, int(issue)) for repo, issue in found))
 
     def _inline_comments(self, number: int, reviews: Sequence[Mapping[str, Any]]) -> list[Any]:
