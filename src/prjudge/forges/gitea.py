@@ -180,6 +180,8 @@ class Gitea(SharedForge[GiteaObjects]):
     def _merged(self, pull: Mapping[str, Any]) -> MergedPull:
         number = pull["number"]
         reviews = self._submitted_reviews(number)
+        # A list of pull requests leaves out who merged them.
+        merges = [event for event in self._timeline(number) if event["type"] == "merge_pull"]
         return MergedPull(
             number=number,
             url=pull["html_url"],
@@ -188,7 +190,7 @@ class Gitea(SharedForge[GiteaObjects]):
             head=pull["head"]["sha"],
             merged_at=utc(pull["merged_at"]),
             merge_commit=pull["merge_commit_sha"],
-            merged_by=pull["merged_by"] and pull["merged_by"]["login"],
+            merged_by=rest_person(merges[-1]["user"]).login if merges else None,
             comments=tuple(self.comments(number)),
             reviews=tuple(_reviews(reviews)),
             inline_comments=tuple(map(rest_comment, self._inline_comments(number, reviews))),
