@@ -12,7 +12,8 @@ from support.lock_files import PLAINER_WRITERS, WRITERS, Pin
 FORMATS = WRITERS | PLAINER_WRITERS
 BASE = (Pin("dates", "2.3.0", ("zones",)), Pin("zones", "1.0.0"))
 HEAD = (Pin("dates", "2.4.0", ("zones", "leap")), Pin("zones", "1.0.0"), Pin("leap", "3.0.0"))
-PRIVATE = "https://private.example.com"
+HOST = "private.example.com"
+PRIVATE = f"https://{HOST}"
 
 
 def public(kind):
@@ -87,6 +88,20 @@ GRADLE = "app/build.gradle", "api 'acme:kite:2.3.0'\n"
         ("gradle.properties", "kite=2.3.0", {}, "properties: kite", False),
         ("Gemfile", f'source "{public("gem")}"\ngem "kite", "2.3.0"', {}, "kite", True),
         ("Gemfile", f'source "{PRIVATE}"\ngem "kite", "2.3.0"', {}, "kite", False),
+        (
+            "Package.swift",
+            f'.package(url: "{PRIVATE}/A/Kite.git", from: "2.3.0")',
+            {},
+            f"{HOST}/a/kite",
+            False,
+        ),
+        (
+            ".pre-commit-config.yaml",
+            f"repos: [{{repo: 'https://a:pw@{HOST}', rev: 2.3.0}}]",
+            {},
+            f"https://***@{HOST}",
+            False,
+        ),
         ("Podfile", f'source "{PRIVATE}"\npod "Kite", "2.3.0"', {}, "Kite", False),
     ],
 )

@@ -201,6 +201,7 @@ def test_a_script_that_gains_its_first_dependency_stops():
     ("path", "text", "user", "use"),
     [
         ("gradle.properties", "libVersion=1.0", "app/build.gradle", 'api "acme:kite:$libVersion"'),
+        ("gradle.properties", "libVersion=1.0", "settings.gradle", 'id "a.b" version "$libVersion"'),
         ("gradle.properties", "kite=1", "app/build.gradle", 'api("acme:kite:${property("kite")}")'),
         ("gradle.properties", "artifact=kite1", "build.gradle", 'api "acme:$artifact:3.0"'),
         ("build.gradle", 'version = "1.0.0"', "app/build.gradle", "api name: 'kite', version: version"),

@@ -22,7 +22,7 @@ class Arrival(NamedTuple):
     path: str
     # The type of its package URL, or "generic".
     ecosystem: str
-    # As its registry spells it. A property whose packages we cannot find stands for them.
+    # As its registry has it, in small letters for NuGet and Swift. A property may stand for its packages.
     name: str
     version: str
     # The versions that the base has.

@@ -10,6 +10,7 @@ from prjudge.change import Change
 from prjudge.dependencies import Arrival, versions
 from prjudge.dependencies.inventory import IN_REPOSITORY, VARIABLE, Package, Requirement, registry_name
 from prjudge.dependencies.project import Project
+from prjudge.dependencies.quoting import redacted
 from prjudge.dependencies.reading import Reading, readable_files
 
 _PURL_TYPES = {
@@ -94,10 +95,9 @@ def _asked(reading: Reading, project: Project, locked: set[tuple[str, str]]) -> 
             continue
         if IN_REPOSITORY.search(wanted.source) or project.is_own(wanted, file.path):
             continue
-        names = (
-            _users_of(wanted.name, project) if is_variable else [registry_name(wanted.name, wanted.source)]
-        )
-        for name in names:
+        # With none of its packages in sight, a property stands for them.
+        users = project.users_of_properties.get(wanted.name) if is_variable else None
+        for name in sorted(users or [registry_name(wanted.name, wanted.source)]):
             arrival = _arrival(file.path, project, name, version, before - {""}, [wanted.source])
             is_exact = wanted.versions.strip("=[] ") == version and format.ecosystem not in ("cargo", "nuget")
             if is_exact or (arrival.ecosystem, arrival.name) not in locked:
@@ -109,14 +109,6 @@ def _floor(wanted: Requirement, ecosystem: str) -> str:
     if ecosystem in ("npm", "cargo") and re.fullmatch(r"\d+(?:\.\d+)?", version):
         return ".".join((*version.split("."), "0", "0")[:3])
     return version
-
-
-def _users_of(variable: str, project: Project) -> list[str]:
-    """The packages whose version is this property. With none in sight, it stands for them."""
-    reference = re.compile(rf"\$[({{]?(?:\w+\.)*{re.escape(variable.removeprefix(VARIABLE))}[)}}]?")
-    every = (wanted for manifest in project.head.values() for wanted in manifest.requirements)
-    users = {wanted.name for wanted in every if reference.fullmatch(wanted.versions)}
-    return sorted(users) or [variable]
 
 
 def _arrival(
@@ -139,7 +131,9 @@ def _arrival(
         and bool(_PLAIN_NAME.fullmatch(name))
         and all(_is_public(one, kind) for one in places)
     )
-    return Arrival(path, kind, name, version, tuple(sorted(had)), False, public, "")
+    return Arrival(
+        path, kind, redacted(name) if "//" in name else name, version, tuple(sorted(had)), False, public, ""
+    )
 
 
 def _is_public(source: str, kind: str) -> bool:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
@@ -15,6 +16,8 @@ from prjudge.filekinds import kind_of, name_words
 
 _PATH = re.compile(r"(?:path=|file:|link:|portal:)(\.[^\s\\]*)")
 _PROPERTY = re.compile(r"\$[({]([\w.-]++)")
+# A manifest with more counts as having a private one of its own.
+_MAX_REGISTRIES = 32
 _SAMPLES = ("example", "examples", "sample", "samples", "demo", "demos", "template", "templates")
 # The settings that say where packages are looked up. A file that we read as a whole has the empty name.
 _REGISTRY = re.compile(r"(?i)(?<!publishConfig\.)registry|index|repositories|sources?$|find-links|^-[if] ?")
@@ -33,6 +36,7 @@ class Project:
 
     def __init__(self, change: Change, ecosystem: str) -> None:
         self._change, self.ecosystem = change, ecosystem
+        self._registries: dict[str, dict[str, set[str]]] = {}
 
     @cached_property
     def base(self) -> Mapping[str, Inventory]:
@@ -157,23 +161,44 @@ class Project:
             names += _PROPERTY.findall(" ".join(values.pop(name, ())))
         return {VARIABLE + name for name in names}
 
+    @cached_property
+    def users_of_properties(self) -> Mapping[str, set[str]]:
+        """By property, the packages whose version it is."""
+        found: dict[str, set[str]] = {}
+        for manifest in self.head.values():
+            for wanted in manifest.requirements:
+                if reference := re.fullmatch(r"\$[({]?([\w.-]++)[)}]?", wanted.versions):
+                    for name in (reference[1], reference[1].rpartition(".")[2]):
+                        found.setdefault(VARIABLE + name, set()).add(wanted.name)
+        return found
+
     def registries(self, path: str, package: str) -> set[str]:
         """Where settings send the manifest at this path for this package: addresses, or else the setting."""
-        found: set[str] = set()
-        for name, setting in self._settings(path):
-            value = setting.value
+        if path not in self._registries:
+            self._registries[path] = self._read_registries(path)
+        found = self._registries[path]
+        return {place for key in ("*", package, package.partition("/")[0]) for place in found.get(key, ())}
+
+    def _read_registries(self, path: str) -> dict[str, set[str]]:
+        """By the package or the scope that they are for. "*" is for all."""
+        found: dict[str, set[str]] = defaultdict(set)
+        for name, (_, value, _) in self._settings(path):
             if name == "npmScopes" and isinstance(value, dict):
-                value = value.get(package.partition("/")[0].removeprefix("@")) if package[:1] == "@" else None
-                applies = value is not None
-            elif name.startswith("@"):
-                applies = name == f"{package.partition('/')[0]}:registry"
-            else:
-                named = package in re.split(r"[\s=]", name) or name.endswith(f".{package}")
-                applies = named or bool(_REGISTRY.search(name)) or (not name and bool(addresses_in(value)))
+                for scope, options in value.items():
+                    found[f"@{scope}"] |= addresses_in(options) or {repr(options)}
             # An option of pip's has its value in its name.
-            if applies and (value or name.startswith("-")):
-                found |= addresses_in((name, value)) or {f"{name} {value}"}
-        return found
+            elif value or name.startswith("-"):
+                addresses = addresses_in((name, value))
+                if name.startswith("@"):
+                    keys = [name.removesuffix(":registry")]
+                elif _REGISTRY.search(name.partition("://")[0]) or (not name and addresses):
+                    keys = ["*"]
+                else:
+                    # A patch, a replacement or a source names its package.
+                    keys = [*name.split()[:4], name.rpartition(".")[2]]
+                for key in keys:
+                    found[key] |= addresses or {f"{name} {value}"}
+        return {key: places if len(places) <= _MAX_REGISTRIES else {path} for key, places in found.items()}
 
     def _settings(self, path: str) -> Iterator[tuple[str, Setting]]:
         """Those on sources in the files of this folder and of the folders above it."""

@@ -46,9 +46,7 @@ def read_gradle(text: str) -> Inventory:
     composed = [line for line in text.split("\n") if _COMPOSED.search(line[:1000])]
     mentions = {word for line in composed for word in re.findall(r"[\w.-]++", line)}
     mentions |= {word for line in composed for word in re.findall(r"\w++", line)}
-    mentions |= set(
-        re.findall(r"""(?<=\S)[ \t]++version[ \t]*+[:=( ][ \t]*+["$ {]*+(?:\w++\.)*+([a-zA-Z]\w*+)""", text)
-    )
+    mentions |= set(re.findall(r"""(?<=\S)[ \t]++version[ \t:=(]++["${]*+(?:\w++\.)*+([a-zA-Z]\w*+)""", text))
 
     def requirement(found: re.Match[str]) -> Requirement | None:
         if found["module"]:
