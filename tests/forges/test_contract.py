@@ -214,7 +214,7 @@ def test_forks_drafts_shared_heads_and_merges(host):
     second.close()
     assert first.merge()
     assert forge.open_pulls() == []
-    [merged] = forge.merged_pulls()
+    [merged] = forge.merged_in_full()
     assert (merged.number, merged.head, merged.merged_at[-1]) == (first.number, first.head, "Z")
     read = forge.pull(first.number)
     assert (read.open, read.default_tip) == (False, host.tip())

@@ -113,7 +113,7 @@ def test_merged_pulls_come_by_merge_time_and_only_as_far_as_asked(github):
     for pull in reversed(pulls):
         pull.state, pull.merged_at = "MERGED", pull.touch()
     pulls[-1].comment("reader", "Long after")
-    merged = github.forge().merged_pulls()
+    merged = github.forge().merged_in_full()
     assert (next(merged).number, len(github.requests)) == (2, 1)
     assert [pull.number for pull in merged] == list(range(3, 152))
 

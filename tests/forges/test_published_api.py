@@ -76,7 +76,6 @@ def used(tmp_path_factory):
         assert forge.pull(upper.number).stack_tip
         assert forge.checks(pull.head)
         assert forge.open_pulls()
-        assert list(forge.merged_pulls())
         assert forge.queued_pulls("main", pull.enqueue())
         assert forge.can_write("writer")
         assert forge.in_team("@acme/core", "writer")

@@ -194,9 +194,13 @@ CASES = {
         lambda it: [
             (it.root / "Shared.yml").write_text("limits: {files: 50}\n"),
             edit(it, "version: 1", "version: 1\nlimits: {files: 80}", POLICY),
-            edit(it, "mode: enforce", "extends: Shared.yml"),
+            edit(it, "mode: enforce", f"extends: {it.root}/Shared.yml"),
         ],
         {"policy": "files"},
+    ),
+    "a shared policy in the workspace": (
+        lambda it: edit(it, "mode: enforce", "extends: shared.yml"),
+        {"policy": "whole path"},
     ),
     "no admin": (lambda it: setattr(it, "events", "forbidden"), {"event": "admin's token"}),
     "team": (lambda it: (it.root / "CODEOWNERS").write_text("* @acme/core\n"), {"teams": "@acme/core"}),

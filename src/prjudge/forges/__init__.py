@@ -81,7 +81,6 @@ class PullSummary(NamedTuple):
     url: str
     base_ref: str
     head: str
-    merged_at: str | None = None
     stack_base: str | None = None
 
 
@@ -242,9 +241,6 @@ class Forge(Protocol):
 
     def open_pulls(self, head: str | None = None) -> list[PullSummary]:
         """All open pull requests, or those whose head is this commit, forks included."""
-
-    def merged_pulls(self) -> Iterator[PullSummary]:
-        """Newest first, read as far as the caller goes."""
 
     def merged_in_full(self, skip: Container[int] = ()) -> Iterator[MergedPull]:
         """Newest first, read as far as the caller goes, without the numbers in `skip`."""

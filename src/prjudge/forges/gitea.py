@@ -170,9 +170,6 @@ class Gitea(SharedForge[GiteaObjects]):
     def _closed_pulls(self) -> Iterator[Any]:
         return self.api.stream(f"/repos/{self.repo}/pulls", READ, state="closed", sort="recentupdate")
 
-    def merged_pulls(self) -> Iterator[PullSummary]:
-        return newest_merged_first((utc(pull["updated_at"]), _summary(pull)) for pull in self._closed_pulls())
-
     def merged_in_full(self, skip: Container[int] = ()) -> Iterator[MergedPull]:
         pulls = (pull for pull in self._closed_pulls() if pull["merged"] and pull["number"] not in skip)
         return newest_merged_first((utc(pull["updated_at"]), self._merged(pull)) for pull in pulls)
@@ -486,8 +483,7 @@ def _labels_named(labels: Sequence[Mapping[str, Any]], name: str) -> list[int]:
 
 
 def _summary(pull: Mapping[str, Any]) -> PullSummary:
-    merged_at = utc(pull["merged_at"]) if pull["merged"] else None
-    return PullSummary(pull["number"], pull["html_url"], pull["base"]["ref"], pull["head"]["sha"], merged_at)
+    return PullSummary(pull["number"], pull["html_url"], pull["base"]["ref"], pull["head"]["sha"])
 
 
 def _parents(commit: Mapping[str, Any]) -> tuple[str, ...]:

@@ -17,7 +17,6 @@ from prjudge.forges import (
     MergedPull,
     NotFound,
     Person,
-    PullSummary,
     Status,
     Tag,
     is_repo_name,
@@ -27,7 +26,6 @@ from prjudge.forges.http import Api, Patience
 from prjudge.git.process import from_path
 
 Result = TypeVar("Result")
-Merged = TypeVar("Merged", PullSummary, MergedPull)
 Objects = TypeVar("Objects", bound=FetchedObjects)
 
 LABEL_LOOK = {"color": "fbca04", "description": "prjudge asks a person to review this"}
@@ -255,14 +253,14 @@ def rest_comment(comment: Mapping[str, Any]) -> Comment:
     return Comment(comment["id"], comment["html_url"], author, comment["body"], created, edited)
 
 
-def newest_merged_first(by_update: Iterable[tuple[str, Merged]]) -> Iterator[Merged]:
+def newest_merged_first(by_update: Iterable[tuple[str, MergedPull]]) -> Iterator[MergedPull]:
     """Neither forge sorts by merge time, but none was merged after its last update."""
-    waiting: list[tuple[float, Merged]] = []
+    waiting: list[tuple[float, MergedPull]] = []
     seen = set()
     for updated, pull in by_update:
-        if pull.merged_at and pull.number not in seen:
+        if pull.number not in seen:
             seen.add(pull.number)
             heapq.heappush(waiting, (-datetime.fromisoformat(pull.merged_at).timestamp(), pull))
-        while waiting and (waiting[0][1].merged_at or "") >= updated:
+        while waiting and waiting[0][1].merged_at >= updated:
             yield heapq.heappop(waiting)[1]
     yield from (pull for _, pull in sorted(waiting))

@@ -26,11 +26,17 @@ def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[
     jobs, broken = read_jobs(root)
     job = next((job for job in jobs if job.judging_step), None)
     extends = job.written_input("extends") if job else ""
-    if "${{" in extends:
-        yield CheckResult("note", "policy", "the workflow's `extends` is an expression, and was not read")
+    if extends and not os.path.isabs(extends) and "${{" not in extends:
+        fix = "give a whole path outside the workspace"
+        yield CheckResult("fault", "policy", f"the Action refuses `extends: {extends}`", fix)
+        extends = ""
+    elif extends and not os.path.isfile(extends):
+        yield CheckResult(
+            "note", "policy", f"the workflow's shared policy, {extends}, is not here to be read"
+        )
         extends = ""
     try:
-        draft = Draft(folder, None, environ, str(root / extends) if extends else None)
+        draft = Draft(folder, None, environ, extends or None)
         valid = (
             f"{draft.name} is valid" if is_policy_path(draft.name) else "there is none, so the defaults apply"
         )

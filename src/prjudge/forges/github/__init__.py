@@ -185,13 +185,6 @@ class GitHub(SharedForge[GitHubObjects]):
         found = self.graphql.nodes(queries.OPEN_PULLS, self._about(), what, READ_PULLS)
         return [nodes.summary(node) for node in found if head in (None, node["headRefOid"])]
 
-    def merged_pulls(self) -> Iterator[PullSummary]:
-        what = f"the merged pull requests of {self.repo}"
-        pages = self.graphql.pages(queries.MERGED_PULLS, self._about(), what, READ_PULLS)
-        return newest_merged_first(
-            (node["updatedAt"], nodes.summary(node)) for page in pages for node in page["nodes"]
-        )
-
     def _queue(self, branch: str) -> tuple[str, list[Any]]:
         """The branch's tip, and its queue's entries in order."""
         branch = branch.removeprefix("refs/heads/")

@@ -22,7 +22,6 @@ def summary(node: Node) -> PullSummary:
         node["url"],
         node["baseRefName"],
         node["headRefOid"],
-        node["mergedAt"],
         _stack_base(node),
     )
 

@@ -8,7 +8,7 @@ _REVIEW = f"fullDatabaseId author {_ACTOR} state commit {{ oid }} submittedAt bo
 _SUBMITTED = "states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]"
 # Enterprise Server may lack this field.
 STACK = "stack { baseRefName }"
-_SUMMARY = f"number url baseRefName headRefOid mergedAt updatedAt {STACK}"
+_SUMMARY = f"number url baseRefName headRefOid {STACK}"
 _STATUS = (
     f"oid status {{ context(name: $context) {{ state description targetUrl createdAt creator {_ACTOR} }} }}"
 )
@@ -71,7 +71,7 @@ SNAPSHOTS = in_repository(
 MERGED_IN_FULL = in_repository(
     _list(
         "pullRequests",
-        f"""{_SUMMARY} title mergeCommit {{ oid }} mergedBy {_ACTOR} {_TALK}
+        f"""{_SUMMARY} title mergedAt updatedAt mergeCommit {{ oid }} mergedBy {_ACTOR} {_TALK}
         {_first(30, "reviewThreads", _first(3, "comments", _COMMENT))}
         commits(last: 100) {{ nodes {{ commit {{ oid parents(first: 8) {{ nodes {{ oid }} }} }} }} }}""",
         _NEWEST_MERGED,
@@ -106,8 +106,6 @@ REPOSITORIES = f"""query($owner: String!, $after: String) {{
 }}"""
 
 OPEN_PULLS = in_repository(_list("pullRequests", _SUMMARY, "states: [OPEN]"), "$after: String")
-
-MERGED_PULLS = in_repository(_list("pullRequests", _SUMMARY, _NEWEST_MERGED), "$after: String")
 
 QUEUE = in_repository(
     f"""ref(qualifiedName: $ref) {{ target {{ oid }} }}
