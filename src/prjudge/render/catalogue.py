@@ -1,16 +1,36 @@
 """The one catalogue of what we say to people, by id, in each language."""
 
-import importlib
-import pkgutil
-
-from prjudge.render import messages
+from prjudge.render.messages import (
+    areas,
+    backtest,
+    decision,
+    dependencies,
+    files,
+    pull,
+    releases,
+    review,
+    rules,
+    steering,
+    syntax,
+    verdicts,
+)
 from prjudge.verdict import Argument, Message
 
 LANGUAGES = ("en", "ja")
-PAGES = [
-    importlib.import_module(f"{messages.__name__}.{page.name}")
-    for page in pkgutil.iter_modules(messages.__path__)
-]
+PAGES = (
+    areas,
+    backtest,
+    decision,
+    dependencies,
+    files,
+    pull,
+    releases,
+    review,
+    rules,
+    steering,
+    syntax,
+    verdicts,
+)
 MESSAGES: dict[str, tuple[str, str]] = {key: texts for page in PAGES for key, texts in page.MESSAGES.items()}
 
 
