@@ -5,6 +5,7 @@ import json
 import pytest
 
 from prjudge import gates, references
+from prjudge.gates.steering import referenced_files
 from support.repos import Repo, Special
 
 
@@ -189,3 +190,11 @@ def test_a_large_repository_is_searched_whole_only_for_pages_and_scripts(change,
     base = {"web/CLAUDE.md": "@../a.md @../tools/a.py @../src/far.py", ".claude/rules/a.md": "@src/near.py"}
     paths = ("a.md", "tools/a.py", "src/near.py", "src/far.py")
     assert [path for path in paths if not reached(edited(change, base, path), path)] == ["src/far.py"]
+
+
+@pytest.mark.parametrize(("version", "stops"), [("1.2.4", False), ("2.0.0", True)])
+def test_a_routine_bump_in_an_applied_script_is_like_any_other(change, version, stops):
+    script = "dependencies {\n    implementation 'com.example:kite:1.2.3'\n}\n"
+    base = {"build.gradle": "apply from: 'gradle/deps.gradle'\n", "gradle/deps.gradle": script}
+    subject = change(base, {"gradle/deps.gradle": script.replace("1.2.3", version)}).subject()
+    assert bool(referenced_files(subject.change, subject.policy)) == stops

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.credentials import may_hold_secrets
+from prjudge.dependencies import routine_files
 from prjudge.filekinds import is_doc
 from prjudge.policy import Policy
 from prjudge.policy.paths import matching_glob
@@ -93,8 +94,15 @@ def referenced_files(change: Change, policy: Policy) -> list[Reason]:
     reasons = [
         Reason("unfollowed-reference", path, Message("reference-unread")) for path in change.unfollowed
     ]
+    manifests = {}
     for file in change.files:
         found = (each for path in file.paths for each in change.references.get(path, ()))
         if source := next((each.source for each in found if each.how == "runs"), None):
-            reasons.append(Reason("dependency-script", file.path, Message("reference-runs", manifest=source)))
-    return reasons
+            manifests[file.path] = source
+    # A script that Gradle applies is often where the versions are, and a bump there is like any other.
+    bumps = routine_files(change, policy) if manifests else frozenset()
+    return reasons + [
+        Reason("dependency-script", path, Message("reference-runs", manifest=source))
+        for path, source in manifests.items()
+        if path not in bumps
+    ]
