@@ -8,6 +8,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Protocol
 
 from prjudge.change import FOLDER, SUBMODULE, SYMLINK, Change, Reference
@@ -67,6 +68,12 @@ def with_references(objects: Objects, change: Change, tip: str, policy: Policy) 
     search = _Search(objects, change, tip, policy)
     search.follow()
     return change._replace(references=search.references(), unfollowed=tuple(sorted(search.unfollowed)))
+
+
+@lru_cache(maxsize=1024)
+def _links_in(link: Link, text: str) -> frozenset[Link]:
+    """Cached, since a backtest meets the same manifests in change after change."""
+    return frozenset(READERS[link.reader](link, text))
 
 
 def _folders_above(path: str) -> list[str]:
@@ -194,7 +201,7 @@ class _Search:
             return ()
         if entry.mode == SYMLINK:
             return [link._replace(path=joined(posixpath.dirname(path), text + link.path[len(path) :]))]
-        return READERS[link.reader](link, text)
+        return _links_in(link, text)
 
     def _inside(self, link: Link) -> Iterator[Link]:
         """The files that a glob matches, and what is in a folder of instructions."""
