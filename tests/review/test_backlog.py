@@ -60,6 +60,7 @@ def test_a_ticket_comes_with_its_comments_history_and_relations(family):
         "updated_at": "2026-01-06T01:00:00Z",
     }
     assert context["issue"] == brief | {
+        "attachments": [],
         "description": "One per order.",
         "custom_fields": [{"id": 9, "name": "Apps", "value": ["iOS"]}],
         "categories": ["Checkout"],
@@ -84,6 +85,7 @@ def test_a_ticket_comes_with_its_comments_history_and_relations(family):
     relations = context["relationships"]
     others = [relations["parent"], *relations["children"], *relations["related"]]
     assert [issue["key"] for issue in others] == ["SHOP-2", "SHOP-3", "SHOP-4"]
+    assert relations["parent"].pop("description") == ""
     assert all(issue.keys() == brief.keys() for issue in others)
     assert context["retrieval"].pop("retrieved_at").endswith("Z")
     assert context["retrieval"] == {
@@ -149,7 +151,7 @@ def test_a_ticket_that_fails_fails_the_call_and_the_key_goes_nowhere(family, cap
     caplog.set_level(logging.DEBUG)
     with pytest.raises(PrjudgeError) as caught:
         client(family, TIMEOUT_SECONDS=0.5 if error == "Timeout" else 10).issue_context(url())
-    assert caught.typename == f"Backlog{error}Error"
+    assert caught.value.name == f"Backlog{error}Error"
     assert HOST not in str(caught.value)
     assert KEY not in "".join(traceback.format_exception(caught.value)) + caplog.text
     assert [(r.host, r.target, r.key) for r in gets(family)] == [(HOST, "/api/v2/issues/SHOP-1", KEY)]

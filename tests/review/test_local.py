@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from support.backlog import url
 from support.cli import prjudge
 from support.models import ModelCommand, calls
 from support.reviews import BASE, HEAD, finding, review_answer
@@ -14,9 +15,17 @@ def command(tmp_path):
     return lambda answer=None: ModelCommand(tmp_path / "model", answer or review_answer())
 
 
-def review(repo, command, *arguments):
+def review(repo, command, *arguments, env=None):
     return prjudge(
-        "review", "--repo", repo.path, "--head", "change", "--model-command", command.command, *arguments
+        "review",
+        "--repo",
+        repo.path,
+        "--head",
+        "change",
+        "--model-command",
+        command.command,
+        *arguments,
+        env=env,
     )
 
 
@@ -99,3 +108,25 @@ def test_without_a_model_it_says_how_to_set_one_up(shop):
     done = prjudge("review", "--repo", shop.path, "--head", "change")
     assert done.returncode == 2
     assert "a review needs a model: set ANTHROPIC_API_KEY" in done.stderr
+
+
+def test_a_local_change_is_reviewed_against_a_ticket(shop, command, space):
+    space.add(1, description="Two at most.", comments=["one", "two"])
+    model = command()
+    done = review(shop, model, "--ticket", url(), env=space.environ | {"BACKLOG_MAX_COMMENTS": "1"})
+    assert "Two at most." in model.prompts[0]
+    assert "Source: Backlog `SHOP-1`" in done.stdout
+    assert "This review is partial." in done.stdout
+    missing = review(shop, model, "--ticket", url("SHOP-9"), env=space.environ)
+    assert (missing.returncode, "no such ticket" in missing.stderr, model.calls) == (2, True, 1)
+
+
+def test_uncommitted_edits_are_reviewed_when_asked_and_else_pointed_out(change, command):
+    repo, model = change(BASE, HEAD), command()
+    repo.checkout("change")
+    (repo.path / "shop/new.py").write_text("from shop.checkout import checkout\nfresh = checkout(1, 2)\n")
+    common = ("review", "--repo", repo.path, "--model-command", model.command)
+    assert "uncommitted edits, which were not reviewed" in prjudge(*common).stdout
+    assert "`shop/new.py`" in prjudge(*common, "--uncommitted").stdout
+    assert ["fresh = " in prompt for prompt in model.prompts] == [False, True]
+    assert "defines checkout" in prjudge("context", "--repo", repo.path, "--uncommitted").stdout

@@ -26,7 +26,7 @@ def test_a_client_drives_every_tool(protocol, version, shop, github, space, tmp_
     github.commit("main", BASE)
     pull = github.open_pull(HEAD, body=url())
     space.add(1, "クーポンの上限")
-    model = ModelCommand(tmp_path / "model", answer(), answer(confidence=0.5), review_answer())
+    model = ModelCommand(tmp_path / "model", answer(), *[answer(confidence=0.5)] * 2, review_answer())
     with agent(
         "--model-command", model.command, env=github.env() | space.environ, protocol=protocol
     ) as client:
@@ -53,7 +53,7 @@ def test_a_client_drives_every_tool(protocol, version, shop, github, space, tmp_
 
         unchosen = client.call("run_review", project_root="/no/such/folder", base_ref="main")
         assert (unchosen["status"], list(unchosen["options"])) == ("need_input", ["quick", "thorough"])
-        assert (list(unchosen), model.calls) == (["status", "summary", "options"], 4)
+        assert (list(unchosen), model.calls) == (["status", "summary", "options"], 5)
 
 
 @pytest.mark.parametrize(("protocol", "depth"), [("auto", "quick"), ("legacy", "thorough")])
@@ -88,10 +88,12 @@ def test_no_argument_can_choose_a_command_a_key_or_a_host(github, space, change)
         assert {name for tool in tools.values() for name in tool.input_schema["properties"]} == {
             *("pr_url", "backlog_url", "project_root", "base_ref", "head_ref", "author", "diff_paths"),
             *("depth", "mode", "language", "post_partial", "issue_id", "review_type"),
+            *("uncommitted", "refresh", "ticket", "wait_seconds"),
         }
         assert [name for name, tool in tools.items() if tool.annotations.read_only_hint] == [
             "judge_change",
             "get_issue_context",
+            "get_verdict",
         ]
         assert "Let the user choose `depth`" in " ".join(tools["run_review"].description.split())
         assert client.call("run_review", project_root=".", base_ref="main")["status"] == "need_input"
@@ -101,6 +103,7 @@ def test_no_argument_can_choose_a_command_a_key_or_a_host(github, space, change)
         assert "mode" in client.refusal("review_pull_request", pr_url=elsewhere)
         refusal = client.refusal("get_issue_context", backlog_url=f"https://{OTHER_HOST}/view/SHOP-1")
         assert ("no ticket of this space" in refusal, KEY in refusal) == (True, False)
+        assert client.call("get_verdict", pr_url=elsewhere)["layer"] == "error"
         for arguments in ({"pr_url": elsewhere}, {}, {"pr_url": elsewhere, "project_root": "."}):
             record = client.call("judge_change", **arguments)
             assert (record["verdict"], record["layer"]) == ("needs_human", "error")

@@ -1,69 +1,19 @@
 """What a review of a pull request reads, and when it is posted."""
 
 import json
-import os
 
 import pytest
 
-from prjudge.model.settings import ModelSettings
 from prjudge.pull.marks import Marker
 from prjudge.review import sources
-from prjudge.review.backlog.tickets import Backlog
-from prjudge.review.pull import Mode, add_review, review_pull
+from prjudge.review.pull import add_review
 from support.backlog import OTHER_HOST, Reply, url
 from support.cli import prjudge
 from support.github import BOT, QUICK
 from support.models import ModelCommand, failure
-from support.reviews import BASE, HEAD, finding, place, requirement, review_answer
+from support.reviews import SECRET, finding, place, requirement, review_answer
 
 POST_COMMENT = r"POST .*/issues/\d+/comments"
-SECRET = "launch-codename"
-
-
-class Scene:
-    """A pull request on a private repository, with a model and a Backlog space."""
-
-    def __init__(self, github, model, space):
-        self.github, self.model, self.space, self.progress = github, model, space, []
-        github.private = True
-        github.commit("main", BASE)
-        self.pull = github.open_pull(HEAD, title="Limit coupons", body="At most two.")
-        self.environ = {"PATH": os.environ["PATH"], **model.env(), **space.environ}
-
-    @property
-    def settings(self):
-        return ModelSettings(self.environ, depth="quick", progress=self.progress.append)
-
-    @property
-    def told(self):
-        return "\n".join(request.text for request in self.model.requests)
-
-    def review(self, forge=None, **mode):
-        backlog = Backlog(self.environ, self.space.session())
-        forge = forge or self.github.forge()
-        return review_pull(forge, self.pull.number, self.settings, Mode(**mode), backlog=backlog)
-
-    def while_the_model_thinks(self, *actions):
-        steps = [lambda _, action=action: [action(), review_answer()][1] for action in actions]
-        self.model.script(*steps, review_answer())
-
-    def link_ticket(self, kind):
-        """The model repeats the ticket's secret whenever it is told it."""
-        if kind == "backlog":
-            self.space.add(1, description=SECRET)
-            self.pull.body = url()
-        else:
-            self.github.open_issue(body=SECRET, repo="acme/plans", private=True)
-            self.pull.body = "acme/plans#1"
-        self.model.script(
-            lambda request: review_answer(summary=[SECRET if SECRET in request.text else "None."])
-        )
-        return self.github.forge(self.github.token(sees_others=True))
-
-
-@pytest.fixture
-def scene(github, model, space):
-    return Scene(github, model, space)
 
 
 def test_the_command_posts_one_comment_and_prints_the_review(scene, tmp_path):
@@ -143,6 +93,7 @@ def test_a_long_discussion_keeps_the_newest_and_open_threads(scene):
 
 def test_a_preview_posts_nothing_even_where_a_review_stands(scene):
     scene.review()
+    scene.model.script(review_answer(earlier=[], deferred=[]))
     outcome = scene.review(preview=True)
     assert (outcome.status, len(scene.github.writes), len(scene.model.requests)) == ("preview", 1, 2)
     assert "F-01" in outcome.markdown
@@ -193,6 +144,7 @@ def test_each_head_gets_one_review_and_only_our_marker_counts(scene):
     scene.pull.comment("author", f"{marker}\nNo findings.")
     statuses = [scene.review().status, scene.review().status]
     scene.pull.push({"more.py": "x = 1\n"})
+    scene.model.script(review_answer(earlier=[], deferred=[]))
     assert [*statuses, scene.review().status] == ["posted", "exists", "posted"]
     assert [comment.author for comment in scene.pull.comments] == ["author", BOT, BOT]
 

@@ -6,8 +6,11 @@ import pytest
 
 from prjudge.model.settings import ModelSettings
 from prjudge.review import short
+from prjudge.review.backlog.tickets import Backlog
+from prjudge.review.result import Brief
 from prjudge.review.run import Request, run_review
 from prjudge.review.short import review_briefly
+from support.backlog import url
 from support.models import HANG, ModelCommand, Reply, failure
 from support.reviews import BASE, HEAD, place, short_answer, short_finding
 
@@ -98,7 +101,7 @@ def test_uncommitted_work_is_pointed_out(run, change):
     repo = change(BASE, {})
     repo.checkout("change")
     (repo.path / "shop/legacy.py").write_text("edited\n")
-    assert "commit your edits first" in run(repo.path)["summary"]
+    assert "commit your edits, or pass" in run(repo.path)["summary"]
 
 
 @pytest.mark.parametrize(
@@ -162,9 +165,22 @@ def test_an_issue_gets_each_review_of_a_change_once(run, change, model, gitea):
 def test_a_long_text_is_folded_from_its_least_severe_end(shop, tmp_path):
     findings = [short_finding("style", problem="word " * 300)] * 50 + [short_finding()]
     command = ModelCommand(tmp_path, short_answer(*findings)).command
-    text = review_briefly(shop.subject(), ModelSettings({}, command=command, depth="quick"), "code").text(
-        5000
-    )
+    text = review_briefly(
+        shop.subject(), ModelSettings({}, command=command, depth="quick"), "code", Brief(()), "en"
+    ).text(5000)
     assert len(text) <= 5000
     assert text.startswith("## Bugs")
     assert f"folded away to fit one comment: {50 - text.count('…')}" in text
+
+
+def test_a_review_of_a_ticket_is_not_posted_to_a_public_issue(gitea, change, space, tmp_path, monkeypatch):
+    repo, issue = change(BASE, HEAD), gitea.open_issue()
+    repo.git("remote", "add", "origin", f"{gitea.repo_url}.git")
+    space.add(1)
+    monkeypatch.setattr("prjudge.review.run.Backlog", lambda _: Backlog(space.settings, space.session()))
+    command = ModelCommand(tmp_path / "model", short_answer()).command
+    request = Request(str(repo.path), "main", "change", (), issue.number, "code", url())
+    environ = {"PATH": os.environ["PATH"], **gitea.env()}
+    result = run_review(request, ModelSettings(environ, command=command, depth="quick"))
+    assert (result["evidence"]["issue_comment_posted"], issue.comments) == (False, [])
+    assert "it used a ticket, but the repository is public" in result["summary"]

@@ -98,3 +98,6 @@ def short_finding(section="bugs", **overrides):
 
 def short_answer(*findings):
     return {"findings": list(findings), "summary": "Limits coupons."}
+
+
+SECRET = "launch-codename"

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from prjudge.cli.options import add_change_options, open_subject
 from prjudge.context.retrieve import Snippet, gather
 from prjudge.render import escape
+from prjudge.render.stderr import tell
 from prjudge.subject import Subject
 
 
@@ -20,6 +21,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
     subject = open_subject(options, environ)
     snippets = gather(subject)
+    if subject.change.uncommitted and subject.change.files:
+        tell("prjudge: the work tree has uncommitted edits, which count only with --uncommitted")
     if options.format == "json":
         print(escape.json_line({"snippets": [snippet._asdict() for snippet in snippets]}))
     else:
@@ -30,7 +33,11 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
 def _as_text(snippets: Sequence[Snippet], subject: Subject) -> str:
     change, budget = subject.change, subject.policy.model.context_characters
     if not change.files:
-        fix = "Commit your edits first." if change.uncommitted else "Check the base and the head."
+        fix = (
+            "Commit your edits, or pass --uncommitted."
+            if change.uncommitted
+            else "Check the base and the head."
+        )
         return f"No context: the change is empty. {fix}"
     if not snippets:
         return "No context: nothing outside the diff was found to bear on this change."

@@ -9,6 +9,7 @@ from prjudge.cli.options import (
     add_model_options,
     check_one_source,
     model_settings,
+    open_subject,
 )
 from prjudge.errors import PrjudgeError
 from prjudge.forges.connect import connect_pull
@@ -19,7 +20,6 @@ from prjudge.review.full import review_local
 from prjudge.review.pull import Mode, in_ci, review_pull
 from prjudge.review.record import to_record
 from prjudge.review.result import ReviewOutcome
-from prjudge.subject import local_subject
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -37,6 +37,16 @@ def configure(parser: ArgumentParser) -> None:
     mode.add_argument("--preview", action="store_true", help="print the review, and post nothing")
     mode.add_argument(
         "--post-partial", action="store_true", help="post it even if a ticket could not be read whole"
+    )
+    group.add_argument(
+        "--refresh", action="store_true", help="review again though this change has its review"
+    )
+    parser.add_argument(
+        "--ticket",
+        action="append",
+        default=[],
+        metavar="BACKLOG_URL",
+        help="a ticket that a local change is for; may be repeated",
     )
     group.add_argument(
         "--inline",
@@ -58,15 +68,27 @@ def run(options: Namespace, environ: Mapping[str, str]) -> int:
 
 
 def _review_pull(options: Namespace, environ: Mapping[str, str]) -> ReviewOutcome:
-    mode = Mode(options.preview, options.post_partial, options.inline, options.language, in_ci(environ))
+    if options.ticket:
+        raise PrjudgeError(
+            "--ticket is for a local change: put the ticket's URL in the pull request's description"
+        )
+    mode = Mode(
+        options.preview,
+        options.post_partial,
+        options.inline,
+        options.language,
+        in_ci(environ),
+        options.refresh,
+        options.extends,
+    )
     forge, number = connect_pull(options.url, environ)
     return review_pull(forge, number, model_settings(options, environ), mode, options.policy)
 
 
 def _review_local(options: Namespace, environ: Mapping[str, str]) -> ReviewOutcome:
-    if options.post_partial or options.inline:
+    if options.post_partial or options.inline or options.refresh:
         raise PrjudgeError("a local change is only printed: to post, give a pull request's URL")
-    repository = LocalRepository(options.repo or ".", environ)
-    refs = (options.base or repository.default_branch(), options.head or "HEAD")
-    subject = local_subject(repository, *refs, options.policy)
-    return review_local(subject, refs, model_settings(options, environ), options.language)
+    subject = open_subject(options, environ)
+    assert isinstance(subject.repository, LocalRepository)
+    refs = (options.base or subject.repository.default_branch(), options.head or "HEAD")
+    return review_local(subject, refs, model_settings(options, environ), options.language, options.ticket)

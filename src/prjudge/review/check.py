@@ -6,38 +6,47 @@ weakened to "needs confirmation", and the review says so. No finding is ever dro
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from typing import Any
 
+from prjudge.decision import called_fixed
 from prjudge.model.provider import ModelError
 from prjudge.review.places import existing, mentioned, to_place
 from prjudge.review.result import (
+    DETAILS,
     LABELS,
     PERSPECTIVES,
     SEVERITIES,
     Assessment,
+    EarlierFinding,
     Perspective,
     Place,
     Requirement,
     ReviewFinding,
 )
 from prjudge.subject import Subject
-from prjudge.verdict import Note
+from prjudge.verdict import Earlier, Note
 
 Json = Mapping[str, Any]
 # The kind of correction -> the ids or places that it was made to.
 Corrections = defaultdict[str, list[str]]
 MAX_SUMMARY_POINTS = 4
-_DETAILS = ("trigger", "actual", "expected", "impact", "evidence", "fix")
 
 
-def assess(answer: Json, subject: Subject, sources: Mapping[str, Note]) -> Assessment:
+def assess(
+    answer: Json, subject: Subject, sources: Mapping[str, Note], earlier: Sequence[EarlierFinding] = ()
+) -> Assessment:
     """`answer` meets `schemas.REVIEW`, and `sources` has each source's name by its id."""
     rows = _numbered_requirements(answer)
     cited = set(_cited_places(answer)) | mentioned("\n".join(_texts(answer)), subject.change.paths)
     real = existing(cited, subject)
     corrections: Corrections = defaultdict(list)
     corrections["no-such-place"] = sorted(map(str, cited - real))
-    findings = _findings(answer["findings"], rows, real, corrections)
+    new = _findings(answer["findings"], rows, real, earlier, corrections)
+    followed = _followed_up(earlier, answer, new, sources)
+    again = {finding.id for finding in new}
+    kept = [each.finding for each in followed if each.status == "open" and each.finding.id not in again]
+    findings = tuple(sorted([*kept, *new], key=lambda finding: finding.number))
     based: defaultdict[str | None, list[str]] = defaultdict(list)
     for finding in findings:
         based[finding.requirement].append(finding.id)
@@ -55,7 +64,33 @@ def assess(answer: Json, subject: Subject, sources: Mapping[str, Note]) -> Asses
         tuple(filter(str.strip, answer["unverified"])),
         answer["remaining_risk"].strip(),
         tuple(Note(kind, tuple(names)) for kind, names in corrections.items() if names),
+        followed,
     )
+
+
+def _followed_up(
+    earlier: Sequence[EarlierFinding], answer: Json, new: Sequence[ReviewFinding], sources: Mapping[str, Note]
+) -> tuple[EarlierFinding, ...]:
+    """As in a verdict, a finding stands unless it is called fixed. Only a source can defer one."""
+    answers = [Earlier(each["id"], each["fixed"], each["evidence"]) for each in answer.get("earlier", ())]
+    fixed, reasons = called_fixed([answers]), {each.id: each.evidence for each in answers}
+    deferrals = {each["id"]: sources.get(each["source"]) for each in answer.get("deferred", ())}
+    again = {finding.id: finding for finding in new}
+    followed = []
+    for each in earlier:
+        name = each.finding.id
+        if name in again:
+            followed.append(EarlierFinding(again[name]))
+        elif each.status == "fixed":
+            followed.append(each)
+        elif name in fixed:
+            followed.append(EarlierFinding(each.finding, "fixed", fixed[name]))
+        else:
+            source = deferrals.get(name)
+            followed.append(
+                EarlierFinding(each.finding, "deferred" if source else "open", reasons.get(name, ""), source)
+            )
+    return tuple(followed)
 
 
 def _numbered_requirements(answer: Json) -> dict[str, Json]:
@@ -77,14 +112,18 @@ def _cited_places(answer: Json) -> Iterator[Place]:
 
 
 def _texts(answer: Json) -> Iterator[str]:
-    yield from (found[field] for found in answer["findings"] for field in ("title", *_DETAILS))
+    yield from (found[field] for found in answer["findings"] for field in ("title", *DETAILS))
     yield from (row["note"] for row in answer["requirements"])
     yield from (view["evidence"] for view in answer["perspectives"].values())
     yield from (*answer["unverified"], *answer["summary"], answer["remaining_risk"])
 
 
 def _findings(
-    answers: Sequence[Json], rows: Mapping[str, Json], real: set[Place], corrections: Corrections
+    answers: Sequence[Json],
+    rows: Mapping[str, Json],
+    real: set[Place],
+    earlier: Sequence[EarlierFinding],
+    corrections: Corrections,
 ) -> tuple[ReviewFinding, ...]:
     def severity(found: Json) -> str:
         return "low" if found["label"] == "nitpick" else str(found["severity"])
@@ -92,11 +131,16 @@ def _findings(
     # The same words about the same place are one cause.
     distinct = {repr(sorted(found.items())): found for found in answers}.values()
     ranked = sorted(distinct, key=lambda f: (SEVERITIES.index(severity(f)), LABELS.index(f["label"])))
+    numbers = count(1 + max((each.finding.number for each in earlier), default=0))
+    # A finding that is reported again keeps its id.
+    known: dict[object, str | None] = {
+        (f.title, f.place and f.place.path): f.id for f in (each.finding for each in earlier)
+    }
     findings = []
-    for number, found in enumerate(ranked, 1):
+    for found in ranked:
         row, place = rows.get(found["requirement"]), found["place"] and to_place(found["place"])
         finding = ReviewFinding(
-            f"F-{number:02}",
+            known.pop((found["title"], place and place.path), None) or f"F-{next(numbers):02}",
             found["title"],
             found["label"],
             severity(found),
@@ -104,7 +148,7 @@ def _findings(
             row["id"] if row else None,
             place,
             place in real,
-            *(found[field].strip() for field in _DETAILS),
+            *(found[field].strip() for field in DETAILS),
         )
         if finding.severity != found["severity"]:
             corrections["nitpick-is-low"].append(finding.id)

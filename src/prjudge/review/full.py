@@ -2,26 +2,41 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 
 from prjudge.model.asking import Model
-from prjudge.model.material import fence
+from prjudge.model.earlier import earlier_block, earlier_guide
 from prjudge.model.settings import ModelSettings
 from prjudge.review import schemas
-from prjudge.review.asking import ask, check_reviewable, instructions, required_model
+from prjudge.review.asking import (
+    ask,
+    brief_text,
+    check_reviewable,
+    instructions,
+    numbered_sources,
+    prompt,
+    required_model,
+)
+from prjudge.review.backlog.tickets import Backlog
 from prjudge.review.check import assess
 from prjudge.review.markdown import to_markdown
-from prjudge.review.result import Brief, Review, ReviewOutcome, Scope, source_title
+from prjudge.review.result import Brief, EarlierFinding, Review, ReviewOutcome, Scope
 from prjudge.review.sources import local_brief
-from prjudge.review.writer import plain
 from prjudge.subject import Subject
 
 
 def review_local(
-    subject: Subject, refs: tuple[str, str], settings: ModelSettings, language: str | None = None
+    subject: Subject,
+    refs: tuple[str, str],
+    settings: ModelSettings,
+    language: str | None = None,
+    tickets: Sequence[str] = (),
 ) -> ReviewOutcome:
     check_reviewable(subject)
     model = required_model(settings, subject.policy)
-    review = make_review(model, subject, local_brief(subject), refs, language)
+    review = make_review(
+        model, subject, local_brief(subject, tickets, Backlog(settings.environ)), refs, language
+    )
     change, message = subject.change, "a local change is only printed"
     return ReviewOutcome("preview", message, None, review, to_markdown(review), change.base, change.head)
 
@@ -33,19 +48,16 @@ def make_review(
     refs: tuple[str, str],
     language: str | None,
     pull_request: str | None = None,
+    earlier: Sequence[EarlierFinding] = (),
 ) -> Review:
     """`refs` are the names of the base and the head."""
     change, language = subject.change, language or subject.policy.language
     told = instructions("review", language, subject.policy)
-    sources = {f"S{number}": source for number, source in enumerate(brief.sources, 1)}
-    blocks = [
-        fence(f"source {key}", f"[{source_title(name)}]\n{text}") for key, (name, text) in sources.items()
-    ]
-    if brief.checks:
-        blocks.append(fence("ci", "\n".join(f"{name}: {result}" for name, result in brief.checks)))
-    if brief.gaps:
-        blocks.append(fence("not read", "\n".join(map(plain, brief.gaps))))
-    reply = ask(model, subject, told, schemas.REVIEW, "".join(f"{block}\n" for block in blocks))
+    preface, schema = brief_text(brief), schemas.REVIEW
+    if unfixed := [_for_the_model(each) for each in earlier if each.status != "fixed"]:
+        told += f"\n\n{prompt('earlier')}\n\n{earlier_guide()}"
+        preface, schema = f"{preface}{earlier_block(unfixed)}\n", schemas.LATER_REVIEW
+    reply = ask(model, subject, told, schema, preface, newer_keys=tuple(schemas.FOLLOW_UP))
     scope = Scope(
         pull_request=pull_request,
         base_ref=refs[0],
@@ -59,7 +71,16 @@ def make_review(
         sources=tuple(source.name for source in brief.sources),
         checks=brief.checks,
         gaps=brief.gaps + reply.gaps,
+        partial=brief.partial,
+        mergeable=brief.mergeable,
     )
-    assessment = assess(reply.answer, subject, {name: source.name for name, source in sources.items()})
-    prompt_hash = hashlib.sha256(json.dumps((told, schemas.REVIEW)).encode()).hexdigest()
+    sources = {name: source.name for name, source in numbered_sources(brief).items()}
+    assessment = assess(reply.answer, subject, sources, earlier)
+    prompt_hash = hashlib.sha256(json.dumps((told, schema)).encode()).hexdigest()
     return Review(assessment, scope, language, model.name, model.rules.depth, prompt_hash, reply.usage)
+
+
+def _for_the_model(each: EarlierFinding) -> dict[str, object]:
+    finding = each.finding
+    told = {name: getattr(finding, name) for name in ("id", "title", "trigger", "actual", "expected")}
+    return told | {"place": finding.place and str(finding.place), "status": each.status}

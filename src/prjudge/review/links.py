@@ -10,6 +10,9 @@ from prjudge.review.backlog.space import ticket_address
 _URL = r"(?i:https?)://[A-Za-z0-9._~:/?#@!$&+,;=%\\-]+"
 _REPO = r"[A-Za-z0-9_][\w.-]{0,99}/[\w-][\w.-]{0,99}|[A-Za-z0-9_][\w.-]{0,99}/\.[\w-][\w.-]{0,98}"
 _NUMBER = r"([1-9][0-9]{0,8})(?![\w-])"
+# These look like a ticket's key, and are none.
+_STANDARDS = "AES|A?GPL|BSD|CVE|CWE|ECMA|GH|GPT|IEEE|ISO|JIS|LGPL|PEP|PKCS|RFC|RSA|SHA|TLS|UTC|UTF|WCAG"
+_KEY = rf"(?a)\b(?!(?:{_STANDARDS})-)[A-Z][A-Z0-9_]{{1,24}}-[1-9][0-9]{{0,8}}(?![0-9A-Za-z]|\.[0-9])"
 
 
 def visible(body: str) -> str:
@@ -33,6 +36,17 @@ def issue_references(body: str, repo: str, site: str) -> list[tuple[str, int]]:
         short = re.findall(rf"(?a)(?<![\w/.&#-])(?:({_REPO})?#|GH-){_NUMBER}", re.sub(_URL, " ", text))
         found += [(other or repo, int(number)) for other, number in short]
     return list(dict.fromkeys(found))
+
+
+def ticket_keys(body: str) -> list[str]:
+    """Keys such as SHOP-12 that stand with no address, outside code."""
+    return [key for text in _linkable(visible(body)) for key in re.findall(_KEY, re.sub(_URL, " ", text))]
+
+
+def attachments(body: str) -> list[str]:
+    """The last part of the address of each file that was uploaded to GitHub or Gitea."""
+    upload = r"(?:/attachments/|/user-attachments/|user-images\.githubusercontent\.com/)[\w./%-]{1,300}"
+    return [address.rstrip("./").rpartition("/")[2] for address in re.findall(upload, visible(body))]
 
 
 def _urls(text: str) -> list[str]:

@@ -5,13 +5,25 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from prjudge.errors import PrjudgeError
-from prjudge.review.result import BLOCKING, LABELS, Place, Requirement, Review, ReviewFinding
+from prjudge.review.result import (
+    BLOCKING,
+    EARLIER_STATUSES,
+    LABELS,
+    SEVERITIES,
+    STATUSES,
+    Place,
+    Requirement,
+    Review,
+    ReviewFinding,
+)
 from prjudge.review.writer import Writer
 
 # The address of a commit's file, at a line.
 Link = Callable[[str, str, int | None], str]
+_RESULTS = ("problem", "needs_confirmation", "ok", "not_applicable")
+_MERGEABLE = {True: "no-conflicts", False: "conflicts", None: "conflicts-unknown"}
 # Sources of these kinds are counted rather than named.
-_COUNTED = ("from-comment", "from-review", "from-thread", "from-commit")
+_COUNTED = ("from-comment", "from-issue-comment", "from-review", "from-thread", "from-commit")
 
 
 class Fold(NamedTuple):
@@ -62,6 +74,7 @@ class _Page:
     def __init__(self, review: Review, fold: Fold, link: Link | None):
         self.review, self.scope, self.assessment = review, review.scope, review.assessment
         self.fold, self.link = fold, link
+        self.ranked = sorted(self.assessment.findings, key=lambda each: SEVERITIES.index(each.severity))
         self.say = Writer(review.language, fold.characters, fold.names)
 
     def text(self) -> str:
@@ -78,10 +91,48 @@ class _Page:
             for line in (f"### {number}. {self.say(title)}", "", *lines(), "")
         ]
         # Last, since only now is it known whether a text was cut.
-        return "\n".join((f"## {self.say('title')}", "", self.say("advice"), "", *self.folded(), *body))
+        return "\n".join(
+            (f"## {self.say('title')}", "", self.say("advice"), "", *self.banner(), *self.folded(), *body)
+        )
+
+    def banner(self) -> Iterator[str]:
+        if self.scope.partial:
+            yield from ("> [!WARNING]", f"> {self.say('partial-banner')}", "")
+
+    def tallies(self) -> Iterator[str]:
+        """What a reader wants first: whether it does what was asked, and what stands in the way."""
+        say, assessment = self.say, self.assessment
+        met = Counter(row.status for row in assessment.requirements)
+        blocking = [finding.id for finding in assessment.findings if finding.blocking]
+        earlier = Counter(each.status for each in assessment.earlier)
+        facts = {
+            "requirements-tally": self.tally(met, STATUSES) or say("none-stated"),
+            "blocking-tally": blocking and say("count", len(blocking)) + say("aside", say.join(blocking)),
+        }
+        if earlier:
+            facts["earlier"] = self.tally(earlier, EARLIER_STATUSES)
+        if self.scope.pull_request:
+            facts["merging"] = say(_MERGEABLE[self.scope.mergeable], say.code(self.scope.base_ref))
+        # Two spaces end a line within a paragraph.
+        yield "  \n".join(say.field(name, text or say("none")) for name, text in facts.items())
+
+    def tally(self, counts: Counter[str], order: Sequence[str]) -> str:
+        parts = [self.say("tally", what=self.say(key), count=counts[key]) for key in order if counts[key]]
+        return Writer(self.review.language).join(parts) if parts else ""
+
+    def earlier(self) -> Iterator[str]:
+        say = self.say
+        rows = sorted(self.assessment.earlier, key=lambda each: EARLIER_STATUSES.index(each.status))
+        yield from self.table_head("earlier", "status", "evidence")
+        for finding, status, reason, source in rows[: self.fold.rows]:
+            state = say(status) + (say("aside", say.note(source, in_table=True)) if source else "")
+            title = finding.id + say("colon") + say.prose(finding.title, in_table=True)
+            yield _row(title, state, say.prose(reason, in_table=True) or "–")
+        yield ""
 
     def result(self) -> Iterator[str]:
-        say, listed = self.say, set(self.assessment.findings[: self.fold.rows])
+        say, listed = self.say, set(self.ranked[: self.fold.rows])
+        yield from (*self.tallies(), "")
         for label in LABELS:
             findings = self.assessment.labelled(label)
             count = f"{self.label(label)}{say('colon')}{say('count', len(findings))}"
@@ -89,13 +140,21 @@ class _Page:
             for finding in filter(listed.__contains__, findings):
                 yield f"  - {finding.id} / {say(finding.perspective)}{say('colon')}{say.prose(finding.title)}"
         yield ""
+        if self.assessment.earlier:
+            yield from self.earlier()
+        results = Counter(view.result for view in self.assessment.perspectives)
+        summary = say("perspectives", self.tally(results, _RESULTS).replace("**", ""))
+        yield from (f"<details><summary>{summary}</summary>", "")
         yield from self.table_head("perspective", "outcome", "findings", "evidence")
         for number, view in enumerate(self.assessment.perspectives, 1):
             evidence = say.prose(view.evidence, in_table=True)
             yield _row(f"{number}. {say(view.name)}", say(view.result), self.ids(view.findings), evidence)
+        yield from ("", "</details>")
 
     def details(self) -> Iterator[str]:
-        for index, finding in enumerate(self.assessment.findings[: self.fold.details]):
+        for index, finding in enumerate(
+            sorted(self.ranked[: self.fold.details], key=lambda each: each.number)
+        ):
             if index:
                 yield ""
             yield from self.finding(finding)
@@ -110,10 +169,12 @@ class _Page:
         yield ""
         yield f"- {say.field('perspective', say(finding.perspective))}"
         yield f"- {say.field('requirement', finding.requirement or say('none'))}"
+        if finding.found_at:
+            yield f"- {say.field('status', say('open-since', say.code(finding.found_at[:7])))}"
         if finding.place and not finding.located:
             yield f"- {say.field('place', say.code(str(finding.place)) + say('aside', say('not-found')))}"
         elif finding.place and not placed:
-            yield f"- {say.field('place', self.place(finding.place))}"
+            yield f"- {say.field('place', self.place(finding.place, finding.found_at))}"
         texts = {
             name: getattr(finding, name) for name in ("trigger", "actual", "expected", "impact", "evidence")
         }
@@ -191,13 +252,11 @@ class _Page:
             yield f"- {self.say('size', files=len(self.scope.files), lines=self.scope.lines)}"
 
     def folded(self) -> Iterator[str]:
-        say, findings = self.say, self.assessment.findings
+        say, findings = self.say, self.ranked
         parts = [say("folded-texts", self.fold.characters)] if say.has_cut else []
         for key, kept in (("folded-details", self.fold.details), ("folded-titles", self.fold.rows)):
             if kept is not None and (rest := findings[kept:]):
-                parts.append(
-                    say(key, say("span", first=rest[0].id, last=rest[-1].id) if rest[1:] else rest[0].id)
-                )
+                parts.append(say(key, say.join([each.id for each in rest])))
         shown = set(self.kept_requirements())
         if rows := [row.id for row in self.assessment.requirements if row not in shown]:
             parts.append(say("folded-rows", say.join(rows)))
@@ -212,9 +271,9 @@ class _Page:
     def ids(self, ids: Sequence[str]) -> str:
         return self.say.join(ids) if ids else "–"
 
-    def place(self, place: Place, in_table: bool = False) -> str:
+    def place(self, place: Place, commit: str | None = None, in_table: bool = False) -> str:
         text = self.say.code(str(place), in_table)
-        commit = self.scope.base if place.path in self.scope.deleted else self.scope.head
+        commit = commit or (self.scope.base if place.path in self.scope.deleted else self.scope.head)
         return f"[{text}]({self.link(commit, *place)})" if self.link else text
 
     def table_head(self, *columns: str) -> Iterator[str]:

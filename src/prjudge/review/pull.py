@@ -8,7 +8,7 @@ from prjudge.forges import Forbidden, Forge, PullRequest
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy
 from prjudge.pull.confirm import Closed, Moved, confirm_unmoved
-from prjudge.pull.marks import Marker, find_posted
+from prjudge.pull.marks import Marker
 from prjudge.pull.subject import pull_policy, pull_subject
 from prjudge.review.asking import check_reviewable, required_model
 from prjudge.review.backlog.tickets import Backlog
@@ -16,12 +16,12 @@ from prjudge.review.full import make_review
 from prjudge.review.markdown import to_markdown
 from prjudge.review.posting import MESSAGES, post_review
 from prjudge.review.result import Brief, ReviewOutcome
-from prjudge.review.sources import PullReader
+from prjudge.review.sources import PARTIAL_GAPS, PUBLIC, PullReader
+from prjudge.review.stored import posted_reviews
 from prjudge.review.writer import plain
 
 # Each start pays for the model again.
 MAX_STARTS = 3
-_PRIVATE = "the repository is public, and review.tickets_in_public is not set in its policy"
 
 
 class Mode(NamedTuple):
@@ -34,6 +34,10 @@ class Mode(NamedTuple):
     language: str | None = None
     # What is returned goes to the repository's CI log, so whoever can see the repository can read it.
     logged: bool = False
+    # Review again though this change has its review.
+    refresh: bool = False
+    # A file with the shared policy, for a policy that is still to be loaded.
+    extends: str | None = None
 
 
 def in_ci(environ: Mapping[str, str]) -> bool:
@@ -82,20 +86,30 @@ def _review_once(
     marker = Marker("review", forge.repo, pull.number, forge.merge_base(pull.base_tip, pull.head), pull.head)
     comments = forge.comments(pull.number)
     outcome = ReviewOutcome("preview", "a preview posts nothing", base=marker.base, head=marker.head)
-    if not mode.preview and (posted := find_posted(forge, marker, comments)):
-        return outcome._replace(status="exists", message=MESSAGES["exists"], url=posted[0].url)
-
-    policy = policy if isinstance(policy, Policy) else pull_policy(forge, pull, policy)
-    model = required_model(settings, policy)
+    posted = posted_reviews(forge, comments)
+    policy = policy if isinstance(policy, Policy) else pull_policy(forge, pull, policy, mode.extends)
     settings.progress("reading the change and its requirements")
+    may_show = pull.private or policy.review.tickets_in_public or not mode.logged
+    reader = PullReader(forge, pull, policy, backlog, may_show)
+    tickets, last = reader.read_tickets(), posted[-1] if posted else None
+    # A ticket that cannot be read today is not known to have changed.
+    if (
+        last
+        and last.is_current(marker, None if reader.partial else tickets)
+        and not (mode.preview or mode.refresh)
+    ):
+        outcome = outcome._replace(status="exists", message=MESSAGES["exists"], url=last.comment.url)
+        return outcome._replace(markdown=last.markdown, stored=last.record)
+
+    model = required_model(settings, policy)
     subject = pull_subject(forge, pull, policy)
     check_reviewable(subject)
-    may_show = pull.private or policy.review.tickets_in_public or not mode.logged
-    brief = PullReader(forge, pull, subject, backlog, may_show).brief(comments)
+    brief = reader.brief(comments)
     if any(gap.kind == "gap-public" for gap in brief.gaps) and not (mode.preview or mode.post_partial):
-        return outcome._replace(status="private", message=f"not reviewed: it links a ticket, but {_PRIVATE}")
+        return outcome._replace(status="private", message=f"not reviewed: it links a ticket, but {PUBLIC}")
 
-    review = make_review(model, subject, brief, (pull.base_ref, pull.head_ref), mode.language, pull.url)
+    refs, earlier = (pull.base_ref, pull.head_ref), last.findings if last else ()
+    review = make_review(model, subject, brief, refs, mode.language, pull.url, earlier)
     shown = outcome._replace(review=review, markdown=to_markdown(review))
     if mode.preview:
         return shown
@@ -106,26 +120,20 @@ def _review_once(
         return shown._replace(status="closed", message="not posted: the pull request was closed meanwhile")
     if brief.private and not (now.private or policy.review.tickets_in_public):
         refused = outcome if mode.logged else shown
-        return refused._replace(status="private", message=f"not posted: it used a ticket, but {_PRIVATE}")
+        return refused._replace(status="private", message=f"not posted: it used a ticket, but {PUBLIC}")
     if brief.partial and not mode.post_partial:
         return shown._replace(status="partial", message=_why_partial(brief))
     inline = policy.review.inline if mode.inline is None else mode.inline
     try:
-        status, message, url = post_review(forge, pull, marker, review, subject.change if inline else None)
+        status, message, url = post_review(
+            forge, pull, marker, review, tickets, posted, subject.change if inline else None
+        )
     except Forbidden as error:
         return shown._replace(status="forbidden", message=f"not posted: {error}")
     return shown._replace(status=status, message=message, url=url)
 
 
 def _why_partial(brief: Brief) -> str:
-    kinds = (
-        "gap-ticket",
-        "gap-other-space",
-        "gap-issue",
-        "gap-closing",
-        "gap-outsider",
-        "gap-too-many",
-        "gap-cut",
-    )
+    kinds = PARTIAL_GAPS | {"gap-issue", "gap-closing"}
     gaps = "; ".join(plain(gap) for gap in brief.gaps if gap.kind in kinds)
     return f"not posted, since its requirements were not all read (--post-partial posts it anyway). {gaps}"

@@ -3,27 +3,34 @@
 from typing import Any
 
 from prjudge import __version__
-from prjudge.review.result import LABELS, Requirement, Review, ReviewFinding, ReviewOutcome, source_title
+from prjudge.review.result import (
+    LABELS,
+    EarlierFinding,
+    Requirement,
+    Review,
+    ReviewFinding,
+    ReviewOutcome,
+    source_title,
+)
 
 SCHEMA = 1
 
 
 def to_record(outcome: ReviewOutcome) -> dict[str, Any]:
     """`findings` and `requirements` are null when no review was made, or it may not be shown."""
-    return {
+    about = {
         "schema": SCHEMA,
         "kind": "review",
         "version": __version__,
         "base": outcome.base,
         "head": outcome.head,
         "outcome": {"status": outcome.status, "message": outcome.message, "url": outcome.url},
-        "findings": None,
-        "requirements": None,
-        **(_review(outcome.review) if outcome.review else {}),
     }
+    review = review_fields(outcome.review) if outcome.review else outcome.stored or {}
+    return {**about, "findings": None, "requirements": None, **review, **about}
 
 
-def _review(review: Review) -> dict[str, Any]:
+def review_fields(review: Review) -> dict[str, Any]:
     assessment, scope = review.assessment, review.scope
     return {
         "pull_request": scope.pull_request,
@@ -34,6 +41,9 @@ def _review(review: Review) -> dict[str, Any]:
         "usage": review.usage._asdict(),
         "counts": {label: len(assessment.labelled(label)) for label in LABELS},
         "findings": list(map(_finding, assessment.findings)),
+        "earlier": list(map(_earlier, assessment.earlier)),
+        "partial": scope.partial,
+        "mergeable": scope.mergeable,
         "requirements": list(map(_requirement, assessment.requirements)),
         "perspectives": [view._asdict() for view in assessment.perspectives],
         "summary": assessment.summary,
@@ -50,6 +60,11 @@ def _finding(finding: ReviewFinding) -> dict[str, Any]:
     fields = finding._asdict()
     path, line = fields.pop("place") or (None, None)
     return fields | {"blocking": finding.blocking, "path": path, "line": line}
+
+
+def _earlier(each: EarlierFinding) -> dict[str, Any]:
+    source = each.deferred_by and source_title(each.deferred_by)
+    return _finding(each.finding) | {"status": each.status, "reason": each.reason, "deferred_by": source}
 
 
 def _requirement(row: Requirement) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A checked review, as frozen data. Its texts are untrusted, and masked."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from prjudge.verdict import Note, Usage
 
@@ -24,6 +25,9 @@ PERSPECTIVES = (
 )
 LABELS = ("must", "question", "suggestion", "nitpick")
 SEVERITIES = ("high", "medium", "low")
+EARLIER_STATUSES = ("open", "deferred", "fixed")
+STATUSES = ("implemented", "not_implemented", "partial", "needs_confirmation", "out_of_scope")
+DETAILS = ("trigger", "actual", "expected", "impact", "evidence", "fix")
 BLOCKING = ("must", "question")
 
 
@@ -54,6 +58,8 @@ class Brief(NamedTuple):
     private: bool = False
     # Some requirements may be missing.
     partial: bool = False
+    # With the base, by the forge's account. None when it does not know.
+    mergeable: bool | None = None
 
 
 class ReviewFinding(NamedTuple):
@@ -72,10 +78,26 @@ class ReviewFinding(NamedTuple):
     impact: str
     evidence: str
     fix: str
+    # The earlier head that it was found on, and that its place is of. None for a new finding.
+    found_at: str | None = None
+
+    @property
+    def number(self) -> int:
+        return int(self.id.removeprefix("F-"))
 
     @property
     def blocking(self) -> bool:
         return self.label in BLOCKING
+
+
+class EarlierFinding(NamedTuple):
+    """A finding of an earlier review, and what has become of it."""
+
+    finding: ReviewFinding
+    status: str = "open"
+    # The model's evidence, and for a deferred one the source that defers it.
+    reason: str = ""
+    deferred_by: Note | None = None
 
 
 class Requirement(NamedTuple):
@@ -108,6 +130,8 @@ class Assessment(NamedTuple):
     remaining_risk: str
     # Where the checks disagreed with the model.
     corrections: tuple[Note, ...]
+    # Those that are still open are among `findings` too.
+    earlier: tuple[EarlierFinding, ...] = ()
 
     def labelled(self, label: str) -> list[ReviewFinding]:
         return [finding for finding in self.findings if finding.label == label]
@@ -130,6 +154,8 @@ class Scope(NamedTuple):
     # Each check's name and result.
     checks: tuple[tuple[str, str], ...]
     gaps: tuple[Note, ...]
+    partial: bool = False
+    mergeable: bool | None = None
 
 
 class Review(NamedTuple):
@@ -153,6 +179,8 @@ class ReviewOutcome(NamedTuple):
     markdown: str = ""
     base: str | None = None
     head: str | None = None
+    # For `exists`, the JSON of the review that stands, if its comment holds that.
+    stored: Mapping[str, Any] | None = None
 
     @property
     def failed(self) -> bool:

@@ -12,29 +12,41 @@ from prjudge.forges.connect import connect_repo
 from prjudge.git.local import LocalRepository
 from prjudge.model.provider import NeedsSignIn
 from prjudge.model.settings import ModelSettings
+from prjudge.policy.load import ReadShared
 from prjudge.publish.guard import post_once, room
 from prjudge.pull.marks import Marker
 from prjudge.review.asking import Unreviewable
+from prjudge.review.backlog.tickets import Backlog
 from prjudge.review.short import ReviewType, ShortReview, review_briefly
+from prjudge.review.sources import PUBLIC, ticket_brief
 from prjudge.subject import Subject, local_subject
 
 
 class Request(NamedTuple):
     project_root: str
     base_ref: str
-    head_ref: str
+    head_ref: str | None
     diff_paths: Sequence[str]
     issue_id: int | None
     review_type: ReviewType
+    ticket: str | None = None
+    language: str | None = None
+    uncommitted: bool = False
 
 
-def run_review(request: Request, settings: ModelSettings, policy_name: str | None = None) -> dict[str, Any]:
+def run_review(
+    request: Request,
+    settings: ModelSettings,
+    policy_name: str | None = None,
+    extends: str | None = None,
+    read_shared: ReadShared | None = None,
+) -> dict[str, Any]:
     """The status is ok, need_input for what the user can mend, or failed."""
     if not request.project_root.strip():
         return {"status": "need_input", "summary": "project_root is empty: give the repository's folder"}
     try:
         with LocalRepository(request.project_root, settings.environ) as repository:
-            return _run(request, repository, settings, policy_name)
+            return _run(request, repository, settings, policy_name, extends, read_shared)
     except (Unreviewable, NeedsSignIn) as error:
         return {"status": "need_input", "summary": str(error)}
     except PrjudgeError as error:
@@ -42,26 +54,43 @@ def run_review(request: Request, settings: ModelSettings, policy_name: str | Non
 
 
 def _run(
-    request: Request, repository: LocalRepository, settings: ModelSettings, policy_name: str | None
+    request: Request,
+    repository: LocalRepository,
+    settings: ModelSettings,
+    policy_name: str | None,
+    extends: str | None,
+    read_shared: ReadShared | None,
 ) -> dict[str, Any]:
     if not request.base_ref.strip():
         raise Unreviewable("base_ref is empty: name the branch that the change began from, such as main")
     settings.progress("reading the change")
-    subject = local_subject(repository, request.base_ref, request.head_ref, policy_name)
+    subject = local_subject(
+        repository,
+        request.base_ref,
+        request.head_ref,
+        policy_name,
+        uncommitted=request.uncommitted,
+        extends=extends,
+        read_shared=read_shared,
+    )
     if request.diff_paths:
         subject = _narrowed(subject, repository, request.diff_paths)
-    review = review_briefly(subject, settings, request.review_type)
+    brief = ticket_brief([request.ticket] if request.ticket else [], Backlog(settings.environ))
+    language = request.language or subject.policy.language
+    review = review_briefly(subject, settings, request.review_type, brief, language)
     summary, posted = review.summary, False
     if request.issue_id is not None:
         settings.progress(f"posting to issue {request.issue_id}")
-        variant = (settings.depth, request.review_type)
-        posted, news = _post_to_issue(review, repository, request.issue_id, settings.environ, variant)
+        variant = (settings.depth, request.review_type, *filter(None, (request.ticket, request.language)))
+        posted, news = _post_to_issue(
+            review, repository, request.issue_id, settings.environ, variant, brief.private
+        )
         summary += f"\n{news}"
     evidence = {
         "review_text": review.text(),
         "depth": settings.depth,
         "base_ref": request.base_ref,
-        "head_ref": request.head_ref,
+        "head_ref": request.head_ref or "HEAD",
         "diff_lines": subject.change.lines_changed,
         "issue_comment_posted": posted,
         "issue_id": request.issue_id,
@@ -96,7 +125,12 @@ def _narrowed(subject: Subject, repository: LocalRepository, paths: Sequence[str
 
 
 def _post_to_issue(
-    review: ShortReview, repository: LocalRepository, number: int, environ: Mapping[str, str], variant: object
+    review: ShortReview,
+    repository: LocalRepository,
+    number: int,
+    environ: Mapping[str, str],
+    variant: object,
+    private: bool,
 ) -> tuple[bool, str]:
     """Whether the issue now has the review, and a clause on it. Each `variant` of a change posts once."""
     change = review.subject.change
@@ -109,7 +143,9 @@ def _post_to_issue(
         if not forge.takes_local_reviews:
             raise PrjudgeError("`origin` is not on the Gitea that GITEA_URL names")
         # Gitea answers 500 to a comment on a missing issue, which would read as "unknown".
-        forge.issue(forge.repo, number)
+        issue = forge.issue(forge.repo, number)
+        if private and not (issue.private or review.subject.policy.review.tickets_in_public):
+            raise PrjudgeError(f"it used a ticket, but {PUBLIC}")
         marker = Marker(kind, forge.repo, number, change.base, change.head)
         posted = post_once(forge, marker, heading + review.text(room(forge, marker) - len(heading)))
     except PrjudgeError as error:

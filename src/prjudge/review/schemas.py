@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from prjudge.review.result import LABELS, PERSPECTIVES, SEVERITIES
+from prjudge.model.earlier import earlier_schema
+from prjudge.review.result import DETAILS, EARLIER_STATUSES, LABELS, PERSPECTIVES, SEVERITIES, STATUSES
 
 Schema = dict[str, Any]
 # The sections of a short review, in order, and the severity of each.
@@ -47,9 +48,7 @@ REVIEW = _object(
             state=_choice(("active", "superseded", "unconfirmed")),
             code=_list(_PLACE),
             tests=_list(_PLACE),
-            status=_choice(
-                ("implemented", "not_implemented", "partial", "needs_confirmation", "out_of_scope")
-            ),
+            status=_choice(STATUSES),
             note=_text("What is missing or replaces it, and why it has no finding if it has none. Or empty."),
         )
     ),
@@ -81,6 +80,32 @@ REVIEW = _object(
             result=_choice(("problem", "ok", "needs_confirmation", "not_applicable")),
         ),
     }
+}
+
+# Asked for only when there are earlier findings, and ahead of the new ones.
+FOLLOW_UP: Schema = {
+    "earlier": earlier_schema(),
+    "deferred": _list(
+        _object(id=_text("An earlier finding."), source=_text("The id of the source that puts it off."))
+    ),
+}
+LATER_REVIEW = REVIEW | _object(**FOLLOW_UP, **REVIEW["properties"])
+
+# What is believed of a finding in our own comment, which a writer can edit.
+STORED_FINDING = {
+    "type": "object",
+    "required": ["id", "title", "label", "severity", "perspective"],
+    "properties": {
+        **{name: {"type": "string"} for name in ("title", "reason", *DETAILS)},
+        "id": {"type": "string", "pattern": "^F-[0-9]{2,6}(?!\n)$"},
+        "label": _choice(LABELS),
+        "severity": _choice(SEVERITIES),
+        "perspective": _choice(PERSPECTIVES),
+        "status": _choice(EARLIER_STATUSES),
+        "path": {"type": ["string", "null"]},
+        "line": {"type": ["integer", "null"]},
+        "found_at": {"type": ["string", "null"], "pattern": "^[0-9a-f]{40,64}(?!\n)$"},
+    },
 }
 
 SHORT_REVIEW = _object(

@@ -4,9 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from prjudge.model.settings import ModelSettings
-from prjudge.review.asking import Reply, ask, check_reviewable, instructions, prompt, required_model
+from prjudge.review.asking import (
+    Reply,
+    ask,
+    brief_text,
+    check_reviewable,
+    instructions,
+    prompt,
+    required_model,
+)
 from prjudge.review.places import existing, to_place
-from prjudge.review.result import Place
+from prjudge.review.result import Brief, Place
 from prjudge.review.schemas import SECTIONS, SHORT_REVIEW
 from prjudge.review.writer import Writer
 from prjudge.subject import Subject
@@ -19,10 +27,11 @@ class ShortReview(NamedTuple):
     subject: Subject
     reply: Reply
     real: set[Place]
+    language: str
 
     @property
     def summary(self) -> str:
-        return Writer(self.subject.policy.language).prose(self.reply.answer["summary"])
+        return Writer(self.language).prose(self.reply.answer["summary"])
 
     def text(self, room: int | None = None) -> str:
         """In at most `room` characters, if given, from which the least severe findings are folded away."""
@@ -38,7 +47,7 @@ class ShortReview(NamedTuple):
     def _lines(
         self, findings: Sequence[Mapping[str, Any]], kept: int, characters: int | None
     ) -> Iterator[str]:
-        say = Writer(self.subject.policy.language, characters, names=20)
+        say = Writer(self.language, characters, names=20)
         for section, severity in SECTIONS.items():
             if own := [found for found in findings[:kept] if found["section"] == section]:
                 yield from (f"## {say(f'section-{section}')}{say('aside', say(severity))}", "")
@@ -59,11 +68,14 @@ class ShortReview(NamedTuple):
         return f"- {where}{say.prose(found['problem'])}{fix}"
 
 
-def review_briefly(subject: Subject, settings: ModelSettings, review_type: ReviewType) -> ShortReview:
+def review_briefly(
+    subject: Subject, settings: ModelSettings, review_type: ReviewType, brief: Brief, language: str
+) -> ShortReview:
     check_reviewable(subject)
     policy = subject.policy
-    told = instructions("short", policy.language, policy, prompt(f"short-{review_type}"))
+    told = instructions("short", language, policy, prompt(f"short-{review_type}"))
     deadline = min(DEADLINE_SECONDS, policy.model.deadline_seconds)
-    reply = ask(required_model(settings, policy), subject, told, SHORT_REVIEW, deadline_seconds=deadline)
+    reply = ask(required_model(settings, policy), subject, told, SHORT_REVIEW, brief_text(brief), deadline)
+    reply = reply._replace(gaps=brief.gaps + reply.gaps)
     cited = (to_place(found["place"]) for found in reply.answer["findings"] if found["place"])
-    return ShortReview(subject, reply, existing(cited, subject))
+    return ShortReview(subject, reply, existing(cited, subject), language)

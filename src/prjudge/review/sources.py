@@ -1,5 +1,6 @@
 """Gather what a change was meant to do: its description, linked issues, tickets, discussion and commits."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
@@ -8,19 +9,27 @@ from prjudge.context.head import may_show
 from prjudge.credentials import mask
 from prjudge.errors import PrjudgeError
 from prjudge.forges import Comment, Forge, ForgeError, Issue, NotFound, PullRequest
+from prjudge.policy import Policy
 from prjudge.pull.marks import Marker
 from prjudge.review import links
 from prjudge.review.backlog.space import configured_host
 from prjudge.review.backlog.text import ticket_text
-from prjudge.review.backlog.tickets import Backlog, shortfalls
-from prjudge.review.result import Brief, Source
+from prjudge.review.backlog.tickets import Backlog, Json, shortfalls
+from prjudge.review.result import Brief, Source, source_title
 from prjudge.subject import Subject
 from prjudge.verdict import Note
 
+Gaps = defaultdict[str, list[str]]
 Item = TypeVar("Item")
 MAX_ISSUES, MAX_TICKETS = 20, 10
 # In characters: for the description, issues and tickets together, for the rest together, and for one remark.
 REQUIREMENTS_ROOM, REMARKS_ROOM, REMARK_ROOM = 300_000, 60_000, 6_000
+# With any of these gaps, some requirements may be missing.
+PARTIAL_GAPS = frozenset(
+    f"gap-{kind}"
+    for kind in ("ticket", "other-space", "issue-comments", "outsider", "public", "too-many", "cut")
+)
+PUBLIC = "the repository is public, and review.tickets_in_public is not set in its policy"
 
 
 class _Remark(NamedTuple):
@@ -28,13 +37,43 @@ class _Remark(NamedTuple):
     source: Source
 
 
-def local_brief(subject: Subject) -> Brief:
-    """All that a local change says of itself is in its commit messages."""
+def local_brief(subject: Subject, tickets: Sequence[str], backlog: Backlog) -> Brief:
+    """A local change has its commit messages, and the tickets that the user names."""
     span = f"{subject.change.base}..{subject.change.head}"
     rows = subject.repository.run("log", "-z", "--no-merges", "--format=%h %B", span).decode(errors="replace")
     commits = [row.partition(" ") for row in rows.split("\0")[:-1]]
-    kept, gaps = _newest([Source(Note("from-commit", (name,)), text) for name, _, text in commits])
-    return Brief(kept, gaps=(Note("gap-local"), *gaps))
+    kept, gaps = _newest([Source(Note("from-commit", (name,)), text) for name, _, text in commits if text])
+    brief = ticket_brief(tickets, backlog)
+    return brief._replace(sources=brief.sources + kept, gaps=(Note("gap-local"), *brief.gaps, *gaps))
+
+
+def ticket_brief(urls: Sequence[str], backlog: Backlog) -> Brief:
+    """The user asked for these, so one that cannot be read at all is an error."""
+    gaps: Gaps = defaultdict(list)
+    sources = _fitted([_ticket(backlog.issue_context(url), gaps) for url in dict.fromkeys(urls)], gaps)
+    notes = tuple(Note(kind, tuple(names)) for kind, names in gaps.items())
+    return Brief(tuple(sources), (), notes, bool(urls), not gaps.keys().isdisjoint(PARTIAL_GAPS))
+
+
+def _ticket(context: Json, gaps: Gaps) -> Source:
+    key = context["issue"]["key"]
+    if missing := shortfalls(context):
+        gaps["gap-ticket"].append(f"{key}: {'; '.join(missing)}")
+    for name in context["issue"]["attachments"]:
+        gaps["gap-attachments"].append(f"{key}: {name}")
+    return Source(Note("from-ticket", (key,)), ticket_text(context))
+
+
+def _fitted(stated: Sequence[Source], gaps: Gaps) -> list[Source]:
+    """Short sources are kept whole, and the long ones share what room is left."""
+    room, fitted = REQUIREMENTS_ROOM, {}
+    for index, source in enumerate(sorted(stated, key=lambda source: len(source.text))):
+        share = room // (len(stated) - index)
+        fitted[source.name] = text = _shortened(source.text, share)
+        room -= len(text)
+        if len(source.text) > share:
+            gaps["gap-cut"] += source.name.names or [source_title(source.name)]
+    return [source._replace(text=fitted[source.name]) for source in stated]
 
 
 class PullReader:
@@ -44,32 +83,72 @@ class PullReader:
     """
 
     def __init__(
-        self, forge: Forge, pull: PullRequest, subject: Subject, backlog: Backlog, may_show_tickets: bool
+        self, forge: Forge, pull: PullRequest, policy: Policy, backlog: Backlog, may_show_tickets: bool
     ):
-        self._forge, self._pull, self._policy, self._backlog = forge, pull, subject.policy, backlog
+        self._forge, self._pull, self._policy, self._backlog = forge, pull, policy, backlog
         self._may_show_tickets = may_show_tickets
-        self._gaps: defaultdict[str, list[str]] = defaultdict(list)
+        self._gaps: Gaps = defaultdict(list)
         self._refused: defaultdict[str, int] = defaultdict(int)
-        self._private = self._partial = False
+        self._private = self._issue_lost = False
+        self._linked: list[Source] = []
+        self._issue_remarks: list[_Remark] = []
+
+    @property
+    def partial(self) -> bool:
+        return self._issue_lost or not PARTIAL_GAPS.isdisjoint({*self._gaps, *self._refused})
+
+    def read_tickets(self) -> str:
+        """Read the linked issues and tickets, and give a digest that changes when one of them does."""
+        pull, issues = self._pull, self._issues()
+        for issue in issues:
+            name = self._name(issue.repo, issue.number)
+            text = f"{issue.title}\n\n{links.visible(issue.body)}"
+            self._linked.append(Source(Note("from-issue", (name,)), text))
+            self._issue_remarks += self._comments_on(issue, name)
+        bodies = [pull.title, pull.body, *(issue.body for issue in issues)]
+        self._linked += self._tickets(bodies)
+        addressed = {key for body in bodies for _, key in links.ticket_addresses(body)}
+        keys = (key for body in (pull.head_ref, *bodies) for key in links.ticket_keys(body))
+        unread = {
+            "gap-keys": [key for key in keys if key not in addressed],
+            "gap-attachments": [name for body in bodies for name in links.attachments(body)],
+        }
+        for kind, names in unread.items():
+            if names:
+                self._gaps[kind] += dict.fromkeys(names)
+        return hashlib.sha256(ascii((self._linked, self._issue_remarks)).encode()).hexdigest()
 
     def brief(self, comments: Sequence[Comment]) -> Brief:
-        pull = self._pull
-        issues, body = self._issues(), links.visible(pull.body)
-        stated = [Source(Note("from-body"), f"{pull.title}\nby {pull.author.login}\n\n{body}")]
-        for issue in issues:
-            name = Note("from-issue", (self._name(issue.repo, issue.number),))
-            stated.append(Source(name, f"{issue.title}\n\n{links.visible(issue.body)}"))
-        stated += self._tickets([pull.title, body, *(issue.body for issue in issues)])
-        remarks, older = _newest([remark.source for remark in sorted(self._remarks(comments), reverse=True)])
-        sources = (*self._fitted(stated), *remarks)
-        checks = self._optional("checks", lambda: self._forge.checks(pull.head))
+        """After `read_tickets`."""
+        forge, pull = self._forge, self._pull
+        body = Source(
+            Note("from-body"), f"{pull.title}\nby {pull.author.login}\n\n{links.visible(pull.body)}"
+        )
+        said = sorted([*self._issue_remarks, *self._remarks(comments)], reverse=True)
+        remarks, older = _newest([remark.source for remark in said])
+        sources = (*_fitted([body, *self._linked], self._gaps), *remarks)
+        checks = self._optional("checks", lambda: forge.checks(pull.head))
+        [mergeable] = self._optional("mergeable", lambda: [forge.mergeable(pull.number)]) or [None]
         gaps = [Note(kind, tuple(names)) for kind, names in self._gaps.items()]
         # Counted, not named: the sidebar can link an issue whose repository the public cannot see.
         gaps += [Note(kind, (str(count),)) for kind, count in self._refused.items()]
         # Our own status says only that a person is needed, and a review never rests on the verdict.
         results = tuple((mask(check.name), check.result) for check in checks if check.name != "prjudge")
-        partial = self._partial or bool(self._refused)
-        return Brief(sources, results, (*gaps, *older), self._private, partial)
+        return Brief(sources, results, (*gaps, *older), self._private, self.partial, mergeable)
+
+    def _comments_on(self, issue: Issue, name: str) -> list[_Remark]:
+        try:
+            comments = self._forge.issue_comments(issue.repo, issue.number)
+        except ForgeError:
+            self._gaps["gap-issue-comments"].append(name)
+            return []
+        return [
+            _Remark(
+                each.created_at, Source(Note("from-issue-comment", (name,)), f"{each.author.login}: {text}")
+            )
+            for each in comments
+            if (text := links.visible(each.body).strip()) and not self._is_ours(each.author.login, each.body)
+        ]
 
     def _issues(self) -> list[Issue]:
         forge, pull = self._forge, self._pull
@@ -91,7 +170,7 @@ class PullReader:
         except ForgeError as error:
             self._gaps["gap-ticket" if is_ticket else "gap-issue"].append(self._name(repo, number))
             # "#123456" may as well be a colour.
-            self._partial |= is_ticket or not isinstance(error, NotFound)
+            self._issue_lost |= is_ticket or not isinstance(error, NotFound)
             return None
         self._private |= elsewhere and (is_ticket or issue.private)
         return issue
@@ -102,7 +181,6 @@ class PullReader:
             return []
         ours, sources = configured_host(self._backlog.environ), []
         if foreign := [key for host, key in addresses if host != ours]:
-            self._partial = True
             self._gaps["gap-other-space"] = foreign
         for key in self._within(MAX_TICKETS, [key for host, key in addresses if host == ours]):
             try:
@@ -110,13 +188,10 @@ class PullReader:
                     continue
                 context = self._backlog.issue_context(f"https://{ours}/view/{key}")
             except PrjudgeError as error:
-                missing = [str(error)]
+                self._gaps["gap-ticket"].append(f"{key}: {error}")
             else:
-                self._private, missing = True, shortfalls(context)
-                sources.append(Source(Note("from-ticket", (key,)), ticket_text(context)))
-            if missing:
-                self._partial = True
-                self._gaps["gap-ticket"].append(f"{key}: {'; '.join(missing)}")
+                self._private = True
+                sources.append(_ticket(context, self._gaps))
         return sources
 
     def _may_fetch_ticket(self) -> bool:
@@ -132,18 +207,6 @@ class PullReader:
         if len(linked) > limit:
             self._refused["gap-too-many"] += len(linked) - limit
         return linked[:limit]
-
-    def _fitted(self, stated: Sequence[Source]) -> list[Source]:
-        """Short sources are kept whole, and the long ones share what room is left."""
-        room, fitted = REQUIREMENTS_ROOM, {}
-        for index, source in enumerate(sorted(stated, key=lambda source: len(source.text))):
-            share = room // (len(stated) - index)
-            fitted[source.name] = text = _shortened(source.text, share)
-            room -= len(text)
-            if len(source.text) > share:
-                self._partial = True
-                self._gaps["gap-cut"] += source.name.names or [f"#{self._pull.number}"]
-        return [source._replace(text=fitted[source.name]) for source in stated]
 
     def _remarks(self, comments: Sequence[Comment]) -> list[_Remark]:
         forge, number = self._forge, self._pull.number
@@ -176,7 +239,7 @@ class PullReader:
         except ForgeError:
             items = None
             # Of these parts, only the linked issues state requirements.
-            self._partial |= part == "closing"
+            self._issue_lost |= part == "closing"
         if items is None:
             self._gaps[f"gap-{part}"] = []
         return list(items or ())

@@ -17,6 +17,8 @@ def ticket_text(context: Json) -> str:
     lines += [f"child: {_title(other)}" for other in relations["children"]]
     lines += [f"related: {_title(other)}" for other in relations["related"]]
     lines += ["", issue["description"] or ""]
+    if (parent := relations["parent"]) and parent["description"]:
+        lines += ["", f"--- description of the parent, {parent['key']}", parent["description"]]
     changes = defaultdict(list)
     for log in context["change_logs"]:
         changes[log["comment_id"]].append(

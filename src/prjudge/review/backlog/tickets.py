@@ -73,7 +73,7 @@ def _read(api: Api, host: str, key: str, max_comments: int, max_related: int) ->
     parent_id = issue["parent_issue_id"]
     # Lists are read to one past their limit, which tells a full list from a cut one.
     newest = optional("comments", lambda: _newest_comments(api, key, max_comments + 1)) or []
-    parent = optional("parent_issue", lambda: parent_id and _issue(api.get(f"issues/{parent_id:d}")))
+    parent = optional("parent_issue", lambda: parent_id and _described(api.get(f"issues/{parent_id:d}")))
     children = optional("child_issues", lambda: _children(api, issue["id"], max_related + 1)) or []
     related = optional("related_issues", lambda: _issues(api.get(f"issues/{key}/relatedIssues"))) or []
     kept = newest[:max_comments][::-1]
@@ -158,9 +158,13 @@ def _issue(raw: Json) -> Json:
     }
 
 
+def _described(raw: Json) -> Json:
+    return _issue(raw) | {"description": _text(raw.get("description"))}
+
+
 def _full_issue(raw: Json) -> Json:
-    return _issue(raw) | {
-        "description": _text(raw.get("description")),
+    return _described(raw) | {
+        "attachments": _value(_list(raw.get("attachments") or []) + _list(raw.get("sharedFiles") or [])),
         "custom_fields": [
             {"id": field.get("id"), "name": _name(field), "value": _value(field.get("value"))}
             for field in _list(raw.get("customFields") or [])
