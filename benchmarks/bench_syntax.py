@@ -7,8 +7,8 @@ from harness import PRJUDGE, Row, measure
 from prjudge.gates.schemas import schema_breaks
 from prjudge.model.facts import facts
 from prjudge.policy.load import parse_policy
+from prjudge.syntax import graphql, pieces
 from prjudge.syntax.cosmetic import passes_in_protected_area
-from prjudge.syntax.graphql import parse_piece
 from prjudge.syntax.inert import is_inert_file
 from support.edits import change_of, edited, marked_edit, with_patch
 from support.repos import two_commits
@@ -69,7 +69,8 @@ def texts(edit, unit, count):
 def cpu_seconds(check, file, repeat=5):
     change, times = change_of(with_patch(file)), []
     for _ in range(repeat):
-        parse_piece.cache_clear()
+        for cached in (graphql.parse_piece, graphql._without_prose, pieces._cut):
+            cached.cache_clear()
         gc.collect()
         start = time.process_time()
         assert check(change)

@@ -22,15 +22,21 @@ _SCHEMA: Key = ("schema",)
 
 
 def read(path: str, text: str, pieces: Pieces[tuple[Item, ...]]) -> Schema:
-    text = re.sub(rf"{_STRINGS}|#.*", _shortened, text.replace("\r", "\n"))
-    parsed = pieces.read(text, _STRINGS)
-    schema = schema_of(item._replace(line=item.line + above) for above, items in parsed for item in items)
+    parsed = pieces.read(_without_prose(text), _STRINGS)
+    # Quicker than `_replace`, which counts with tens of thousands of items.
+    schema = schema_of(Item(*i[:3], i.line + above, *i[4:]) for above, items in parsed for i in items)
     if _SCHEMA not in schema:
         # With no `schema` block, types with these names are the roots.
         for name in ("Query", "Mutation", "Subscription"):
             if root := schema.get((name,)):
                 schema.setdefault((*_SCHEMA, name.lower()), _root(name.lower(), name, root.line, root.key))
     return schema
+
+
+# In a backtest, one change's new version is the next one's old.
+@lru_cache(maxsize=2)
+def _without_prose(text: str) -> str:
+    return re.sub(rf"{_STRINGS}|#.*", _shortened, text.replace("\r", "\n"))
 
 
 def _shortened(found: re.Match[str]) -> str:

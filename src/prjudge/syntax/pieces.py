@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from prjudge.syntax.schema import SchemaError
@@ -20,7 +21,7 @@ class Pieces(Generic[Parsed]):
 
     def read(self, text: str, strings: str) -> Iterator[tuple[int, Parsed]]:
         """Each piece of a text without comments, after the number of lines above it."""
-        pieces = list(_cut(text, strings))
+        pieces = _cut(text, strings)
         self.budget -= sum(map(len, {piece for _, piece in pieces} - self.parsed.keys()))
         if self.budget < 0:
             raise SchemaError(Message("schema-large"))
@@ -35,7 +36,9 @@ class Pieces(Generic[Parsed]):
             yield above, self.parsed[piece]
 
 
-def _cut(text: str, strings: str) -> Iterator[tuple[int, str]]:
+# In a backtest, one change's new version is the next one's old.
+@lru_cache(maxsize=2)
+def _cut(text: str, strings: str) -> list[tuple[int, str]]:
     ends, depth = [], 0
     # In Protocol Buffers a semicolon follows the braces of an option's value.
     for found in re.finditer(rf"{strings}|[{{(\[]|[)\]]|\}}(?:\s*+;)?", text):
@@ -48,9 +51,10 @@ def _cut(text: str, strings: str) -> Iterator[tuple[int, str]]:
             depth -= 1
             if depth == 0 and mark == "}":
                 ends.append(found.end())
-    above = 0
+    pieces, above = [], 0
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         whole = text[start:end]
         if piece := whole.lstrip(" \t\n,"):
-            yield above + whole.count("\n", 0, len(whole) - len(piece)), piece
+            pieces.append((above + whole.count("\n", 0, len(whole) - len(piece)), piece))
         above += whole.count("\n")
+    return pieces

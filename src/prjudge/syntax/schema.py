@@ -76,7 +76,7 @@ def breaks(edits: Sequence[Edit], differences: Callable[[Item, Item], Iterable[M
             left[key].append(edit)
 
     for edit in edits:
-        heirs = {new.slot: key[-1] for key, new in edit.new.items() if new.slot and key not in edit.old}
+        heirs = {new.slot: key[-1] for key, new in edit.new.items() if key not in edit.old and new.slot}
         for key, old in edit.old.items():
             moves = (target for target in arrived.get(key, ()) if _may_move(old, edit, target))
             homes = [edit] if key in edit.new else list(moves)
