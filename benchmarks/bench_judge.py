@@ -16,7 +16,7 @@ from support.repos import two_commits
 
 # How often a quick run, an ordinary one and a slow one are repeated.
 STARTS, REPEAT, FEW = 21, 5, 3
-TYPICAL_REQUESTS, LARGEST_REQUESTS = 25, 35
+TYPICAL_REQUESTS, LARGEST_REQUESTS = 28, 35
 WORKFLOW = f"""
 on: pull_request_target
 jobs:
@@ -121,7 +121,7 @@ def life(ours, door, pull, model, edited):
     pull.approve("writer")
     yield "cleared", run("success", "reviewer")
     yield "pushed after that and stopped", run("pending", "model", "third = 3")
-    model.script(answer())
+    model.script(answer(earlier=[{"id": "F1", "fixed": True, "evidence": "It is checked."}]))
     yield "pushed and approved again", run("success", "decision", "fourth = 4")
 
 
