@@ -6,6 +6,7 @@ from prjudge.errors import PolicyError, PrjudgeError
 from prjudge.policy.floor import RULES
 from prjudge.policy.load import named_policy, parse_policy
 from prjudge.policy.validate import schema
+from support.cli import prjudge
 
 NAME = "example/policies/org/prjudge.yml@main"
 COMMIT = "c" * 40
@@ -204,3 +205,15 @@ def refuse(*_):
 def test_a_shared_policy_that_cannot_be_used_is_never_the_default(read, message):
     with pytest.raises(PolicyError, match=message):
         parse_policy(f"extends: {NAME}".encode(), "own.yml", None, None, read)
+
+
+@pytest.mark.parametrize("command", ["judge", "context", "review", "backtest", "mcp", "policy check"])
+def test_no_command_ignores_the_shared_policy(change, tmp_path, command):
+    repo = change({"a.py": "a = 1\n"}, {"a.py": "a = 2\n"})
+    repo.checkout()
+    (tmp_path / "org.yml").write_text("nope: 1\n")
+    refs = ["--base", "main", "--head", "change"] if command in ("judge", "context", "review") else []
+    model = ["--model-command", "true"] if command in ("review", "mcp") else []
+    out = ["--out", tmp_path / "out.jsonl"] if command == "backtest" else []
+    done = prjudge(*command.split(), *refs, *model, *out, "--extends", tmp_path / "org.yml", cwd=repo.path)
+    assert (done.returncode, "org.yml:1: unknown key" in done.stderr + done.stdout) == (2, True)
