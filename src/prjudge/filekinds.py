@@ -41,7 +41,7 @@ _TEST_NAME = r"""
 """
 # Folders that a build leaves out of the product: Jest's, Go's, Maven's and Gradle's, .NET's and Xcode's.
 _TEST_TREE = r"""(?:^|/)(?:
-    __(?:tests?|mocks|snapshots|fixtures)__/ | testdata/
+    __(?:tests?|mocks|snapshots|fixtures)__/ | testdata/ | tests?/(?:cassettes|fixtures|snapshots)/
     | src/(?:test(?:Fixtures)?|[a-z][A-Za-z]*Test)/(?:java|kotlin|scala|groovy|resources)/
     | [^/]+\.(?:Unit|Integration|Functional|UI)?Tests?/.*\.(?:cs|fs|vb)$
     | [^/]+Tests/(?:.*/)?[^/]+(?:Tests?|Spec)\.(?:swift|mm?|cs)$

@@ -8,6 +8,7 @@ PHP = (
     "<?php\n// Sign-in.\nreturn [\n  'failed' => \"Falsch: 5 $.\",\n  'more' => array('a' => 'It\\'s'),\n];\n"
 )
 SPARED = """
+    backend/kubernetes/pod.go app/tests/cassettes/login.yaml
     tests/auth/test_login.py payments/refund_test.go spec/policies/post_policy_spec.rb src/pii/mask.test.ts
     tests/migrations/test_squash.py auth/res/values-de/strings.xml Auth/Login.de.resx
     data/996CF392-2FA3-4932-85A8-013AC8EB749B.json img/9C2FA41B77.svg app/routes/_authenticated/books.tsx
@@ -15,6 +16,7 @@ SPARED = """
     app/routes/_authenticated+/books.tsx app/routes/_authenticated.books.tsx
 """
 STOPPED = """
+    k8s/apply.py k8s/apply.sh deploy/k8s/main.go terraform/kubernetes/main.go
     config/languages/is/permissions.yml
     src/routes/_authenticated/ensureUser.ts src/routes/_authenticated/RequireUser.tsx
     tests-data/migrations/4_drop.sql shop/migrations/0004_ab_test.py deploy/test_run.py ci/run.test.js
@@ -75,6 +77,13 @@ def test_a_resource_bundle_is_known_by_its_other_languages(name):
 def test_a_change_cannot_make_its_own_bundle(change):
     head = {f"conf/auth{tag}.properties": "open=true\n" for tag in ("", "_it", "_de")}
     assert change({"conf/auth.properties": "open=false\n"}, head).verdict().route == "human"
+
+
+def test_a_program_that_declares_infrastructure_is_no_product_code(change):
+    assert stops("k8s/main.go", 'import "github.com/pulumi/pulumi/sdk"\n')
+    assert (
+        change({"k8s/Pulumi.yaml": "name: a\n"}, {"k8s/sizes/a.go": "package a\n"}).verdict().route == "human"
+    )
 
 
 def test_both_names_of_a_moved_file_count():

@@ -33,7 +33,7 @@ PROTECTED = {
         res/schema-h2.sql""",
     "payments": "shop/PaymentRetry.java src/payments/.local/.x.json hooks/stripe_events.py a/PayPalClient.kt",
     "infrastructure": """envs/prod/main.tf a/prod.auto.tfvars w/Dockerfile.dev w/api.dockerfile compose.yaml
-        ops/compose.prod.yml docker-compose.override.yml ops/K8sClient.go deploy/run.sh svc/deploy/a/b.json
+        ops/compose.prod.yml docker-compose.override.yml ops/K8sClient.py deploy/run.sh svc/deploy/a/b.json
         infra/stack.ts charts/web/values.yaml Procfile config/deploy.rb ops/main.tofu Tiltfile""",
     "ci": """.github/workflows/a.yml .github/workflows/triage.md .github/actions/x/index.js .gitlab-ci.yml
         .circleci/config.yml Jenkinsfile build/Jenkinsfile.nightly azure-pipelines.yml .travis.yml .drone.star

@@ -35,6 +35,7 @@ _GROUP_FILE_WORDS = {
     "lazy",
     "require",
 }
+_INFRASTRUCTURE_TOOLS = r"(?i)pulumi|cdk|aspire\.hosting|dagger"
 # What a PHP file of messages holds: texts in which nothing is evaluated, comments, and arrays of them.
 _PHP_MESSAGES = r"""(?sx) \ufeff?<\?php (?:
     '(?:[^'\\]|\\.)*+' | "(?:[^"\\$]|\\.|\$(?![a-zA-Z_{\x80-\U0010ffff]))*+"
@@ -68,7 +69,19 @@ def _is_spared(area: Area, side: Side, change: Change) -> bool:
         return match is None
     if _holds_only_messages(side, change):
         return True
-    return match.key == "words" and not area.covers(_without_accidents(side.path))
+    path = _without_accidents(side.path)
+    if area.name == "infrastructure" and _is_product_code(side, change):
+        # A product that works with Kubernetes says nothing there about how it is deployed itself.
+        path = re.sub("(?i)kubernetes|k8s|helm", "0", path)
+    return match.key == "words" and not area.covers(path)
+
+
+def _is_product_code(side: Side, change: Change) -> bool:
+    """In a compiled language, and no part of a program that declares infrastructure."""
+    if suffix_of(side.path) not in ("go", "rs", "java", "kt", "scala", "cs") or side.text is None:
+        return False
+    beside = (name for up, names in change.folders.items() if side.path.startswith(up) for name in names)
+    return not any(re.search(_INFRASTRUCTURE_TOOLS, text) for text in (side.text, *beside))
 
 
 def _holds_only_messages(side: Side, change: Change) -> bool:
