@@ -12,7 +12,7 @@ from prjudge.forges.connect import connect_repo
 from prjudge.git.local import LocalRepository
 from prjudge.model.provider import NeedsSignIn
 from prjudge.model.settings import ModelSettings
-from prjudge.policy.__init__ import ReadShared
+from prjudge.policy import ReadShared
 from prjudge.publish.guard import post_once, room
 from prjudge.pull.marks import Marker
 from prjudge.review.asking import Unreviewable
