@@ -130,6 +130,8 @@ def test_loosening_is_refused_unless_the_key_is_unlocked(key):
         ("protected: {auth: {reviewers: [lead]}}", "drop: {protected: {auth: {words: [login]}}}"),
         ("protected:\n  auth:", "protected: {auth: {exclude: [a]}}"),
         ("protected:\n  auth:", "drop: {protected: {auth: all}}\nprotected: {auth: {reviewers: [lead]}}"),
+        ("dependencies: {lookup: always}", "dependencies: {trusted: ['a*']}"),
+        ("human_authors: [agent]", "clearing: {overriders: [agent]}"),
         ("steering: [a]", "drop: {steering: [a]}"),
         ("assets: []", "assets: [a]"),
         ("extends: default", "drop: {protected: {payments: all}}"),
@@ -189,7 +191,21 @@ def test_a_file_stands_in_for_the_shared_policy(tmp_path):
 
 
 def refuse(*_):
-    raise PrjudgeError("not found")
+    raise PolicyError("not found")
+
+
+def test_a_failure_that_may_pass_is_no_broken_policy():
+    def fail(*_):
+        raise PrjudgeError("try again later")
+
+    with pytest.raises(PrjudgeError, match="try again later") as caught:
+        parse_policy(f"extends: {NAME}".encode(), "own.yml", None, None, fail)
+    assert (caught.value.rule, isinstance(caught.value, PolicyError)) == ("bad-policy", False)
+
+
+def test_an_area_cannot_be_shadowed_in_another_letter_case():
+    with pytest.raises(PolicyError, match="only in case: write `auth`"):
+        over("protected: {auth: {reviewers: [lead]}}", "protected: {Auth: {paths: [a/]}}")
 
 
 @pytest.mark.parametrize(

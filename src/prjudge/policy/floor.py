@@ -103,12 +103,12 @@ RULES: Mapping[str, Holds] = {
     "clearing.code_owners": _in_order(False, True),
     "review.tickets_in_public": _in_order(True, False),
 }
+# These let someone clear their own stop, whichever rule made it.
+_ALWAYS_LOCKED = ("clearing.overriders", "clearing.committers_may_approve")
 # Keys that would be a way around another, and are locked along with it.
 _ALSO_LOCKED_BY = {
-    "clearing.overriders": (("protected",), ("critical",)),
-    "clearing.committers_may_approve": (("protected",), ("critical",)),
     "thresholds.critical_confidence": (("critical",),),
-    "dependencies.trusted": (("dependencies", "min_age_days"),),
+    "dependencies.trusted": (("dependencies", "min_age_days"), ("dependencies", "lookup")),
     "model.prices.*.input": (("model", "max_cost_usd"),),
     "model.prices.*.output": (("model", "max_cost_usd"),),
 }
@@ -147,6 +147,15 @@ class Floor:
 
     def faults(self, own: Mapping[str, Any]) -> Iterator[tuple[Place, str]]:
         """Each line of a repository's policy that drops, excludes or loosens what is locked."""
+        for kind in _AREAS:
+            # The model names an area in any letter case, and the reviewers go by the name.
+            spellings = {name.casefold(): name for name in self.rules[kind]}
+            for name in own.get(kind, ()):
+                if name not in self.rules[kind] and (known := spellings.get(name.casefold())):
+                    yield (
+                        (kind, name),
+                        f"`{name}` differs from the area `{known}` only in case: write `{known}`",
+                    )
         for place, value in _entries(own):
             if place[0] == "drop" and self._is_locked(place[1:]):
                 yield place, self._refusal(f"this drops from {dotted(place[1:])}", place[1:])
@@ -181,6 +190,8 @@ class Floor:
         spellings = (f"{dotted(place)}.", f"{_key_of(place)}.")
         if any(each.startswith(f"{key}.") for key in self.rules["unlocked"] for each in spellings):
             return False
+        if _key_of(place) in _ALWAYS_LOCKED:
+            return True
         if place[0] == "teams":
             return plain_name(str(place[1])) in self._teams()
         if place[0] in _AREAS:

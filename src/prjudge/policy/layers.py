@@ -11,6 +11,15 @@ from prjudge.policy.floor import Floor
 from prjudge.policy.validate import check, well_formed
 
 
+class SharedPolicyUnread(PrjudgeError):
+    """It may well be there at the next try, so no person may clear a change as if the policy were broken.
+
+    A reader raises PolicyError to say that the file is not there for this token.
+    """
+
+    rule = PolicyError.rule
+
+
 class Layer(NamedTuple):
     document: Document
     commit: str | None
@@ -59,7 +68,6 @@ def _fetched(own: Document, read: ReadShared | None) -> tuple[Document, str]:
         content, commit = read(repo, path, ref)
     except PrjudgeError as error:
         fix = "give the token access to it, or pass a copy with --extends FILE"
-        raise own.invalid(
-            [(("extends",), f"the shared policy {name} cannot be read ({error}): {fix}")]
-        ) from None
+        fault = own.invalid([(("extends",), f"the shared policy {name} cannot be read ({error}): {fix}")])
+        raise (fault if isinstance(error, PolicyError) else SharedPolicyUnread(str(fault))) from None
     return Document(content, name), commit
