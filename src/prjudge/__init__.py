@@ -1,3 +1,3 @@
 """prjudge answers one question per pull request: approve, or needs_human."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -53,8 +53,8 @@ def test_what_a_terminal_shows(change):
         "needs_human: stopped at the machine gates; the model was not asked\n\n"
         "protected-path\n"
         '  auth/login.py: auth: it decides who may sign in or do what (the path has the word "auth")\n'
-        "  next: ask for a review; if the rest can merge without these files, "
-        "move them to their own pull request\n\n"
+        "  next: ask for a review; if the rest can merge alone, "
+        "move the protected files to their own pull request\n\n"
         f"{base[:12]}...{head[:12]}, 1 file, policy default\n"
     )
 

@@ -190,6 +190,11 @@ def test_a_code_block_in_a_finding_keeps_its_lines():
     assert "<pre><code>if a &lt; b:\n    stop()\n</code></pre>\n<p>That is all.</p>\n</li>" in html
 
 
+def test_a_code_block_keeps_its_lines_in_a_terminal():
+    text = to_text(stopped_by(risk("Use:\n```\n::stop()\n```")))
+    assert "  F1 src/a b.py:3: Use:\n    | ```\n    | ::stop()\n    | ```\n" in text
+
+
 def test_open_and_fixed_findings_are_shown_by_id():
     fixed = Finding(
         "F1", Risk("correctness", "warning", "old.py", 1, "It may be empty."), True, "It returns."

@@ -22,7 +22,7 @@ COMMANDS = {
     "ticket": "read a Backlog ticket with its comments and relations",
     "mcp": "serve these tools to a coding agent over MCP",
     "backtest": "judge a repository's history, and look up what went wrong afterwards",
-    "collect": "gather the verdicts of merged pull requests from the forge",
+    "collect": "audit merged pull requests against their verdicts",
     "compare": "show where two sets of records or reviews differ",
     "report": "summarise records in the terminal, as HTML or as CSV",
     "init": "write the workflows and a first policy",

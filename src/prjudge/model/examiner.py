@@ -33,7 +33,9 @@ class Examiner:
         self.model = model
         self._depth, self._on_ask, self._on_run = depth, on_ask, on_run
         self._instructions, self._schema = judge_instructions(policy), findings_schema()
-        self._areas = {name.casefold(): name for name in areas_by_meaning(policy)}
+        names = list(areas_by_meaning(policy))
+        # A name as it was given wins over one that differs from it only in case.
+        self._areas = {name.casefold(): name for name in names} | {name: name for name in names}
 
     @property
     def blank(self) -> Examination:
@@ -90,9 +92,10 @@ class Examiner:
         )
         # The policy's own spelling brings the area's reviewers. A name that it lacks still stops the change.
         areas = tuple(
-            area._replace(
-                name=self._areas.get(area.name.strip("` ").casefold(), area.name), path=area.path or None
-            )
-            for area in findings.areas
+            area._replace(name=self._area_named(area.name), path=area.path or None) for area in findings.areas
         )
         return Run(findings._replace(risks=risks, areas=areas), None, answer.usage, answer.seconds, depth)
+
+    def _area_named(self, name: str) -> str:
+        bare = name.strip("` ")
+        return self._areas.get(bare) or self._areas.get(bare.casefold(), name)

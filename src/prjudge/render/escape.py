@@ -12,6 +12,7 @@ _UNSEEN = (
 )
 # What a forge would turn into a mention, a link, an emoji or a formula even after backslashes are read.
 _LIVE_WORD = r"[@$`]|[#!]\d|://|\bwww\.|\bGH-\d|\b[0-9a-f]{7,64}\b|:[\w+-]+:|\b(?:mailto|xmpp):"
+CODE_BLOCK = r"(?ms)^[ \t]*```[\w+#.-]*[ \t]*\r?\n(.*?)\n[ \t]*```[ \t]*\r?$"
 
 
 def block(text: str) -> str:
@@ -57,7 +58,7 @@ def prose(text: str, in_table: bool = False) -> str:
 
 def paragraphs(text: str) -> str:
     """As `prose`, but a fenced block of code stays one. The first line is always prose."""
-    first, *rest = re.split(r"(?ms)^[ \t]*```[\w+#.-]*[ \t]*\r?\n(.*?)\n[ \t]*```[ \t]*\r?$", mask(text))
+    first, *rest = re.split(CODE_BLOCK, mask(text))
     blocks = [prose(first)]
     for listing, after in zip(rest[::2], rest[1::2], strict=True):
         body = block(listing).replace("<!--", "<!\\--")

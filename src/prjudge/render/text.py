@@ -1,7 +1,9 @@
 """A verdict for a terminal or a CI log. A policy's language is for its comments, so this is English."""
 
+import re
 from collections.abc import Iterator
 
+from prjudge.credentials import mask
 from prjudge.render import escape
 from prjudge.render.wording import (
     approval,
@@ -49,9 +51,12 @@ def to_text(verdict: Verdict, colour: bool = False) -> str:
 def _lines(message: str, reasons: list[Reason]) -> list[str]:
     places = [f"{each.finding or ''} {place(each.path, each.line)}".strip() for each in reasons]
     places = [each for each in places if each]
+    # A code block keeps its lines, behind a bar, so that none can pass for one of ours.
+    first, *rest = mask(message).split("\n") if re.search(escape.CODE_BLOCK, message) else [message]
+    listing = [f"    | {line}" for line in rest]
     if len(places) == 1:
-        return [f"  {places[0]}: {message}"]
-    lines = [f"  {message}", *(f"    {each}" for each in places[:MAX_PLACES])]
+        return [f"  {places[0]}: {first}", *listing]
+    lines = [f"  {first}", *listing, *(f"    {each}" for each in places[:MAX_PLACES])]
     if len(places) > MAX_PLACES:
         lines.append(f"    and {len(places) - MAX_PLACES} more")
     return lines

@@ -2,7 +2,7 @@
 
 MESSAGES = {
     "protected-path": ("A protected area changes", "保護された領域の変更"),
-    "protected-path next": ("if the rest can merge without these files, move them to their own pull request", "ほかの変更だけでマージできるなら、これらのファイルを別のプルリクエストに分けてください"),
+    "protected-path next": ("if the rest can merge alone, move the protected files to their own pull request", "ほかの変更だけでマージできるなら、保護されたファイルを別のプルリクエストに分けてください"),
     "protected-meaning": ("A protected area's behaviour changes", "保護された領域の動作の変更"),
     "protected-meaning next": ("ask for a review", "レビューを依頼してください"),
     "steering-file": ("A file that steers tools changes", "ツールの動作を決めるファイルの変更"),
