@@ -53,11 +53,17 @@ _SHIPPED_FOLDERS = _names("""
     config configs env environments
 """)
 # A runner of migrations loads whatever lies in its folder.
-_MIGRATION_FOLDERS = _names("migration migrations migrate versions")
+_MIGRATION_FOLDERS = _names("migration migrations migrate versions changelog")
 
 _CATALOGUE_SUFFIXES = _names("po pot xlf xliff arb strings stringsdict xcstrings")
 _TRANSLATION_FOLDERS = _names("locale locales _locales i18n l10n translations lang")
-_MORE_TRANSLATION_FOLDERS = _TRANSLATION_FOLDERS | _names("translation langs language languages localization")
+_MORE_TRANSLATION_FOLDERS = _TRANSLATION_FOLDERS | _names("""
+    translation langs language languages localization messages strings
+""")
+_DEPLOYMENT_NAMES = _names("""
+    deploy deployment deployments infra infrastructure ansible terraform k8s kubernetes helm docker
+    docker-compose compose pulumi kustomization helmfile action
+""")
 # ISO 639-1, its withdrawn codes that Java and Android still use, and common languages that it lacks.
 _LANGUAGES = _names("""
     af am an ar as az ba be bg bn bo br bs ca ce co cs cv cy da de dv dz el en eo es et eu fa ff fi fj fo fr
@@ -159,9 +165,11 @@ def is_test(path: str) -> bool:
 
 
 def _is_in_test_folder(folders: list[str], name: str) -> bool:
+    if name.endswith(("Test.php", "_test.rb", "_spec.rb")):
+        return not {"test", "tests", "spec"}.isdisjoint(folder.lower() for folder in folders)
     for depth, folder in enumerate(folders):
-        # Inside the source, test/ is as often a product's own test mode.
-        if folder == "test" and {"src", "lib"}.intersection(folders[:depth]):
+        # Inside the source, these are as often a product's test mode, and its end-to-end encryption.
+        if folder in ("test", "e2e") and {"src", "lib"}.intersection(folders[:depth]):
             break
         # Outside Ruby, spec/ often holds specifications.
         if folder in _TEST_FOLDERS or (folder == "spec" and name.endswith(".rb")):
@@ -182,13 +190,14 @@ def is_translation(path: str) -> bool:
     """A catalogue, or one language's file in another usual layout. A PHP one may still hold any code."""
     if is_catalogue(path):
         return True
-    is_data = suffix_of(path) in ("json", "yml", "yaml", "properties", "php", "ini", "toml", "ftl")
+    is_data = suffix_of(path) in ("json", "yml", "yaml", "properties", "php", "ini", "toml", "ftl", "resw")
     if is_data and _has_language_below(path, _MORE_TRANSLATION_FOLDERS):
         return True
     # Android's, .NET's and Java's.
     layouts = r"""
         /values-(?:b\+)?([^/]+)/(?:\w+_)?(?:strings|plurals)\w*\.xml$ | \.([^/.]+)\.resx$
         | /\w*?(?:messages|labels|strings|bundle)_([^/.]+)\.properties$
+        | /(?:i18n|l10n|locales?)/[a-z]+_([^/.]+)\.properties$
     """
     found = re.search(layouts, path.lower(), re.VERBOSE)
     return bool(found and _is_language("".join(found.groups("")).replace("+", "-")))
@@ -214,6 +223,10 @@ def _split_language(stem: str) -> tuple[str, str]:
 def _has_language_below(path: str, folders: frozenset[str]) -> bool:
     parts = path.lower().rpartition(".")[0].split("/")
     start = next((at for at, part in enumerate(parts) if part in folders), len(parts))
+    # To a tool that deploys, "eu" and "uk" are regions.
+    names = [*parts[:start], parts[-1].partition(".")[0]]
+    if any(name in _DEPLOYMENT_NAMES for name in names) or any(up.startswith(".") for up in parts[:start]):
+        return False
     return any(_is_language(name) for part in parts[start + 1 :] for name in part.split("."))
 
 
