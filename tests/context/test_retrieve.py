@@ -62,7 +62,7 @@ def snippets(shop):
     [
         ("shop/pricing.py", "def apply_discount", "the rest of apply_discount, which the change edits"),
         ("shop/pricing.py", "return amount", "the rest of apply_discount"),
-        ("shop/money.py", "round(amount, 2)", "defines round_money, which the changed code uses"),
+        ("shop/money.py", "round(amount, 2)", "defines round_money, which the changed lines call"),
         ("shop/checkout.py", "def checkout", "uses apply_discount, which the change edits; in checkout"),
         ("shop/wholesale.py", "return 0", "another definition of apply_discount"),
         ("tests/test_pricing.py", "assert", "tests apply_discount"),
@@ -131,6 +131,21 @@ def test_callers_and_callees_in_the_changed_file(change):
     text = f"def round_money(x):\n    return x\n\n{REPRICED}\n{CALLER}"
     found = context(change({"a.py": text.replace("round_money(order", "(order")}, {"a.py": text}))
     assert {"defines round_money", "uses apply_discount"} <= {each.why.split(",")[0] for each in found}
+
+
+def test_the_call_whose_argument_changed_comes_first_and_a_line_with_the_same_expression_next(change):
+    call = "def total(cart):\n    return convert_price(\n" + "        0,\n" * 8 + "        {},\n    )\n"
+    base = SHOP | {
+        "a/total.py": call.format("math.floor(cart.sum / 3)"),
+        "z/rates.py": "def convert_price(*parts):\n    return sum(parts)\n",
+        "z/split.py": f"def third(cart):\n{STEPS}    return math.floor(cart.sum / 3)\n",
+        "z/tiles.py": "def tiles(width):\n    return floor(width)  # This should do.\n",
+    }
+    found = context(change(base, {"a/total.py": call.format("math.floor(cart.sum / 4)")}))
+    assert [(each.path, each.why) for each in found if each.path != "a/total.py"] == [
+        ("z/rates.py", "defines convert_price, which the changed lines call"),
+        ("z/split.py", "has the expression with cart, sum, 3, as a replaced line did; in third"),
+    ]
 
 
 def test_a_much_used_name_yields_its_definition_and_a_sample_of_users(change):

@@ -10,7 +10,18 @@ from typing import NamedTuple
 from prjudge.change import ChangedFile, Side
 from prjudge.context.head import MAX_FILE_BYTES, lines_of, shown_text
 from prjudge.context.roles import Role, role_of
-from prjudge.context.words import Word, compounds, file_name, is_comment, parts, words
+from prjudge.context.words import (
+    Phrase,
+    Word,
+    calls,
+    compounds,
+    file_name,
+    is_comment,
+    open_call,
+    parts,
+    phrases,
+    words,
+)
 from prjudge.syntax.definitions import Definition, definitions
 
 # How much each word counts.
@@ -21,6 +32,7 @@ MAX_CHANGED_BYTES = 3 * 2**20
 # Tests, data and prose follow the code, and say less about what else it reaches.
 _NOT_SOURCE = 0.3
 _UNCHANGED = 0.2
+_LINES_OF_A_CALL = 20
 _CODE = (Role.SOURCE, Role.TEST)
 
 
@@ -68,6 +80,9 @@ class Clues:
         # Those whose first line changed, so that their users may have to change too.
         self.redeclared: Weights = {}
         self.file_names: Weights = {}
+        # What the changed lines call or are arguments of, and the expressions of the lines that they replace.
+        self.calls: Weights = {}
+        self.replaced: set[Phrase] = set()
         # "edits", "adds" or "removes", for each word of `edited`.
         self.fate: dict[Word, str] = {}
         self.compounds: set[Word] = set()
@@ -95,7 +110,7 @@ class Clues:
     @property
     def vocabulary(self) -> set[Word]:
         return set(self.file_names).union(
-            self.defined, self.edited, self.used, *(edit.words for edit in self.edits)
+            self.defined, self.edited, self.used, self.calls, *(edit.words for edit in self.edits)
         )
 
     def _read(self, file: ChangedFile) -> None:
@@ -124,11 +139,21 @@ class Clues:
         self._note_definitions(new, role, weight, is_old=False)
         # The parts of one source file belong together. The keys of one configuration file do not.
         if role in _CODE:
+            self._note_calls(new, weight)
+            if role is Role.SOURCE:
+                self.replaced.update(*map(phrases, before.split("\n")))
             whole = "\n".join(new.lines or old.lines)
             self.compounds |= compounds(whole)
             weights.update(dict.fromkeys(set(words(whole)).difference(weights), _UNCHANGED))
             for part in parts(f"{before}\n{after}"):
                 self.topics[part] = self.topics.get(part, 0) + weight
+
+    def _note_calls(self, side: Outline, weight: float) -> None:
+        for number in side.changed:
+            _count(self.calls, calls(side.code([number])), weight)
+            if number - 1 not in side.changed:
+                earlier = side.code(range(number - _LINES_OF_A_CALL, number)).split("\n")
+                _count(self.calls, open_call(earlier), 2 * weight)
 
     def _note_definitions(self, side: Outline, role: Role, weight: float, is_old: bool) -> None:
         changed, bodies, reached = sorted(side.changed), set(side.changed), 0

@@ -1,5 +1,6 @@
 """One pass over the head, which notes the files that hold each word of the change. Nothing is kept."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -28,6 +29,6 @@ def build_index(files: Iterable[tuple[str, bytes]], vocabulary: set[Word]) -> di
         for word in held:
             holders.setdefault(word, []).append(number)
         if held and role is Role.SOURCE:
-            for word in held.intersection(split(b" ".join(likely_names(content)))):
+            for word in held.intersection(split(b" ".join(likely_names(content.removeprefix(BOM_UTF8))))):
                 definers.setdefault(word, []).append(number)
     return indexes

@@ -1,6 +1,5 @@
 """Which lines of a file are worth showing, and why."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -9,20 +8,21 @@ from prjudge.context.clues import Clues, Edit, Outline
 from prjudge.context.index import Index
 from prjudge.context.rank import rarity
 from prjudge.context.roles import Role, role_of
-from prjudge.context.words import Word, is_comment, part_spelling, parts, spelling, split, words
+from prjudge.context.words import Word, is_comment, is_import, parts, spelling, split, words
 from prjudge.syntax.definitions import Definition
 
 # A longer line is data, not code that someone reads.
 MAX_LINE_CHARACTERS = 400
 _LEADS_IN_A_FILE, _LEADS_IN_A_CHANGED_FILE, _HUNKS_IN_A_FILE = 24, 12, 100
 # Lines: on each side of a lead at first, added at each widening, and at most where no function holds it.
-_MARGIN, _STEP, _OUTSIDE = 2, 3, 12
+_MARGIN, _STEP, _OUTSIDE = 2, 2, 6
 _WIDENINGS = 10
 _SMALL_DEFINITION = 30
 _MANY_FILES = 20
 # Lines with less than this share of the best line's weight are left out.
 _FAINT = 0.01
-_IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include|package)[ \t]")
+# What a tie by a plain word counts for, beside one by a compound name.
+_PLAIN = 0.6
 
 
 class Passage(NamedTuple):
@@ -73,7 +73,7 @@ class Reader:
         seen: Counter[Word] = Counter()
         leads = []
         for number, line in _code(outline).items():
-            if number in edit.in_diff or _IMPORT.match(line):
+            if number in edit.in_diff or is_import(line):
                 continue
             name = words(declared[number].name) if number in declared else []
             callees = (word for word in name if word in clues.used and word not in clues.edited)
@@ -83,7 +83,7 @@ class Reader:
                 leads.append((edit.weight * min(0.7, self._weights[word]) / seen[word], number, word))
         for worth, number, word in sorted(leads, key=lambda lead: -lead[0])[:_LEADS_IN_A_CHANGED_FILE]:
             why = self._why(edit.path, word, outline.lines[number - 1], declared.get(number))
-            yield from _widening(outline, number, worth, why, number in declared)
+            yield from widening(outline, number, worth, why, number in declared)
 
     def in_other_file(self, path: str, outline: Outline) -> list[Passage]:
         """The best first, with worths that are shares of the file's. Empty if no line has a telling word."""
@@ -91,9 +91,8 @@ class Reader:
         named, telling = self._named(lines, declared, role_of(path))
         if not telling:
             return []
-        topical, topics = self._topical(lines)
-        own = _shares(named) + _shares(topical)
-        heat = {n: own[n] + 0.25 * sum(own[m] for m in range(n - 5, n + 6) if m != n) for n in own}
+        own = _shares(named) + _shares(self._topical(lines))
+        heat = {n: own[n] + 0.25 * sum(own[m] for m in range(n - 5, n + 6) if m != n) for n in telling}
         offered: list[Passage] = []
         leads: list[int] = []
         for number in sorted(heat, key=lambda n: (-round(heat[n], 9), n)):
@@ -101,13 +100,9 @@ class Reader:
                 break
             if any(abs(number - lead) <= _MARGIN for lead in leads):
                 continue
-            if number in telling:
-                why = self._why(path, telling[number], lines[number], declared.get(number))
-            elif leads and number in topics and role_of(path) is Role.SOURCE:
-                why = f'speaks of "{part_spelling(topics[number], lines[number])}", as the changed lines do'
-            else:
-                continue
-            offered += _widening(outline, number, heat[number], why, number in declared)
+            why = self._why(path, telling[number], lines[number], declared.get(number))
+            strength = 1 if telling[number] in self._clues.compounds else _PLAIN
+            offered += widening(outline, number, (strength * heat[number]) ** 0.7, why, number in declared)
             leads.append(number)
             if len(leads) == _LEADS_IN_A_FILE:
                 break
@@ -126,8 +121,9 @@ class Reader:
                 word: self._weights[word] * (2 if word in called else 1) / counts[word] ** 0.5
                 for word in sorted(held[number])
             }
-            amounts[number] = sum(weights.values()) * (0.2 if _IMPORT.match(lines[number]) else 1)
-            if good := [word for word in weights if word in called or self._is_telling(word, role)]:
+            amounts[number] = sum(weights.values()) * (0.2 if is_import(lines[number]) else 1)
+            company = len(held[number] & self._clues.mentioned.keys()) > 1
+            if good := [word for word in weights if word in called or self._is_telling(word, role, company)]:
                 telling[number] = max(good, key=lambda word: (self._is_specific(word), weights[word]))
         return amounts, telling
 
@@ -143,22 +139,19 @@ class Reader:
             if definition.sort != "value" or word in clues.compounds or rarity(word, index) >= 0.5
         ]
 
-    def _topical(self, lines: Mapping[int, str]) -> tuple[dict[int, float], dict[int, str]]:
+    def _topical(self, lines: Mapping[int, str]) -> dict[int, float]:
         """The same for the parts of names, which tie `hashtag_url` to `ProcessHashtags`."""
         topics = self._clues.topics
-        held = {
-            n: sorted(topics.keys() & parts(line)) for n, line in lines.items() if not _IMPORT.match(line)
-        }
+        held = {n: sorted(topics.keys() & parts(line)) for n, line in lines.items() if not is_import(line)}
         counts = Counter(part for found in held.values() for part in found)
         weights = {part: topics[part] / count for part, count in counts.items()}
-        amounts = {n: sum(map(weights.__getitem__, found)) for n, found in held.items() if found}
-        return amounts, {n: max(held[n], key=weights.__getitem__) for n in amounts}
+        return {n: sum(map(weights.__getitem__, found)) for n, found in held.items() if found}
 
     def _is_specific(self, word: Word) -> bool:
         return word in self._clues.edited or (word in self._clues.compounds and word in self._clues.mentioned)
 
-    def _is_telling(self, word: Word, role: Role) -> bool:
-        """Whether two files would seldom share this word by chance."""
+    def _is_telling(self, word: Word, role: Role, company: bool) -> bool:
+        """Whether two files would seldom share this word by chance. In `company`, its line has another."""
         clues, rare = self._clues, min(rarity(word, self._index), rarity(word, self._indexes[role]))
         if role is Role.PROSE:
             return word in clues.compounds and (word in clues.dropped or word in clues.redeclared)
@@ -171,7 +164,9 @@ class Reader:
             return rare >= 0.15 and (role is Role.SOURCE or word in clues.mentioned)
         if role is Role.TEST:
             return rare >= 0.5 and word in clues.dropped
-        return word in clues.mentioned and rare >= (0.35 if clues.has_source else 0.6)
+        # A plain word such as `floor` is anyone's, so alone it ties nothing unless the change drops it.
+        is_tied = word in clues.dropped or (company and word in clues.mentioned)
+        return is_tied and rare >= (0.35 if clues.has_source else 0.6)
 
     def _why(self, path: str, word: Word, line: str, declared: Definition | None) -> str:
         clues, name, role = self._clues, spelling(word, line), role_of(path)
@@ -213,7 +208,7 @@ def _shares(amounts: Mapping[int, float]) -> Counter[int]:
     return Counter({number: amount**1.5 / total for number, amount in amounts.items() if amount})
 
 
-def _widening(outline: Outline, number: int, worth: float, why: str, declares: bool) -> Iterator[Passage]:
+def widening(outline: Outline, number: int, worth: float, why: str, declares: bool) -> Iterator[Passage]:
     """From a few lines around this one, out to the definition that holds it."""
     inner = outline.around(number)
     first, last = max(1, number - _OUTSIDE), min(len(outline.lines), number + _OUTSIDE)
@@ -227,7 +222,7 @@ def _widening(outline: Outline, number: int, worth: float, why: str, declares: b
     for ring in range(_WIDENINGS):
         # A line or two more is cheap, and completes the definition.
         start, end = first if start - first <= 2 else start, last if last - end <= 2 else end
-        yield Passage(worth / (1 + 0.3 * ring) ** 2, start, end, why)
+        yield Passage(worth / (1 + 0.6 * ring), start, end, why)
         if (start, end) == (first, last):
             return
         start, end = max(first, start - _STEP), min(last, end + _STEP * (1 + declares))

@@ -1,6 +1,7 @@
 """Find the code outside the diff that bears on a change."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import islice
 
 from prjudge.context.clues import Clues, Outline, outline
@@ -11,17 +12,18 @@ from prjudge.context.page import Snippet as Snippet
 from prjudge.context.passages import Passage, Reader, enclosing
 from prjudge.context.rank import rank
 from prjudge.context.roles import Role, nearest_first, role_of
+from prjudge.context.ties import Read, callees, twins
 from prjudge.subject import Subject
 
 # Of a larger repository, the source nearest the change is searched.
 MAX_SCAN_BYTES = 96 * 2**20
 # The best files are read line by line, up to this much of each role.
 _CLOSE_READ_BYTES = 2 * 2**20
-# How many untouched files are shown at most, for each 48,000 characters of budget.
+# How many untouched files are shown at most, at the usual budget.
 _FILES = {Role.SOURCE: 20, Role.TEST: 2, Role.DATA: 2, Role.PROSE: 1}
-# The changed files' own share, until all the others have had theirs.
-_OWN_SHARE = 0.25
-_LEAST_ROOM, _LINES_FOR_ALL_ROOM = 16_000, 20
+_USUAL_BUDGET, _LEAST_ROOM, _LINES_FOR_ALL_ROOM = 48_000, 16_000, 250
+# Passages that are worth less are left out even if there is room: of untouched files, and of changed ones.
+_LEAST_WORTH, _LEAST_OWN_WORTH = 0.023, 0.2
 
 Offer = tuple[Passage, Page]
 
@@ -50,52 +52,60 @@ def gather(subject: Subject) -> list[Snippet]:
     others = nearest_first(filter(matters, head.files.keys() - change.paths), change.paths)
     indexes = build_index(head.unmasked(head.within(others, MAX_SCAN_BYTES)), clues.vocabulary)
 
+    @cache
+    def outline_of(path: str) -> Outline:
+        return outline(path, head.text(path) or "")
+
     def read(paths: list[str]) -> Iterator[tuple[str, Outline]]:
-        return (
-            (path, outline(path, head.text(path) or "")) for path in head.within(paths, _CLOSE_READ_BYTES)
-        )
+        return ((path, outline_of(path)) for path in head.within(paths, _CLOSE_READ_BYTES))
 
     return _choose(clues, indexes, read, budget)
 
 
-def _choose(
-    clues: Clues,
-    indexes: Mapping[Role, Index],
-    read: Callable[[list[str]], Iterator[tuple[str, Outline]]],
-    budget: int,
-) -> list[Snippet]:
-    reader = Reader(clues, indexes)
-    pages: list[Page] = []
-    own: list[Offer] = []
-    for edit in sorted(clues.edits, key=lambda edit: (-edit.weight * len(edit.places), edit.path)):
-        pages.append(page := Page(edit.path, edit.new.lines, edit.in_diff))
-        own += [(passage, page) for passage in (*enclosing(edit), *reader.in_changed_file(edit))]
+def _choose(clues: Clues, indexes: Mapping[Role, Index], read: Read, budget: int) -> list[Snippet]:
+    reader, source = Reader(clues, indexes), indexes[Role.SOURCE]
+    order = {role: rank(clues, index) for role, index in indexes.items()}
+    edits = sorted(clues.edits, key=lambda edit: (-edit.weight * len(edit.places), edit.path))
+    pages = {edit.path: Page(edit.path, edit.new.lines, edit.in_diff) for edit in edits}
 
+    def offer(path: str, passage: Passage) -> Offer:
+        if path not in pages:
+            pages.update((path, Page(path, text.lines)) for _, text in read([path]))
+        return passage, pages[path]
+
+    called = [offer(*each) for each in callees(clues, source, order[Role.SOURCE], read)]
+    same = [offer(*each) for each in twins(clues, source, read)]
+    own = [
+        offer(edit.path, passage)
+        for edit in edits
+        for passage in (*enclosing(edit), *reader.in_changed_file(edit))
+        if passage.worth >= _LEAST_OWN_WORTH
+    ]
+    scale = max(1, budget // _USUAL_BUDGET)
     leading: list[Offer] = []
     further: list[Offer] = []
-    for role, index in indexes.items():
-        most = _FILES[role] * max(1, budget // 48_000)
-        candidates = read(rank(clues, index)[: 2 * most + 2])
-        found = ((path, text, reader.in_other_file(path, text)) for path, text in candidates)
-        for path, text, passages in islice((each for each in found if each[2]), most):
-            pages.append(page := Page(path, text.lines))
+    for role, paths in order.items():
+        most = _FILES[role] * scale
+        found = ((path, reader.in_other_file(path, text)) for path, text in read(paths[: 2 * most + 2]))
+        for path, passages in islice((each for each in found if each[1]), most):
             place = len(leading) + 1
-            leading.append((passages[0]._replace(worth=1 / place), page))
-            # What a passage is worth for each character, given its file's place.
-            further += [
-                (each._replace(worth=each.worth / (place + 5) ** 2 / (page.width(each) + 20)), page)
-                for each in passages
-            ]
+            leading.append(offer(path, passages[0]._replace(worth=1 / place)))
+            for passage in passages:
+                # What it is worth for each character, given its file's place.
+                worth = passage.worth * (4 / (place + 3)) ** 1.5 * 60 / (pages[path].width(passage) + 20)
+                if worth * scale >= _LEAST_WORTH:
+                    further.append(offer(path, passage._replace(worth=worth)))
 
-    room = _room(clues, budget)
-    room -= _fill(own, int(room * _OWN_SHARE))
-    for offers in (leading, further, own):
-        room -= _fill(offers, room)
-    return [snippet for page in pages for snippet in page.snippets()]
+    room = whole = _room(clues, budget)
+    # Each of the first three has a share, until all the others have had theirs.
+    for offers, share in ((called, 0.2), (same, 0.1), (own, 0.1), (leading, 1), (further, 1)):
+        room -= _fill(offers, min(room, int(whole * share)))
+    _fill([*called, *(each for each in own if each[0].worth >= 2 * _LEAST_OWN_WORTH)], room)
+    return [snippet for page in pages.values() for snippet in page.snippets()]
 
 
 def _room(clues: Clues, budget: int) -> int:
-    """A small change, or one to no source, ties in fewer lines. What would fill the rest is noise."""
+    """A small change, or one to no source, ties in fewer lines."""
     share = 0.5 + 0.5 * min(1, clues.lines_changed / _LINES_FOR_ALL_ROOM) if clues.has_source else 0.4
     return min(budget, max(_LEAST_ROOM, int(budget * share)))
 

@@ -1,12 +1,14 @@
 """Names as they are compared: `company_name`, `companyName` and `company-name` are one word."""
 
 import re
+from collections.abc import Sequence
 
 from prjudge.credentials import MASK
 from prjudge.filekinds import name_words
 
 # Spelled in small letters, without "_" and "-".
 Word = bytes
+Phrase = tuple[Word, ...]
 
 _FOLD = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _SHORTEST, _LONGEST = 3, 80
@@ -14,6 +16,7 @@ _SHORTEST, _LONGEST = 3, 80
 _MINUS = r"-(?=\d|[a-z]++(?:_[a-z]|[A-Z]))"
 _MINUS_BYTES = re.compile(_MINUS.encode())
 _NAME = re.compile(rf"(?:\w|(?!{_MINUS})-)+")
+_IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include|package)[ \t]")
 _COMMENT = re.compile(r"\s*(?://|/\*|\*(?:[ /]|$)|#(?:[ #]|$)|-- |<!--)")
 # Rarity weeds these out of a large repository, but in a small one every word is rare.
 _GRAMMAR = """
@@ -36,7 +39,11 @@ def split(content: bytes) -> list[Word]:
 def words(text: str) -> list[Word]:
     """The words that could say something about a change."""
     found = split(text.replace(MASK, " ").encode(errors="replace"))
-    return [w for w in found if _SHORTEST <= len(w) <= _LONGEST and w not in _MEANINGLESS and not w.isdigit()]
+    return list(filter(_is_meaningful, found))
+
+
+def _is_meaningful(word: Word) -> bool:
+    return _SHORTEST <= len(word) <= _LONGEST and word not in _MEANINGLESS and not word.isdigit()
 
 
 def spelling(word: Word, text: str) -> str:
@@ -51,9 +58,29 @@ def parts(text: str) -> list[str]:
     return [part.removesuffix("s") for part in found if part.encode() not in _MEANINGLESS]
 
 
-def part_spelling(part: str, text: str) -> str:
-    found = re.search(f"(?i){part}s?", text)
-    return found[0] if found else part
+def phrases(line: str) -> set[Phrase]:
+    """Each three words in a row of a line of code, if two of them could say something."""
+    if is_comment(line) or is_import(line):
+        return set()
+    found = split(line.encode(errors="replace"))
+    runs = zip(found, found[1:], found[2:], strict=False)
+    return {run for run in runs if sum(map(_is_meaningful, set(run))) >= 2}
+
+
+def calls(line: str) -> list[Word]:
+    """The functions that a line calls, and the components that it opens."""
+    return words(" ".join(re.findall(r"\b\w+(?=!?\()|(?<=<)[A-Z]\w+", line)))
+
+
+def open_call(lines: Sequence[str]) -> list[Word]:
+    """The innermost call that these lines begin and do not end, so that the next line is its argument."""
+    begun: list[str] = []
+    for token in re.findall(r"\b\w+\(|[()]", "\n".join(lines)):
+        if token == ")":
+            del begun[-1:]
+        else:
+            begun.append(token)
+    return words("".join(begun[-1:]))
 
 
 def compounds(text: str) -> set[Word]:
@@ -71,3 +98,7 @@ def file_name(path: str) -> str:
 
 def is_comment(line: str) -> bool:
     return _COMMENT.match(line) is not None
+
+
+def is_import(line: str) -> bool:
+    return _IMPORT.match(line) is not None

@@ -97,7 +97,7 @@ class _Page:
 
     def banner(self) -> Iterator[str]:
         if self.scope.partial:
-            yield from ("> [!WARNING]", f"> {self.say('partial-banner')}", "")
+            yield from (f"> ⚠️ {self.say('partial-banner')}", "")
 
     def tallies(self) -> Iterator[str]:
         """What a reader wants first: whether it does what was asked, and what stands in the way."""
