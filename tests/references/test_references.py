@@ -111,6 +111,11 @@ RUN = [
     ("ops/a.patch", {"WORKSPACE": 'load("//ops:a.bzl", "a")', "ops/a.bzl": 'patches = ["//ops:a.patch"]'}),
     ("ops/a.sh", {"App/App.csproj": '<Exec Command="sh &quot;$(ProjectDir)../ops/a.sh&quot;" />'}),
     ("ops/a.sh", {"App.xcodeproj/project.pbxproj": XCODE}),
+    ("ios/a.sh", {"ios/A.xcodeproj/xcshareddata/A.xcscheme": 'scriptText = "sh &quot;a.sh&quot;&#10;"'}),
+    ("ops/a.sh", {"build.gradle.kts": 'exec { commandLine("sh", "$rootDir/ops/a.sh") }'}),
+    ("ops/a.py", {"pyproject.toml": '[tool.pdm.scripts]\npost_install.cmd = ["python", "ops/a.py"]'}),
+    ("ops/a.rb", {"a.gemspec": 'require_relative "ops/a"'}),
+    ("ext/make.rb", {"a.gemspec": "spec.extensions = %w[ext/make.rb]"}),
 ]
 
 
@@ -129,6 +134,7 @@ def test_what_a_manifest_runs_or_applies_stops(change, path, base):
         ("src/index.ts", {"package.json": npm(prepare="npm run build", build="tsup src/index.ts")}),
         ("src/a.js", {"package.json": npm(install="node b.js src/a.js"), "b.js": 'copy("./src/a.js")'}),
         ("ops/t.php", {"composer.json": json.dumps(COMPOSER)}),
+        ("lib/a.rb", {"a.gemspec": 'require_relative "lib/a"'}),
         ("site/__init__.py", {"setup.py": "from site import __version__"}),
         ("src/A.kt", {"sample/settings.gradle": "includeBuild '..'"}),
         ("a.js", {"package.json": '{"scripts": {"install": '}),
@@ -198,3 +204,8 @@ def test_a_routine_bump_in_an_applied_script_is_like_any_other(change, version, 
     base = {"build.gradle": "apply from: 'gradle/deps.gradle'\n", "gradle/deps.gradle": script}
     subject = change(base, {"gradle/deps.gradle": script.replace("1.2.3", version)}).subject()
     assert bool(referenced_files(subject.change, subject.policy)) == stops
+
+
+def test_what_msbuild_imports_is_a_build_file(change):
+    base = {"App/App.csproj": '<Project><Import Project="..\\ops\\a.xml" /></Project>'}
+    assert reached(edited(change, base, "ops/a.xml"), "ops/a.xml") == {"includes"}

@@ -40,6 +40,7 @@ READERS = {
     "pyproject": manifests.read_pyproject,
     "cargo": manifests.read_cargo,
     "gemfile": manifests.read_gemfile,
+    "gemspec": manifests.read_gemspec,
     "gradle": manifests.read_gradle,
     "bazel": manifests.read_bazel,
     "build-commands": manifests.read_build_commands,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from importlib import import_module
+from itertools import product
 from typing import Any
 
 from prjudge.filekinds import is_doc, suffix_of
@@ -157,6 +158,9 @@ def read_pyproject(link: Link, text: str) -> Iterator[Link]:
             scripts += _texts(hook, "path") or ["hatch_build.py"]
     if "pdm.backend" in _texts(project, "build-system", "build-backend"):
         scripts += _texts(project, "tool", "pdm", "build", "custom-hook") or ["pdm_build.py"]
+    for event in ("install", "build", "lock"):
+        for name, keys in product((f"pre_{event}", f"post_{event}"), ((), ("cmd",), ("shell",))):
+            yield from read_shell(link, " ".join(_texts(project, "tool", "pdm", "scripts", name, *keys)))
     for path in scripts:
         yield from run(link, joined(link.folder, path), "python")
     for folder in _texts(project, "build-system", "backend-path"):
@@ -198,6 +202,8 @@ def read_gradle(link: Link, text: str) -> Iterator[Link]:
         is_logic = not call[1].startswith("..") or (plugins and call[0] in plugins[0])
         if folder and is_logic and not link.path.startswith(f"{folder}/"):
             yield link.to("runs", folder, whole=True)
+    for rest in re.findall(r"\b(?:commandLine|executable|args)\b(.*)", text):
+        yield from _build_command(link, link.folder, " ".join(strings(rest)))
     for call, rest in re.findall(r"\b(apply\s*\(?\s*from|from\s*\(\s*files)\b(.*)", text):
         for written in strings(rest)[:1]:
             for folder in (link.folder, ""):
@@ -206,6 +212,15 @@ def read_gradle(link: Link, text: str) -> Iterator[Link]:
                     yield link.to("runs", path, "gradle")
                 elif path.endswith(".toml"):
                     yield link.to("includes", path, detail="libs.versions.toml")
+
+
+def read_gemspec(link: Link, text: str) -> Iterator[Link]:
+    for listed in re.findall(r"\.extensions\b(.*)", text):
+        for path in re.findall(r"[\w./*-]+\.rb", listed):
+            yield from run(link, joined(link.folder, path))
+    # It loads the gem itself only to ask for its version.
+    gem = joined(link.folder, "lib")
+    yield from (found for found in read_ruby(link, text) if not found.path.startswith(f"{gem}/"))
 
 
 def read_bazel(link: Link, text: str) -> Iterator[Link]:
@@ -217,15 +232,24 @@ def read_bazel(link: Link, text: str) -> Iterator[Link]:
 
 
 def read_build_commands(link: Link, text: str) -> Iterator[Link]:
-    """The scripts that MSBuild's tasks, Xcode's phases and Maven's plugins call."""
+    """The scripts that MSBuild's tasks, Xcode's phases and schemes, and Maven's plugins call."""
     import html
 
     commands = re.findall(r'<Exec\s[^<>]*?Command="([^"]*)"', text)
+    commands += re.findall(r'scriptText ?= ?"([^"]*)"', text)
     commands += re.findall(r"<(?:P(?:re|ost)BuildEvent|executable|argument|commandlineArgs)>([^<]*)<", text)
     for script in re.findall(r'shellScript = "((?:[^"\\]|\\.)*)"', text):
         commands.append(script.replace("\\n", "\n").replace('\\"', '"'))
-    # An Xcode project is a folder, and its phases run beside that.
-    folder = joined(link.folder, "..") if link.path.endswith(".pbxproj") else link.folder
+    # An Xcode project is a folder, and its scripts run beside that.
+    folder = re.sub(r"(?:^|/)[^/]*\.xc(?:odeproj|workspace)(?:/.*)?$", "", link.folder)
     for command in commands:
-        plain = re.sub(r"\$\(\w*(?:Dir|Directory|ROOT|DIR)\)[/\\]?", "$DIR/", html.unescape(command))
-        yield from (found for found in read_shell(link._replace(cwd=folder), plain) if not is_doc(found.path))
+        yield from _build_command(link, folder, html.unescape(command))
+    for written in re.findall(r'<Import\s[^<>]*?Project="([^"]*)"', text):
+        for start in {link.folder, link.cwd, ""} if written.startswith("$") else [link.folder]:
+            path = joined(start, re.sub(r"^\$\(\w+\)[/\\]?", "", written))
+            yield link.to("includes", path, "build-commands", "Directory.Build.targets")
+
+
+def _build_command(link: Link, folder: str, command: str) -> Iterator[Link]:
+    plain = re.sub(r"\$\(\w*(?:Dir|Directory|ROOT|DIR)\)[/\\]?", "$DIR/", command)
+    return (found for found in read_shell(link._replace(cwd=folder), plain) if not is_doc(found.path))

@@ -30,10 +30,13 @@ _BY_NAME = {
 }
 _BY_SUFFIX = {
     "gemfile": "gemfile",
+    "gemspec": "gemspec",
     **dict.fromkeys(("gradle", "kts"), "gradle"),
-    **dict.fromkeys(("csproj", "fsproj", "vbproj", "props", "targets", "pbxproj"), "build-commands"),
+    **dict.fromkeys(
+        ("csproj", "fsproj", "vbproj", "props", "targets", "pbxproj", "xcscheme"), "build-commands"
+    ),
 }
-_PROGRAMS = ("javascript", "setup.py", "ruby", "bazel", "gradle")
+_PROGRAMS = ("javascript", "setup.py", "ruby", "gemspec", "bazel", "gradle")
 
 
 def is_agents_folder(path: str, policy: Policy) -> bool:
@@ -65,7 +68,7 @@ def _manifest_reader(path: str) -> str:
 
 
 def roots(files: Mapping[str, set[Entry]], policy: Policy, scripts_changed: bool) -> Iterator[Link]:
-    """Build files are many and large, and call only scripts, so they wait until a script changes."""
+    """Build files are many and large, and refer only to scripts and XML, so they wait until one changes."""
     skills = tuple(path.removesuffix("SKILL.md") for path in files if path.endswith("/SKILL.md"))
     for path, entries in files.items():
         folder, _, name = path.rpartition("/")

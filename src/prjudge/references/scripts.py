@@ -59,7 +59,10 @@ def strings(text: str) -> list[str]:
 
 
 def is_script(path: str) -> bool:
-    return _LANGUAGES.get(suffix_of(path)) in ("shell", "python", "ruby", "javascript")
+    """What a build file may call or import."""
+    suffix = suffix_of(path)
+    is_build_file = suffix in ("xml", "proj", "include", "inc", "config", "settings")
+    return is_build_file or _LANGUAGES.get(suffix) in ("shell", "python", "ruby", "javascript")
 
 
 def run(link: Link, path: str, language: str = "script") -> Iterator[Link]:
