@@ -16,6 +16,7 @@ SPARED = """
     app/routes/_authenticated+/books.tsx app/routes/_authenticated.books.tsx
 """
 STOPPED = """
+    app/routes/_authenticated/guards/admin.ts app/(authenticated)/middleware/check.ts
     k8s/apply.py k8s/apply.sh deploy/k8s/main.go terraform/kubernetes/main.go
     config/languages/is/permissions.yml
     src/routes/_authenticated/ensureUser.ts src/routes/_authenticated/RequireUser.tsx
@@ -50,6 +51,8 @@ def test_what_is_still_stopped(path):
     ("text", "stopped"),
     [
         (PHP, False),
+        ("<?php\n$string['failed'] = 'Falsch.';\n", False),
+        ("<?php\n$string['a'] = 'system'; $string['a']('id');\n", True),
         ("\ufeff" + PHP.replace("\n", "\r\n") + "?>\n", False),
         (PHP.replace("return", "Auth::login(1); return"), True),
         (PHP.replace("5 $.", "{$user->login()}"), True),

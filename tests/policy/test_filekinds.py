@@ -3,6 +3,7 @@ import pytest
 from prjudge.filekinds import is_catalogue, is_near_tests, is_test, is_translation, kind_of, name_words
 
 TESTS = """
+    app/Modules/Auth/Tests/LoginTest.php api/spec/requests/login_spec.rb
     payments/refund_test.go tests/auth/test_login.py auth/test_login.py auth/login_test.py shop/tests.py
     tests/auth/helpers.py src/auth/session.test.ts src/auth/__tests__/session.ts e2e/login.ts
     packages/auth/test/login.js spec/models/login_spec.rb spec/support/login.rb tests/Feature/LoginTest.php
@@ -11,6 +12,7 @@ TESTS = """
     tests/migrations/test_squash.py spec/migrations/add_color_spec.rb db/migrations/runner_test.go
 """
 NOT_TESTS = """
+    src/e2e/password.ts db/changelog/test/drop.xml
     services/tests-data/migrations/0004_drop.sql shop/migrations/0004_ab_test.py shop/migrations/test_users.py
     apps/tests/migrations/0001_initial.py db/migrate/2024_create_ab_test.rb tests/migrations/0004_drop.sql
     src/main/java/shop/test/Login.java src/main/java/shop/AbTest.java app/api/test/login/route.ts
@@ -20,10 +22,12 @@ NOT_TESTS = """
 """
 CATALOGUES = "po/de.po config/locales/devise.en.yml locales/pt-BR/auth.json i18n/zh_Hant.json"
 OTHER_TRANSLATIONS = """
+    messages/de/auth.json Strings/de-DE/Resources.resw auth/i18n/login_de.properties
     lang/de/auth.php resources/lang/de_informal/auth.php auth/res/values-fr-rCA/strings.xml
     Auth/Login.de-DE.resx auth/res/values-b+sr+Latn/strings.xml auth/messages_ja.properties
 """
 NOT_TRANSLATIONS = """
+    .github/actions/lang/cs/a.yml translations/docker-compose.eu.yml ansible/roles/locale/tasks/de.yml
     services/translations/k8s/db.yaml deploy/translations/api-prod.yaml config/auth.php lang/auth.php
     locales/de/auth.js res/values-v21/strings.xml res/values-de/config.xml auth_id.properties Login.aspx.resx
 """

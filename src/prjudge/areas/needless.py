@@ -23,24 +23,16 @@ _UUID_OR_HASH = (
 _ROUTER_GROUP = r"(?<![^/.])(?:_{1,2}[a-z]+ed\+?|\([a-z]+ed\))(?=/|\.[^/.]+[./])"
 _ROUTER_FOLDERS = {"app", "routes", "pages"}
 _PAGE_SUFFIXES = {"jsx", "tsx", "vue", "svelte", "astro", "mdx", "css", "scss"}
+_GUARD_WORDS = {"guard", "guards", "middleware", "middlewares"}
 # The names under which routers look for the code that runs before every page of a group.
-_GROUP_FILE_WORDS = {
-    "layout",
-    "route",
-    "middleware",
-    "template",
-    "hooks",
-    "loader",
-    "server",
-    "lazy",
-    "require",
-}
+_GROUP_FILE_WORDS = {"layout", "route", "template", "hooks", "loader", "server", "lazy", "require"}
 _INFRASTRUCTURE_TOOLS = r"(?i)pulumi|cdk|aspire\.hosting|dagger"
 # What a PHP file of messages holds: texts in which nothing is evaluated, comments, and arrays of them.
 _PHP_MESSAGES = r"""(?sx) \ufeff?<\?php (?:
     '(?:[^'\\]|\\.)*+' | "(?:[^"\\$]|\\.|\$(?![a-zA-Z_{\x80-\U0010ffff]))*+"
     | /\*.*?\*/ | (?://|\#(?!\[))(?:[^\r\n?]|\?(?!>))*+
-    | declare\(strict_types=1\) | return\b | array\s*\( | => | [\s\d\[\],;.)]
+    | declare\(strict_types=1\) | return\b | array\s*\( | \$(?:string|lang|messages|_)\[
+    | =>? | [\s\d\[\],;.)]
 )*+ (?:\?>\s*)?"""
 
 
@@ -107,7 +99,7 @@ def _is_in_bundle(path: str, change: Change) -> bool:
 def _without_accidents(path: str) -> str:
     """The path without the UUIDs, hashes and routers' groups in which a word says nothing about the file."""
     path = re.sub(_UUID_OR_HASH, "0", path)
-    is_routed = suffix_of(path) in (*_PAGE_SUFFIXES, "js", "ts") and "guard" not in name_words(path)
+    is_routed = suffix_of(path) in (*_PAGE_SUFFIXES, "js", "ts") and _GUARD_WORDS.isdisjoint(name_words(path))
     for group in reversed(list(re.finditer(_ROUTER_GROUP, path))):
         above, below = path[: group.start()], path[group.end() + 1 :]
         is_page = suffix_of(path) in _PAGE_SUFFIXES or below == "page.js"
