@@ -56,6 +56,7 @@ CHARTS = {
     "mostly stopped by gates": lambda chance: varied(900, chance, gated=0.9),
     "no gate stops": lambda chance: varied(1500, chance, gated=0, doubt=40),
     "a doubtful model": lambda chance: varied(200, chance, doubt=0.5),
+    "capped": lambda chance: varied(900, chance) + many(900, rule="missing-runs"),
     "dots on one spot": lambda chance: labelled(),
     "no model": lambda chance: [record(rule="no-model", lines=n, defect=n % 3 == 0) for n in range(99)],
 }
@@ -71,6 +72,7 @@ def test_no_label_overlaps_another_or_a_curve_and_none_vanishes(show, kind):
     for width in (1280, 390):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate(OVERLAPS) == []
+        assert page.locator(".charted .scroll").evaluate("(box) => box.scrollWidth <= box.clientWidth")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 

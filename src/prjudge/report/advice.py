@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from prjudge.filekinds import kind_of
+from prjudge.policy.load import named_policy
 from prjudge.report.document import Card, Cards, Section
 from prjudge.report.entries import Cause, Entry
 from prjudge.report.sample import Sample, amount, defective, grouped, weight
@@ -57,6 +58,10 @@ def _card(sample: Sample, repository: str, cause: Cause, group: list[Entry], lif
 
     own = sample.repositories[repository]
     text = f"The only reason for {amount(group)} of {len(own.records):,} changes{known(group)}. "
+    # An area is there for what a mistake would cost, which a count of defects does not show.
+    for area in named_policy("default").protected:
+        if area.name == cause.area:
+            text += f"The area is protected because {area.reason}. "
     if lift:
         text += f"These lines would lift it for {amount(lift.freed)}{known(lift.freed)}:"
     else:
