@@ -78,12 +78,7 @@ def approval_by_a_pusher(hub, unique):
 
 
 # These add reads to the scenes below, and no kind of write.
-READING_SCENES = (
-    stop_whose_comment_was_deleted,
-    fix_after_a_stop,
-    green_that_a_label_now_holds,
-    approval_by_a_pusher,
-)
+READING_SCENES = (stop_whose_comment_was_deleted, fix_after_a_stop, green_that_a_label_now_holds)
 SCENES = (
     fresh_approval,
     approval_that_replaces_a_stop,
@@ -154,6 +149,8 @@ def assert_repaired(hub, pull, answer, deserved):
     [
         *itertools.product(SCENES, sorted({*READ_FAULTS, *WRITE_FAULTS})),
         *itertools.product(READING_SCENES, ("500", "short")),
+        # GitHub's record of pushes has no count, so nothing shows that a well-formed reply is short.
+        *itertools.product([approval_by_a_pusher], ("500", "cut")),
     ],
 )
 def test_no_fault_leaves_a_wrong_green_or_a_second_comment(hub, stage, scene, fault, record_property):

@@ -52,7 +52,10 @@ class Publication:
         raise NotImplementedError
 
     def judge(self, pull: PullRequest, rules: Rules) -> Judgement:
-        judgement = recall(self.session, pull, rules, vouched=rules.guards(pull) and not self.mode.observe)
+        vouched = rules.guards(pull) and not self.mode.observe
+        judgement = recall(self.session, pull, rules, vouched)
+        if vouched and self.status and self.status.commit == pull.head:
+            self.status.learn(judgement.statuses)
         if judgement.examiner:
             self.withdraw()
             judgement = ask(self.session, judgement)

@@ -119,7 +119,7 @@ class _PullPublication(Publication):
         if contradiction(judgement.ledger, judgement.pull, statuses):
             raise Moved("another run stopped this change meanwhile")
         if self.status:
-            self.status.learn(statuses[-1] if statuses else None)
+            self.status.learn(statuses)
 
     def withdraw(self) -> None:
         self._withdraw_status()

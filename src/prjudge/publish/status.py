@@ -47,11 +47,12 @@ class CommitStatus:
         return self.seen is not None and (self.seen.url or "").partition("#")[0] == pull_url
 
     def read(self) -> Status | None:
-        return self.learn(self._forge.status(self.commit, CONTEXT))
-
-    def learn(self, newest: Status | None) -> Status | None:
-        self.seen, self.known = newest and Status(*newest[:3]), True
+        newest = self._forge.status(self.commit, CONTEXT)
+        self.learn([newest] if newest else [])
         return self.seen
+
+    def learn(self, history: Sequence[Status]) -> None:
+        self.seen, self.known = Status(*history[-1][:3]) if history else None, True
 
     def write(self, status: Status) -> None:
         if (self.seen if self.known else self.read()) != status:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from prjudge import releases
 from prjudge.clearing import clear, was_read
 from prjudge.decision import area_reasons, risk_reason
-from prjudge.forges import Comment, Forbidden, Forge, PullRequest, PullReview
+from prjudge.forges import Comment, Forbidden, Forge, PullRequest, PullReview, Status
 from prjudge.judge import History, Plan, conclude, plan, unjudged
 from prjudge.model.settings import ModelSettings
 from prjudge.pull import memory
@@ -37,6 +37,8 @@ class Judgement(NamedTuple):
     plan: Plan | None = None
     # The ledger that the verdict took into account.
     ledger: Ledger = Ledger()
+    # Of the head, oldest first, if statuses vouch for the ledger.
+    statuses: Sequence[Status] = ()
     # The earlier stop that holds for this version too.
     stop: Stop | None = None
     examination: Examination | None = None
@@ -82,7 +84,8 @@ def recall(session: Session, pull: PullRequest, rules: Rules, vouched: bool) -> 
     """Run the gates, and look up what the model said before. `vouched` is whether statuses are set."""
     reading = session.pool.submit(memory.read_history, session, pull, vouched)
     judgement = _run_gates(session, pull, rules)
-    judgement = judgement._replace(ledger=reading.result())
+    ledger, statuses = reading.result()
+    judgement = judgement._replace(ledger=ledger, statuses=statuses)
     if not (planned := judgement.plan):
         return judgement
     past = Past(judgement.ledger.history)

@@ -27,23 +27,27 @@ _THRESHOLDS = {"low-confidence", "defect-probability", "business-logic"}
 MAX_RELEASES = 500
 
 
-def read_history(session: Session, pull: PullRequest, vouched: bool) -> Ledger:
-    """The ledger, with what the forge's own history says of it. `vouched` is whether statuses are set."""
+def read_history(session: Session, pull: PullRequest, vouched: bool) -> tuple[Ledger, list[Status]]:
+    """The ledger, checked against the forge's own history, and the head's statuses."""
     forge, number = session.forge, pull.number
     # A run writes its comment before its status, so they are read the other way round.
     reads = partial(forge.statuses, pull.head), partial(forge.earlier_statuses, number)
     here, earlier = together(lambda read: read(CONTEXT), reads) if vouched else ([], [])
     ledger = session.read_ledger(number, forge.comments(number))
-    if not vouched or Past(ledger.history).lost:
-        return ledger
+    if vouched and not Past(ledger.history).lost:
+        ledger = session.note(number, _doubts(session, ledger, pull, here, earlier))
+    return ledger, here
+
+
+def _doubts(
+    session: Session, ledger: Ledger, pull: PullRequest, here: list[Status], earlier: list[Status]
+) -> Entry:
     if lost := contradiction(ledger, pull, here, earlier):
-        return session.note(number, Entry(lost=lost))
-    ours = [status for status in (*here, *earlier) if status.by.lower() == forge.me().lower()]
-    start = max((tag.entries for tag in _tags(ours) if tag.number == number), default=0)
+        return Entry(lost=lost)
+    ours = [status for status in (*here, *earlier) if status.by.lower() == session.forge.me().lower()]
+    start = max((tag.entries for tag in _tags(ours) if tag.number == pull.number), default=0)
     unvouched = [Entry.of(text) for text in ledger.history[start:] if text not in session.noted]
-    if any(entry.fixed or entry.seen for entry in unvouched):
-        return session.note(number, Entry(doubted_from=start))
-    return ledger
+    return Entry(doubted_from=start) if any(entry.fixed or entry.seen for entry in unvouched) else Entry()
 
 
 def contradiction(

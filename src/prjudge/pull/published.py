@@ -77,7 +77,11 @@ def _find(forge: Forge, pull: PullRequest) -> Record | None:
         stored = Ledger.of(comment.body).record if marker and marker.kind == VERDICT else None
         if stored and stored.get("head") == pull.head and _is_believed(forge, pull, comment, stored, status):
             with contextlib.suppress(*SPOILT):
-                record = to_record(from_record(stored)._replace(pull_request=pull.url))
+                # 0.1.0 stored no messages.
+                reasons = [{"message": f"see {comment.url}", **each} for each in stored["reasons"]]
+                record = to_record(
+                    from_record({**stored, "reasons": reasons})._replace(pull_request=pull.url)
+                )
                 return record | {
                     key: stored[key] for key in ("usage", "version", "enforced") if key in stored
                 }
