@@ -38,6 +38,8 @@ class Reviewer(NamedTuple):
     contributor: bool = False
     # The approval was given for this very change.
     current: bool = True
+    # It was given before an advisory that now stops the change was known.
+    too_early: bool = False
     # Those of the needed approvals that this person can give.
     meets: frozenset[Approver] = frozenset()
 
@@ -113,6 +115,7 @@ def _fault(reviewer: Reviewer, needed: Sequence[Approver]) -> str | None:
         "approval-outside-area": not reviewer.meets and any(need.kind == "area" for need in needed),
         "approval-not-owner": not reviewer.meets,
         "approval-outdated": not reviewer.current,
+        "approval-before-advisory": reviewer.too_early,
     }
     return next((kind for kind, applies in faults.items() if applies), None)
 

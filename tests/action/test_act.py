@@ -9,6 +9,7 @@ from support.fix_loop import FixLoop
 from support.gate import BASE, ORDINARY, POLICY, PROTECTED, ours
 from support.github import github  # noqa: F401
 from support.models import ModelServer, answer, risk
+from support.releases import services  # noqa: F401
 
 SMALLEST = f"""
 on: pull_request_target
@@ -121,8 +122,8 @@ def test_ignored_events_start_no_job(installed):
     assert installed.hub.requests == []
 
 
-def test_a_dependabot_bump_turns_green_through_the_relay(installed):
-    act = installed
+def test_a_dependabot_bump_turns_green_through_the_relay(installed, services):  # noqa: F811
+    act, installed.variables = installed, services.env
     pull = act.hub.open_pull({"requirements.txt": "sample==1.2.4\n"}, author="dependabot[bot]")
     own = act.send(events.pull_request(pull), act.hub.token(read_only=True), key=False)
     assert (own.returncode, pull.status) == (0, None), own.stdout

@@ -2,6 +2,7 @@ import pytest
 
 from support.gate import BASE, Model
 from support.github import github  # noqa: F401
+from support.releases import services  # noqa: F401
 
 
 @pytest.fixture

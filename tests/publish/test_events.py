@@ -95,7 +95,8 @@ def test_the_relay_finds_a_forks_pull_request_and_reads_its_reviews_live(hub, mo
 
 @pytest.mark.parametrize("relay_first", [False, True])
 @pytest.mark.parametrize("read_only", [False, True])
-def test_dependabot_turns_green_through_the_relay(hub, model, relay_first, read_only):
+def test_dependabot_turns_green_through_the_relay(hub, model, services, relay_first, read_only):
+    model.environ = services.env
     hub.commit("main", {"requirements.txt": "sample==1.2.3\n"})
     pull, keyless = (
         hub.open_pull({"requirements.txt": "sample==1.2.4\n"}, author="dependabot[bot]"),

@@ -7,15 +7,15 @@ import pytest
 from prjudge.pull.history import Entry, digest
 from prjudge.pull.ledger import Ledger
 from support import events
-from support.gate import ORDINARY, POLICY, PROTECTED, RISKY, Model, notes, rules, run, send
-from support.releases import DAY, npm_project, services  # noqa: F401
+from support.gate import BASE, ORDINARY, POLICY, PROTECTED, RISKY, Model, notes, rules, run, send
+from support.releases import DAY, npm_project
 
 NOW = time.time()
 SCHEDULED = {".github/workflows/gate.yml": "name: prjudge\non:\n  schedule:\n    - cron: '0 */6 * * *'\n"}
 
 
 @pytest.fixture
-def bump(hub, model, services):  # noqa: F811
+def bump(hub, model, services):
     """Of a release that no service knows the age of."""
     hub.commit("main", npm_project("2.3.0"))
     model.environ, services.deps.published["kite", "2.3.1"] = services.env, None
@@ -24,7 +24,7 @@ def bump(hub, model, services):  # noqa: F811
 
 @pytest.mark.parametrize("key", ["model-key", None])
 @pytest.mark.parametrize("dated", [True, False])
-def test_a_young_bump_waits_through_a_rebase_and_turns_green(hub, model, services, bump, dated, key):  # noqa: F811
+def test_a_young_bump_waits_through_a_rebase_and_turns_green(hub, model, services, bump, dated, key):
     model.key, services.deps.published["kite", "2.3.1"] = key, NOW if dated else None
     [first] = send(hub, events.pull_request(bump), model, now=NOW)
     assert (rules(first), first.reasons[0].who, bump.status, bump.labels) == (
@@ -73,7 +73,7 @@ def test_a_time_forged_in_our_comment_shortens_nothing(hub, model, bump, forgery
         assert (pull.status, model.calls) == ("pending", 0)
 
 
-def test_the_clock_runs_for_thousands_of_releases(hub, model, services):  # noqa: F811
+def test_the_clock_runs_for_thousands_of_releases(hub, model, services):
     hub.commit("main", npm_project(others=["1.0.0"] * 1200))
     model.environ, services.deps.otherwise = services.env, None
     pull = hub.open_pull(npm_project(others=["1.0.1"] * 1200))
@@ -187,3 +187,83 @@ def test_a_change_to_the_shared_policy_reaches_open_pull_requests(hub, model):
     shared.commit("main", {"base.yml": "human_authors: [author]\n"})
     [verdict] = send(hub, events.schedule(hub), model)
     assert (rules(verdict), pull.status) == (["listed-author"], "pending")
+
+
+@pytest.mark.parametrize("event", ["closed", "push", "schedule", "schedule of many"])
+def test_a_green_goes_when_its_base_takes_in_some_of_its_commits(hub, model, event, monkeypatch):
+    if event == "schedule of many":
+        monkeypatch.setattr("prjudge.forges.shared.MAX_COMPARISONS", 0)
+    below, other = hub.open_pull(PROTECTED), hub.open_pull({"new.py": "x = 1\n"})
+    pull, before = hub.open_pull(head=below.head), hub.tip()
+    pull.push(BASE | ORDINARY)
+    assert (run(hub, pull, model).approved, run(hub, other, model).approved) == (True, True)
+    below.merge()
+    written = len(hub.statuses)
+    happened = {"closed": events.pull_request(below, "closed"), "push": events.push(hub, before)}
+    send(hub, happened.get(event, events.schedule(hub)), model)
+    assert (pull.status, {status.commit for status in hub.statuses[written:]}) == ("pending", {pull.head})
+
+
+@pytest.mark.parametrize("reeds", [1, 400])
+def test_an_advisory_after_the_green_takes_it_back(hub, services, reeds):
+    model = Model(key=None)
+    model.environ = services.env
+    hub.commit("main", npm_project(others=["1.0.0"] * reeds))
+    pull = hub.open_pull(npm_project(others=["1.0.1"] * reeds))
+    assert run(hub, pull, model).approved
+    written = len(hub.writes)
+    send(hub, events.schedule(hub), model)
+    assert (len(hub.writes), model.calls) == (written, 1)
+    services.osv.advisories["reed0", "1.0.1"] = ["MAL-1"]
+    [verdict] = send(hub, events.schedule(hub), model)
+    assert (rules(verdict), pull.status) == (["dependency-advisory"], "pending")
+
+
+def test_the_run_fails_if_it_cannot_ask_for_advisories_again(hub, model, services, bump):
+    bump.approve()
+    run(hub, bump, model)
+    services.osv.faults = [404]
+    assert ([rules(each) for each in send(hub, events.schedule(hub), model)], bump.status) == (
+        [["lookup-failed"]],
+        "success",
+    )
+
+
+@pytest.mark.parametrize("way", ["approval", "override"])
+def test_clearing_a_wait_does_not_clear_a_later_advisory(hub, model, services, bump, way):
+    def clear():
+        bump.approve() if way == "approval" else bump.comment(
+            "author", f"/prjudge override {bump.head} urgent"
+        )
+
+    hub.commit("main", {POLICY: "clearing: {overriders: [author]}\n"})
+    clear()
+    assert run(hub, bump, model).approved
+    services.osv.advisories["kite", "2.3.1"] = ["MAL-1"]
+    send(hub, events.schedule(hub), model)
+    assert (bump.status, run(hub, bump, model).approved) == ("pending", False)
+    bump.comments[1 if way == "override" else 0].delete()
+    assert not run(hub, bump, model).approved
+    clear()
+    assert run(hub, bump, model).approved
+
+
+def test_deleting_the_comment_of_a_wait_only_starts_the_clock_again(hub, model, bump):
+    send(hub, events.pull_request(bump), model, now=NOW)
+    bump.comments[0].delete()
+    for days, status in ((1, "pending"), (3.5, "pending"), (4.1, "success")):
+        send(hub, events.pull_request(bump), model, now=NOW + days * DAY)
+        assert bump.status == status
+
+
+@pytest.mark.parametrize(("fault", "cleared"), [("outage", False), ("missing", True)])
+def test_a_maintainer_clears_a_missing_shared_policy_but_not_an_outage(hub, model, fault, cleared):
+    shared = hub.add_repository("acme/policies")
+    shared.commit("main", {"base.yml" if fault == "outage" else "other.yml": "language: en\n"})
+    hub.commit("main", {POLICY: "extends: acme/policies/base.yml@main\n"})
+    pull = hub.open_pull(PROTECTED)
+    pull.approve("admin")
+    if fault == "outage":
+        hub.fail(lambda request: "policies" in f"{request.path} {request.raw}", "500", times=None)
+    verdict = run(hub, pull, model)
+    assert (rules(verdict)[0], verdict.approved, pull.status == "success") == ("bad-policy", cleared, cleared)

@@ -32,6 +32,7 @@ class Act:
         self.repo = Repo(self.folder / "workspace")
         self.repo.commit("main", {"README.md": "A project.\n"})
         self.repo.checkout()
+        self.variables = {}
         self.archive = self.folder / "archive.jsonl"
         for name in ("bin", "policies", "requirements", "src"):
             shutil.copytree(
@@ -62,6 +63,7 @@ class Act:
             "GITHUB_GRAPHQL_URL": f"{self.hub.url}/api/graphql",
             "ARCHIVE": self.archive,
             **model,
+            **self.variables,
         }
         command = [
             *(tool("act"), name, "-e", self.folder / "event.json", "-P", "ubuntu-latest=-self-hosted"),

@@ -15,6 +15,7 @@ def pull_request(pull, action="opened", name="pull_request_target", sender=None,
     about = {
         "number": pull.number,
         "user": {"login": pull.author},
+        "merged": pull.state == "MERGED",
         "head": {"sha": pull.head, "ref": pull.branch},
         "base": {"sha": pull.base_tip, "ref": pull.base},
     }

@@ -257,6 +257,9 @@ class Forge(Protocol):
     def merge_base(self, tip: str, head: str) -> str:
         """Cached. Raises if there is none, or if the forge shows several."""
 
+    def merge_bases(self, pairs: Sequence[tuple[str, str]]) -> list[str | None]:
+        """For many a (tip, head) at a bounded cost. None where no single one could be found."""
+
     def objects(self) -> Repository:
         """One store for this forge's life, which brings any commit's trees and blobs when asked."""
 

@@ -2,7 +2,7 @@
 
 import heapq
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Generic, Self, TypeVar
 from urllib.parse import quote
@@ -22,7 +22,7 @@ from prjudge.forges import (
     is_repo_name,
 )
 from prjudge.forges.fetch import FetchedObjects, History, Remote, object_id
-from prjudge.forges.http import Api, Patience
+from prjudge.forges.http import Api, Patience, together
 from prjudge.git.process import from_path
 
 Result = TypeVar("Result")
@@ -31,6 +31,8 @@ Objects = TypeVar("Objects", bound=FetchedObjects)
 LABEL_LOOK = {"color": "fbca04", "description": "prjudge asks a person to review this"}
 # GitHub's limit. Gitea has none, but shows no more.
 MAX_DESCRIPTION = 140
+# Past this many merge bases, one fetch of the commits is cheaper than a request for each.
+MAX_COMPARISONS = 20
 MAX_FILE_BYTES = 256 * 2**10
 _WRITERS = ("write", "admin", "owner")
 _BOT_WORDS = frozenset({"bot", "robot", "ci", "renovate", "renovatebot", "dependabot", "copilot", "jenkins"})
@@ -111,6 +113,20 @@ class SharedForge(Generic[Objects]):
         if not alone:
             raise GitError(f"{pair} have several merge bases: merge or rebase onto the base first")
         return base
+
+    def merge_bases(self, pairs: Sequence[tuple[str, str]]) -> list[str | None]:
+        commits = {commit for pair in pairs for commit in pair}
+
+        def one(pair: tuple[str, str]) -> str | None:
+            try:
+                if len(pairs) <= MAX_COMPARISONS:
+                    return self.merge_base(*pair)
+                bases = self._history().ask(commits, "merge-base", "--all", *pair)
+            except (ForgeError, GitError):
+                return None
+            return bases[0] if len(bases) == 1 else None
+
+        return together(one, pairs)
 
     def comment(self, comment_id: int) -> Comment:
         return rest_comment(self._call("GET", f"/issues/comments/{comment_id}", "issues: read"))
@@ -200,9 +216,7 @@ class SharedForge(Generic[Objects]):
             if path not in found:
                 raise NotFound(f"{repo} has no {path} at {ref}")
             if (content := found[path]) is None:
-                raise ForgeError(
-                    f"{path} in {repo} is not a regular file of at most {MAX_FILE_BYTES:,} bytes"
-                )
+                raise NotFound(f"{path} in {repo} is not a regular file of at most {MAX_FILE_BYTES:,} bytes")
             return content, commit
 
         return self._once(("file", repo, path, ref), read)

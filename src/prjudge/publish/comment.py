@@ -6,7 +6,7 @@ from typing import Any
 from prjudge.forges import Comment, ForgeError
 from prjudge.publish import guard
 from prjudge.pull.confirm import Moved
-from prjudge.pull.history import Tag, digest
+from prjudge.pull.history import Past, Tag, digest
 from prjudge.pull.judgement import Judgement
 from prjudge.pull.ledger import MAX_CHARACTERS, Ledger
 from prjudge.pull.marks import VERDICT, Marker, own_posts
@@ -59,7 +59,10 @@ def tag_for(judgement: Judgement) -> Tag:
     history, verdict = judgement.ledger.history, judgement.verdict
     stopped = any(reason.rule in _BY_A_MODEL for reason in verdict.reasons)
     stopped |= any(not finding.fixed for finding in verdict.findings)
-    return Tag(judgement.pull.number, "", len(history), digest(history), stopped)
+    past = Past(history)
+    return Tag(
+        judgement.pull.number, "", len(history), digest(history), stopped, not (past.stops or past.lost)
+    )
 
 
 def _record(judgement: Judgement, enforced: bool) -> Record:

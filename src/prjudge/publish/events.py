@@ -11,7 +11,7 @@ from prjudge.publish import many
 from prjudge.publish.publication import Mode
 from prjudge.publish.publisher import publish
 from prjudge.publish.queue import publish_queue
-from prjudge.publish.schedule import publish_due
+from prjudge.publish.schedule import publish_due, publish_unsound_greens
 from prjudge.publish.status import CommitStatus
 from prjudge.pull.confirm import Closed
 from prjudge.pull.judgement import current_verdict
@@ -65,6 +65,8 @@ def _pull_request(session: Session, event: Event, mode: Mode) -> Iterator[Verdic
         yield publish(session, number, mode, head)
     except Closed:
         yield from many.publish_head(session, head, mode)
+        if pull.get("merged"):
+            list(publish_unsound_greens(session, mode))
         return
 
     def publish_others(commit: str) -> Iterator[Verdict]:
@@ -139,8 +141,7 @@ def _push(session: Session, event: Event, mode: Mode) -> Iterator[Verdict]:
         only = None if branch == payload["repository"]["default_branch"] else branch
         yield from many.publish_all(session, only, mode)
     else:
-        for pull in session.forge.open_pulls():
-            many.repair(session, pull, mode)
+        yield from publish_unsound_greens(session, mode)
 
 
 _HANDLERS: dict[str, Callable[[Session, Event, Mode], Iterator[Verdict]]] = {

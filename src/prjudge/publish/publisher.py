@@ -11,7 +11,6 @@ from prjudge.publish.status import CommitStatus, status_for
 from prjudge.pull.confirm import Closed, Moved
 from prjudge.pull.history import Entry, Tag
 from prjudge.pull.judgement import Judgement, hear
-from prjudge.pull.ledger import stored_ledger
 from prjudge.pull.marks import CONTEXT, own_approvals
 from prjudge.pull.memory import contradiction
 from prjudge.pull.session import Rules, Session
@@ -31,10 +30,21 @@ class _PullPublication(Publication):
         # Whether this pull request gets a status. None until the policy has been read.
         self._guarded: bool | None = None
         self._may_have_approved = mode.approve
-        # The last judgement, until we have tried to put it into the comment.
-        self._unwritten: Judgement | None = None
+        self._own: Judgement | None = None
         # For a status after a failure, once the model has stopped something in this run.
         self._new_stop: list[Tag] = []
+
+    def run(self) -> Verdict:
+        try:
+            return super().run()
+        except Closed:
+            # Otherwise closing it while the model answers, and opening it again, would drop the stop.
+            if self._own and self._new_stop:
+                with contextlib.suppress(PrjudgeError):
+                    self._save_stops(self._own.verdict)
+                    if self.status and self._guarded:
+                        self.status.write(status_for(self._own.verdict, self._own.pull.url, self._new_stop))
+            raise
 
     def attempt(self) -> Verdict:
         pull, pool = self.forge.pull(self._number), self.session.pool
@@ -45,7 +55,7 @@ class _PullPublication(Publication):
         rules = self.session.rules(pull)
         self._guarded = bool(self.status) and rules.guards(pull)
         others = pool.submit(self._sharing_head, pull, rules)
-        self._unwritten = own = self.judge(pull, rules)
+        self._own = own = self.judge(pull, rules)
         self.verdict = own.verdict
         if any(Entry.of(text).stop for text in self.session.noted.intersection(own.ledger.history)):
             self._new_stop = [tag_for(own)]
@@ -97,7 +107,6 @@ class _PullPublication(Publication):
         judgement = judgement._replace(verdict=results.write_label(self.forge, judgement))
         if not self.mode.observe:
             judgement = judgement._replace(verdict=results.request_reviews(self.forge, judgement))
-        self._unwritten = None
         comment, tag = write_comment(self.session, judgement, self.mode.observe, bool(self._guarded))
         if self._guarded and judgement.approved_by_us:
             if comment.body not in [old.body for old in judgement.comments]:
@@ -158,11 +167,11 @@ class _PullPublication(Publication):
     def _save_stops(self, verdict: Verdict) -> None:
         """Otherwise a failure after the model's stop would let the next run ask again."""
         forge, number = self.forge, self._number
-        if self._unwritten and self._new_stop and forge.pull(number).open:
+        if self._own and self._new_stop:
             comments = forge.comments(number)
             ledger = self.session.read_ledger(number, comments)
-            if ledger.history != stored_ledger(forge, comments).history:
-                judgement = self._unwritten._replace(verdict=verdict, ledger=ledger, comments=comments)
+            if ledger.history != self.session.stored(number, comments).history:
+                judgement = self._own._replace(verdict=verdict, ledger=ledger, comments=comments)
                 write_comment(self.session, judgement, self.mode.observe, bool(self._guarded))
 
 

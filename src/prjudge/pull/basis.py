@@ -29,7 +29,7 @@ def basis(
     forge, (reviews, comments), asked = lookups.forge, said, sorted(map(list, questions))
     files = rule_files(forge.objects(), owners_commit(pull))
     facts: list[object] = [
-        (pull.head, pull.base_ref, pull.draft),
+        (pull.head, pull.base_ref, pull.draft, pull.private),
         # No event tells a layer that the one below it was rewritten.
         pull.stack_base and (pull.stack_base, pull.base_tip),
         (rules.policy.stamp.hash, str(rules.error)),

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from prjudge.verdict import Finding, NamedArea, Risk
 
 ANY_POLICY = "*"
-_TAG = r"(\d{1,9}):([\w-]*)(?::(\d{1,6}):([\w-]+))?(:stop)?"
+_TAG = r"(\d{1,9}):([\w-]*)(?::(~?)(\d{1,6}):([\w-]+))?(:stop)?"
 
 
 def digest(value: object) -> str:
@@ -34,9 +34,11 @@ class Tag(NamedTuple):
     history: str = ""
     # A model's stop applies to this very commit.
     stopped: bool = False
+    # The history holds no stop, so losing it only starts its clocks again.
+    dispensable: bool = False
 
     def __str__(self) -> str:
-        history = f":{self.entries}:{self.history}" if self.entries else ""
+        history = f":{'~' if self.dispensable else ''}{self.entries}:{self.history}" if self.entries else ""
         return f"[{self.number}:{self.record}{history}{':stop' if self.stopped else ''}]"
 
     def fits(self, entries: Sequence[str]) -> bool:
@@ -45,7 +47,7 @@ class Tag(NamedTuple):
     @staticmethod
     def all_in(description: str) -> list["Tag"]:
         found = re.findall(rf"\[{_TAG}\]", description, re.ASCII)
-        return [Tag(int(a), b, int(c or 0), d, bool(e)) for a, b, c, d, e in found]
+        return [Tag(int(a), b, int(c or 0), d, bool(stop), bool(mark)) for a, b, mark, c, d, stop in found]
 
 
 class Stop(NamedTuple):
@@ -65,7 +67,7 @@ class Stop(NamedTuple):
 
 class Named(NamedTuple):
     area: NamedArea
-    # Digests of the lines that the file's edit had then. With none, any edit of the file counts.
+    # Digests of lines that the edit had then. With none, any edit of the file counts.
     lines: tuple[str, ...] = ()
 
 
@@ -83,6 +85,8 @@ class Entry(NamedTuple):
     # When we first saw each release, by the digest of its name.
     seen: tuple[str, ...] = ()
     seen_at: float = 0
+    # By an advisory's digest, the ids of the approvals and overrides that were given before it was known.
+    before_advisory: Mapping[str, tuple[int, ...]] = {}
     # No status vouched for the entries from this place on, so they lift nothing.
     doubted_from: int | None = None
     # The id of a message that says why the history cannot be relied on any more.
@@ -122,6 +126,7 @@ def _entry(stored: Any) -> Entry:
         tuple(named(*each) for each in entry.areas),
         tuple(map(str, entry.seen)),
         float(entry.seen_at),
+        {advisory: tuple(map(int, ids)) for advisory, ids in entry.before_advisory.items()},
         None if entry.doubted_from is None else int(entry.doubted_from),
         entry.lost if entry.lost in ("", "history too long", "commit stopped") else "history edited",
     )
@@ -138,6 +143,7 @@ class Past:
         self.stops: dict[Stop, list[str]] = {}
         self.areas = [each for entry in entries for each in entry.areas]
         self.first_seen: dict[str, float] = {}
+        self.before_advisory: dict[str, tuple[int, ...]] = {}
         doubts = [(each.doubted_from, at) for at, each in enumerate(entries) if each.doubted_from is not None]
         for place, entry in enumerate(entries):
             # Out of its place, it was made in a race, and its ids may mean other findings.
@@ -156,6 +162,7 @@ class Past:
         for id in entry.fixed.keys() & self.findings.keys():
             self.findings[id] = self.findings[id]._replace(fixed=True, evidence=entry.fixed[id])
         self.first_seen = dict.fromkeys(entry.seen, entry.seen_at) | self.first_seen
+        self.before_advisory = {**entry.before_advisory, **self.before_advisory}
 
     def _open(self, finding: Finding) -> None:
         """Racing runs may each have given the same id to another finding."""

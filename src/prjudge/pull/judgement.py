@@ -12,14 +12,16 @@ from prjudge.model.settings import ModelSettings
 from prjudge.pull import memory
 from prjudge.pull.basis import basis
 from prjudge.pull.confirm import Moved, confirm_verdict
-from prjudge.pull.history import Past, Stop
+from prjudge.pull.history import Entry, Past, Stop
 from prjudge.pull.holds import holds, labelled_by, last_reviews
-from prjudge.pull.ledger import Ledger, stored_ledger
-from prjudge.pull.likeness import matching_stop, still_named
+from prjudge.pull.ledger import Ledger
+from prjudge.pull.likeness import as_now, matching_stop, still_named
 from prjudge.pull.lookups import Lookups
 from prjudge.pull.people import People, override_comments
 from prjudge.pull.session import Rules, Session
 from prjudge.pull.subject import has_schedule, pull_subject
+from prjudge.releases.watch import to_watch
+from prjudge.render.catalogue import words
 from prjudge.verdict import UNJUDGED, Examination, Message, Note, Reason, Verdict
 
 if TYPE_CHECKING:
@@ -44,6 +46,8 @@ class Judgement(NamedTuple):
     examination: Examination | None = None
     # Set while the model is still to be asked.
     examiner: "Examiner | None" = None
+    # The versions whose advisories a scheduled run looks up again.
+    releases: Mapping[str, Any] | None = None
     # The rest is filled in by `hear`.
     comments: Sequence[Comment] = ()
     reviews: Sequence[PullReview] = ()
@@ -70,7 +74,7 @@ def current_verdict(
 ) -> Verdict:
     """The verdict on a pull request, with nothing written."""
     session, pull = Session(forge, settings, policy_name, extends), forge.pull(number)
-    rules = session.rules(pull)
+    rules, session.only_reads = session.rules(pull), True
     try:
         judgement = recall(session, pull, rules, vouched=rules.guards(pull))
     except Forbidden:
@@ -128,7 +132,13 @@ def _recall_answer(session: Session, judgement: Judgement, planned: Plan, past: 
     blank = examiner.blank if examiner else memory.NO_MODEL
     if past.lost:
         return judgement._replace(examination=memory.refused(blank, "stopped-before", Message(past.lost)))
-    if stop := matching_stop(planned, past):
+    stop, change = matching_stop(planned, past), planned.subject.change
+    if not stop and memory.stopped_elsewhere(pull, judgement.statuses):
+        # It was judged before that stop, so only this version is held to it.
+        why = words("stopped elsewhere", policy.language)
+        stop = as_now(Stop(policy.stamp.hash, change.fingerprint, why=why), change)
+        past = Past(session.note(pull.number, Entry(stop=stop)).history)
+    if stop:
         findings = (
             each._replace(fixed=False, evidence="") if each.id in past.stops[stop] else each
             for each in planned.history.findings
@@ -141,9 +151,10 @@ def _recall_answer(session: Session, judgement: Judgement, planned: Plan, past: 
     known = memory.known_answer(session, pull.number, planned, blank, stop)
     stays_stopped = bool(stop) and not conclude(planned, known and memory.without_fixes(known)).approved
     if (examiner or known) and not stays_stopped:
-        clock = memory.Clock(past, planned.subject.change.fingerprint, now := session.now())
+        clock = memory.Clock(past, change.fingerprint, now := session.now())
         lookup = releases.for_pull(session.settings.environ, session.forge, pull, clock.first_seen, now)
         planned = releases.check(planned, lookup)
+        judgement = judgement._replace(releases=to_watch(lookup.answered or {}))
         session.note(pull.number, clock.entry())
     asks = planned.asks_model and not known
     return judgement._replace(
@@ -179,7 +190,7 @@ def decide(session: Session, judgement: Judgement) -> Judgement:
     verdict = conclude(planned, memory.without_fixes(answer) if stop and answer else answer)
     if stop and verdict.examination:
         verdict = _as_kept(verdict._replace(examination=answer), stop)
-    ledger = memory.remember(session, number, planned, verdict, stopped_already=bool(stop))
+    ledger = memory.remember(session, number, planned, verdict, stop)
     past = Past(ledger.history)
     if not planned.asks_model:
         # Whoever clears a stop at the gates must know of these, and a named area keeps its reviewers.
@@ -214,7 +225,9 @@ def hear(session: Session, judgement: Judgement) -> Judgement:
     if stopped and not pull.draft:
         people = People(session, lookups, pull, rules, verdict)
         needed = people.approvers.needed(verdict, areas_known=not Past(judgement.ledger.history).lost)
-        verdict = clear(verdict, people.opinions(needed, reviews, comments))
+        given = [each.id for each in reviews] + [each.id for each in override_comments(comments)]
+        too_early = memory.given_before_advisories(session, pull.number, verdict, given)
+        verdict = clear(verdict, people.opinions(needed, reviews, comments, too_early))
         if not verdict.approved:
             verdict = verdict.noting("unresolved-teams", tuple(sorted(people.approvers.unresolved_teams)))
         session.add_to_ledger(pull.number, Ledger(approvals=people.noted))
@@ -229,14 +242,15 @@ def hear(session: Session, judgement: Judgement) -> Judgement:
         verdict=verdict,
         ledger=session.ledgers[pull.number],
         labelled_by_hand=bool(labelled_by(lookups, pull)),
-        basis=basis(lookups, pull, rules, (reviews, comments), stopped, questions),
+        basis=basis(lookups, pull, rules, (reviews, comments), stopped, questions)
+        | {"releases": judgement.releases},
     )
 
 
 def recheck(session: Session, judgement: Judgement, commented: bool) -> None:
     """Raise Moved if anything that the verdict rests on has changed since `hear`."""
     now, url = _read_again(session, judgement), judgement.pull.url
-    if commented and stored_ledger(session.forge, now.comments).history != now.ledger.history:
+    if commented and session.stored(now.pull.number, now.comments).history != now.ledger.history:
         raise Moved("another run overwrote our comment")
     if judgement.approved_by_us:
         if holds(Lookups(session.forge, now.pull.number), now.pull, now.reviews):

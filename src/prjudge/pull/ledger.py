@@ -10,12 +10,12 @@ import hmac
 import json
 import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from prjudge.forges import Comment, Forge
 from prjudge.pull.history import ANY_POLICY, Entry, Stop
-from prjudge.pull.marks import VERDICT, own_posts
+from prjudge.pull.marks import VERDICT, Marker
 from prjudge.record import findings_from_json
 from prjudge.verdict import Finding, Risk
 
@@ -114,10 +114,13 @@ def _history_of_first_release(stored: Mapping[str, Any]) -> list[Entry]:
     return [*entries[:-1], entries[-1]._replace(stop=stop, opened=opened)]
 
 
-def stored_ledger(forge: Forge, comments: Iterable[Comment]) -> Ledger:
-    """What our one comment on a pull request holds, with that of any twin from a race."""
-    ledger = Ledger()
-    for comment in own_posts(forge, comments, VERDICT):
+def stored_ledger(forge: Forge, comments: Iterable[Comment], others: Collection[str] = ()) -> Ledger:
+    """What our comment on a pull request holds, with any twin's from a race, and these other logins'."""
+    ledger, logins = Ledger(), {forge.me().lower(), *others}
+    for comment in comments:
+        marker = Marker.of(comment.body)
+        if not marker or marker.kind != VERDICT or comment.author.login.lower() not in logins:
+            continue
         twin = Ledger.of(comment.body)
         ledger = ledger.joined(twin._replace(record=ledger.record or twin.record))
     return ledger

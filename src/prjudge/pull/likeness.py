@@ -13,7 +13,10 @@ from prjudge.syntax.digest import code_digest
 from prjudge.verdict import NamedArea, Risk
 
 MAX_LINES = 30
-_SPEAKS_OF_TEXT = r"(?i)comment|docstring|javadoc|documentation|コメント|ドキュメント"
+# Not as part of a name such as load_comments, or of quoted code.
+_SPEAKS_OF_TEXT = (
+    r"(?i)(?<![\w.`])(?:comments?|docstrings?|javadoc|documentation)(?![\w(`])|コメント|ドキュメント"
+)
 
 
 def matching_stop(planned: Plan, past: Past) -> Stop | None:
@@ -24,19 +27,27 @@ def matching_stop(planned: Plan, past: Past) -> Stop | None:
     if exact or not stops:
         return exact
     code = code_digest(subject.change)
+    # A stop that was kept over a rebase is listed again, with the new base.
+    newest = {stop.fingerprint: stop for stop in reversed(stops)}
+    first = {stop.fingerprint: stop for stop in stops}
     for stop in stops:
         risks = [past.findings[id].risk for id in past.stops[stop]]
         try:
             if _code(subject, stop) == code:
-                if not _rewords_a_finding(planned, stop, risks):
+                if not _rewords_a_finding(planned, first[stop.fingerprint], risks):
                     return stop
-            elif stop == stops[0] and _is_rebase(subject, stop):
+            elif stop == newest[stop.fingerprint] and _is_rebase(subject, stop):
                 return stop
         except (NotFound, GitError):
             # The forge no longer has that version.
             if stop.code == code:
                 return stop
     return None
+
+
+def as_now(stop: Stop, change: Change) -> Stop:
+    """The same stop at this version, which counts as no further attempt."""
+    return stop._replace(base=change.base, head=change.head, code=code_digest(change))
 
 
 def _code(subject: Subject, stop: Stop) -> str:
@@ -69,7 +80,11 @@ def _rewords_a_finding(planned: Plan, stop: Stop, risks: list[Risk]) -> bool:
 
     def is_reworded(path: str) -> bool:
         old, new = texts(path)
-        return _squeezed(old) != _squeezed(new)
+        if is_prose:
+            return _squeezed(old) != _squeezed(new)
+        # Beside code, a remark that is only added rewords nothing.
+        now = _squeezed(new)
+        return any(_squeezed(line) not in now for line in old.split("\n"))
 
     for risk in risks:
         if is_prose or re.search(_SPEAKS_OF_TEXT, risk.message):
@@ -88,27 +103,34 @@ def _squeezed(text: str) -> str:
 
 
 def name_area(area: NamedArea, change: Change) -> Named:
-    if area.path not in change.paths:
-        return Named(area._replace(path=None))
-    lines = _edited_lines(change, area.path)
-    return Named(area, tuple(sorted(lines)) if len(lines) <= MAX_LINES else ())
+    """With no path of the change, it is about the change as a whole."""
+    path = area.path if area.path in change.paths else None
+    return Named(area._replace(path=path), tuple(sorted(_edited_lines(change, path))[:MAX_LINES]))
 
 
 def still_named(past: Past, change: Change) -> tuple[NamedArea, ...]:
-    """An area stays named while any line of that file's edit remains."""
+    found = (_where_now(*named, change) for named in past.areas)
+    return tuple(dict.fromkeys(filter(None, found)))
 
-    def remains(area: NamedArea, lines: tuple[str, ...]) -> bool:
-        if area.path not in change.paths:
-            return area.path is None
+
+def _where_now(area: NamedArea, lines: tuple[str, ...], change: Change) -> NamedArea | None:
+    """An area stays named while any line of that file's edit remains, or half of them in another file."""
+    if area.path is None or area.path in change.paths:
         now = _edited_lines(change, area.path)
-        return not lines or not now or not now.isdisjoint(lines)
-
-    return tuple(dict.fromkeys(named.area for named in past.areas if remains(*named)))
+        # A sample of a long edit cannot show that all of it is gone from its file.
+        is_sample = bool(area.path) and len(lines) == MAX_LINES
+        if not lines or not now or is_sample or not now.isdisjoint(lines):
+            return area
+    for file in change.files if lines else ():
+        if 2 * len(_edited_lines(change._replace(files=(file,)), None).intersection(lines)) >= len(lines):
+            return area._replace(path=file.path)
+    return None
 
 
 def _edited_lines(change: Change, path: str | None) -> set[str]:
     """By their words up to any comment, so that neither layout nor a remark makes another line."""
-    lines = (line for file in change.files if path in file.paths for line in file.patch.split("\n"))
+    files = (file for file in change.files if path is None or path in file.paths)
+    lines = (line for file in files for line in file.patch.split("\n"))
     words = (
         (line[0], re.findall(r"\w+", re.split(r"\s(?:#|//|/\*|--)", line[1:].strip())[0]))
         for line in lines

@@ -12,7 +12,7 @@ from prjudge.forges.http import together
 from prjudge.judge import Plan, conclude
 from prjudge.pull.history import Entry, Past, Stop, Tag, digest
 from prjudge.pull.ledger import MAX_CHARACTERS, SPOILT, Ledger
-from prjudge.pull.likeness import name_area
+from prjudge.pull.likeness import as_now, name_area
 from prjudge.pull.marks import CONTEXT
 from prjudge.pull.session import Session
 from prjudge.record import run_from_json, run_to_json
@@ -33,6 +33,8 @@ def read_history(session: Session, pull: PullRequest, vouched: bool) -> tuple[Le
     # A run writes its comment before its status, so they are read the other way round.
     reads = partial(forge.statuses, pull.head), partial(forge.earlier_statuses, number)
     here, earlier = together(lambda read: read(CONTEXT), reads) if vouched else ([], [])
+    tagged = (each for each in (*here, *earlier) if any(tag.number == number for tag in _tags([each])))
+    session.publishers[number] = {status.by.lower() for status in tagged}
     ledger = session.read_ledger(number, forge.comments(number))
     if vouched and not Past(ledger.history).lost:
         ledger = session.note(number, _doubts(session, ledger, pull, here, earlier))
@@ -44,27 +46,44 @@ def _doubts(
 ) -> Entry:
     if lost := contradiction(ledger, pull, here, earlier):
         return Entry(lost=lost)
-    ours = [status for status in (*here, *earlier) if status.by.lower() == session.forge.me().lower()]
-    start = max((tag.entries for tag in _tags(ours) if tag.number == pull.number), default=0)
+    us = session.forge.me().lower()
+    ours = _tags([status for status in (*here, *earlier) if session.only_reads or status.by.lower() == us])
+    start = max(
+        (tag.entries for tag in ours if tag.number == pull.number and tag.fits(ledger.history)), default=0
+    )
     unvouched = [Entry.of(text) for text in ledger.history[start:] if text not in session.noted]
-    return Entry(doubted_from=start) if any(entry.fixed or entry.seen for entry in unvouched) else Entry()
+    lifts = any(entry.fixed or entry.seen or entry.before_advisory for entry in unvouched)
+    return Entry(doubted_from=start) if lifts else Entry()
 
 
 def contradiction(
     ledger: Ledger, pull: PullRequest, here: Sequence[Status], earlier: Sequence[Status] = ()
 ) -> str:
     """What statuses show that the ledger lacks, as a message's id. `here` are those of the head."""
-    if not all(tag.fits(ledger.history) for tag in _tags((*here, *earlier)) if tag.number == pull.number):
+    own = [tag for tag in _tags((*here, *earlier)) if tag.number == pull.number]
+    if not all(tag.dispensable or tag.fits(ledger.history) for tag in own):
         return "history edited"
-    stopped_elsewhere = any(tag.stopped and tag.number != pull.number for tag in _tags(here))
-    stopped_here = any(stop.head == pull.head for stop in Past(ledger.history).stops)
-    # Two that share a head, and that were both stopped before, each have their own findings.
-    stopped_here |= any(tag.stopped and tag.number == pull.number for tag in _tags(here))
-    return "commit stopped" if stopped_elsewhere and not stopped_here else ""
+    # It was opened on a commit that was stopped already, with findings that it would never have to fix.
+    return "commit stopped" if not own and stopped_elsewhere(pull, here) else ""
+
+
+def stopped_elsewhere(pull: PullRequest, here: Sequence[Status]) -> bool:
+    return any(tag.stopped and tag.number != pull.number for tag in _tags(here))
 
 
 def _tags(statuses: Sequence[Status]) -> list[Tag]:
     return [tag for status in statuses for tag in Tag.all_in(status.description)]
+
+
+def given_before_advisories(
+    session: Session, number: int, verdict: Verdict, given: Sequence[int]
+) -> set[int]:
+    """Whoever approved a bump, perhaps only to skip its wait, did not accept an advisory that came later."""
+    advisories = [digest(say(each.message)) for each in verdict.reasons if each.rule == "dependency-advisory"]
+    known = Past(session.ledgers[number].history).before_advisory
+    new = {advisory: tuple(given) for advisory in advisories if advisory not in known}
+    session.note(number, Entry(before_advisory=new))
+    return {id for advisory in advisories for id in (known | new)[advisory]}
 
 
 class Clock:
@@ -154,7 +173,7 @@ def as_stored(examination: Examination) -> Examination:
     return examination._replace(runs=tuple(runs))
 
 
-def remember(session: Session, number: int, planned: Plan, verdict: Verdict, stopped_already: bool) -> Ledger:
+def remember(session: Session, number: int, planned: Plan, verdict: Verdict, kept: Stop | None) -> Ledger:
     """Add to the ledger what this verdict brings that is new."""
     ledger, asked, change = session.ledgers[number], verdict.examination, planned.subject.change
     past = Past(ledger.history)
@@ -163,7 +182,13 @@ def remember(session: Session, number: int, planned: Plan, verdict: Verdict, sto
         opened=tuple(each for each in changed if not each.fixed),
         fixed={each.id: each.evidence for each in changed if each.fixed},
     )
-    if asked and asked.runs and not (asked.reused or stopped_already):
+    if (
+        kept
+        and kept.fingerprint != change.fingerprint
+        and all(stop.head != change.head for stop in past.stops)
+    ):
+        entry = entry._replace(stop=as_now(kept, change))
+    if asked and asked.runs and not (asked.reused or kept):
         runs = [run_to_json(run) for run in asked.runs if run.findings]
         answer = {"model": asked.model, "prompt_hash": asked.prompt_hash, "depth": asked.depth, "runs": runs}
         stored = session.signer.sign(question(session, number, verdict, asked), answer)

@@ -33,14 +33,21 @@ class People:
         self.noted: tuple[str, ...] = ()
 
     def opinions(
-        self, needed: Sequence[Approver], reviews: Sequence[PullReview], comments: Sequence[Comment]
+        self,
+        needed: Sequence[Approver],
+        reviews: Sequence[PullReview],
+        comments: Sequence[Comment],
+        too_early: set[int],
     ) -> Opinions:
+        """`too_early` has the ids of what was given before an advisory was known."""
         approvals = [
-            self._reviewer(review, needed)
+            self._reviewer(review, needed)._replace(too_early=review.id in too_early)
             for review in last_reviews(reviews)
             if review.state == "approved" and not self._is_machine(review.author)
         ]
-        overrides = [self._override(comment) for comment in override_comments(comments)]
+        overrides = [
+            self._override(comment) for comment in override_comments(comments) if comment.id not in too_early
+        ]
         return Opinions(needed, approvals, overrides, not approvals or self._commits is not None)
 
     def _override(self, comment: Comment) -> Override:

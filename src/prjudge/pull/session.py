@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import NamedTuple
 
 from prjudge.errors import PolicyError, explain
@@ -15,7 +16,7 @@ from prjudge.policy import Policy
 from prjudge.policy.load import named_policy
 from prjudge.pull.history import Entry
 from prjudge.pull.ledger import Ledger, Signer, stored_ledger
-from prjudge.pull.subject import pull_policy, target
+from prjudge.pull.subject import pull_policy, read_shared, target
 from prjudge.verdict import Examination, Verdict
 
 
@@ -47,6 +48,10 @@ class Session:
         self.now: Callable[[], float] = time.time
         # By pull request: what its comment held, with what is still to be written there.
         self.ledgers: defaultdict[int, Ledger] = defaultdict(Ledger)
+        # By pull request, the logins under which prjudge has set its statuses. A team may change tokens.
+        self.publishers: dict[int, set[str]] = {}
+        # A run that writes nothing may take their word for it, as a person's own run does the workflow's.
+        self.only_reads = False
         # The entries of histories that this process made, which need no status to vouch for them.
         self.noted: set[str] = set()
         # By question, so that starting again costs nothing even with no key to sign with.
@@ -66,7 +71,7 @@ class Session:
             return Rules(pull_policy(self.forge, pull, self.policy_name, self.extends))
         except PolicyError as error:
             try:
-                return Rules(named_policy("default", self.extends, self.forge.read_file), error)
+                return Rules(named_policy("default", self.extends, partial(read_shared, self.forge)), error)
             except PolicyError:
                 return Rules(named_policy("default"), error, shared_is_broken=True)
 
@@ -77,8 +82,11 @@ class Session:
         self.noted.add(text := str(entry._replace(place=len(self.ledgers[number].history))))
         return self.add_to_ledger(number, Ledger(history=(text,)))
 
+    def stored(self, number: int, comments: Iterable[Comment]) -> Ledger:
+        return stored_ledger(self.forge, comments, self.publishers.get(number, ()))
+
     def read_ledger(self, number: int, comments: Iterable[Comment]) -> Ledger:
-        self.ledgers[number] = stored_ledger(self.forge, comments).joined(self.ledgers[number])
+        self.ledgers[number] = self.stored(number, comments).joined(self.ledgers[number])
         return self.ledgers[number]
 
     def add_to_ledger(self, number: int, news: Ledger) -> Ledger:

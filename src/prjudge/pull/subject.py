@@ -1,8 +1,10 @@
 """A pull request as a subject to judge or review."""
 
 import re
+from functools import partial
 
-from prjudge.forges import Forge, PullRequest, PullSummary
+from prjudge.errors import PolicyError
+from prjudge.forges import Forbidden, Forge, NotFound, PullRequest, PullSummary
 from prjudge.policy import Policy
 from prjudge.policy.load import load_policy
 from prjudge.subject import Subject, subject_between
@@ -12,7 +14,15 @@ def pull_policy(
     forge: Forge, pull: PullRequest, policy_name: str | None = None, extends: str | None = None
 ) -> Policy:
     """From the default branch, whatever the pull request's base, and never from its head."""
-    return load_policy(policy_name, forge.objects(), pull.default_tip, extends, forge.read_file)
+    return load_policy(policy_name, forge.objects(), pull.default_tip, extends, partial(read_shared, forge))
+
+
+def read_shared(forge: Forge, repo: str, path: str, ref: str) -> tuple[bytes, str]:
+    """A file that is not there is a fault of the policy, which people may clear. An outage is not."""
+    try:
+        return forge.read_file(repo, path, ref)
+    except (NotFound, Forbidden) as error:
+        raise PolicyError(str(error)) from None
 
 
 def pull_subject(forge: Forge, pull: PullRequest, policy: Policy | str | None = None) -> Subject:

@@ -28,7 +28,7 @@ def for_pull(
     first_seen: Callable[[str], float],
     now: float,
 ) -> Lookup:
-    return Lookup(environ, now, not pull.private, forge, first_seen)
+    return Lookup(environ, now, not pull.private, forge, first_seen, {})
 
 
 def check(planned: Plan, lookup: Lookup) -> Plan:

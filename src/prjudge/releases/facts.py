@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from prjudge.gates.releases import Release, advisories, direct_bumps, false_pins
 from prjudge.releases import deps_dev, osv
 from prjudge.releases.lookup import Lookup
 from prjudge.releases.service import Version
+from prjudge.releases.watch import ACTIONS
 from prjudge.subject import Subject
 from prjudge.syntax.actions import ActionBump
 from prjudge.verdict import Bump, Reason
@@ -39,11 +40,14 @@ def examine_releases(
         return Outcome(reasons)
     may_ask = settings.lookup == "always" or (settings.lookup == "public" and lookup.public)
     asked = [each for each in packages if may_ask and each.public and not settings.trusts(each.name)]
-    found, failures = _from_services(asked, subject.change, lookup.environ)
+    found, failures = _from_services(asked, subject.change, lookup)
     # Many steps may use one Action.
     distinct = {(bump.repository, bump.old_tag, bump.tag): bump for bump in actions}.values()
     releases = [found.get(package, Release(package)) for package in packages]
-    releases += together(lambda bump: _from_forge(bump, tags.get(bump), forge), distinct)
+    of_actions = together(lambda bump: _from_forge(bump, tags.get(bump), forge), distinct)
+    releases += of_actions
+    if lookup.answered is not None:
+        lookup.answered.update({_version(each.arrival): each.advisories for each in of_actions})
 
     waiting = [each for each in releases if settings.min_age_days and not settings.trusts(each.arrival.name)]
     waiting = [_with_our_clock(release, lookup) for release in waiting]
@@ -54,9 +58,9 @@ def examine_releases(
 
 
 def _from_services(
-    packages: Sequence[Arrival], change: Change, environ: Mapping[str, str]
+    packages: Sequence[Arrival], change: Change, lookup: Lookup
 ) -> tuple[dict[Arrival, Release], tuple[str, ...]]:
-    spellings = _spellings(packages, change)
+    spellings, environ = _spellings(packages, change), lookup.environ
 
     def spelt(package: Arrival, *versions: str) -> set[Version]:
         names = {package.name, *spellings.get(package.name, ())}
@@ -66,6 +70,9 @@ def _from_services(
         ages = pool.submit(deps_dev.published, set(map(_version, packages)), environ)
         asked = {version for each in packages for version in spelt(each, each.version, *each.replaces)}
         known = osv.advisories(asked, environ)
+    if lookup.answered is not None:
+        brought = {version for each in packages for version in spelt(each, each.version)}
+        lookup.answered.update({version: known[version] for version in brought & known.keys()})
     failures: tuple[str, ...] = ()
     try:
         published = ages.result()
@@ -111,7 +118,7 @@ def _from_forge(bump: ActionBump, tag: Tag | None, forge: Forge | None) -> Relea
     """OSV does not match the versions of Actions, and the forge already knows which ones we use."""
     # A tag that moves starts our clock again.
     pin = tag.commit if tag else ""
-    arrival = Arrival(bump.path, "github", bump.repository, bump.tag, (bump.old_tag,), True, False, pin)
+    arrival = Arrival(bump.path, ACTIONS, bump.repository, bump.tag, (bump.old_tag,), True, False, pin)
     if not forge:
         return Release(arrival)
     old, new = (forge.action_advisories(bump.repository, version) for version in (bump.old_tag, bump.tag))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from prjudge.forges import Forge
+    from prjudge.releases.service import Version
 
 
 class Lookup(NamedTuple):
@@ -17,3 +18,5 @@ class Lookup(NamedTuple):
     forge: "Forge | None" = None
     # When a version was first seen on this pull request, by its package URL. For a new one it is `now`.
     first_seen: Callable[[str], float] | None = None
+    # Filled with the advisories of each new version that a service was asked about.
+    answered: "dict[Version, frozenset[str]] | None" = None
