@@ -3,6 +3,7 @@
 A move shows none of the file's text, so any that is not listed here is read as a deletion and an addition.
 """
 
+import sys
 from collections.abc import Mapping
 
 from prjudge.dependencies.formats import format_of
@@ -20,6 +21,15 @@ _CODE_SUFFIXES = _names("""
 """)
 MEDIA_SUFFIXES = _names("png jpg jpeg gif webp avif ico svg ttf otf woff woff2")
 _SAMPLE_WORDS = _names("example examples sample samples demo demos contrib template templates")
+# Servers and frameworks serve or load whatever lies below one of these.
+_LOADED_FOLDERS = _names("""
+    public www wwwroot htdocs webapp static api pages routes functions initializers plugins middleware
+    controllers
+""")
+# What such a file does depends on its folder.
+_CLAIMED_NAMES = sys.stdlib_module_names | _names("""
+    conftest sitecustomize usercustomize middleware proxy instrumentation hooks layout page route build
+""")
 
 
 def stays_a_move(old: str, new: str, folders: Mapping[str, frozenset[str]]) -> bool:
@@ -35,7 +45,15 @@ def stays_a_move(old: str, new: str, folders: Mapping[str, frozenset[str]]) -> b
         return False
     if suffix in MARKUP_SUFFIXES:
         return True
-    return suffix in _CODE_SUFFIXES and (name == old.rpartition("/")[2] or _is_plain_renaming(old, new))
+    *old_folders, old_name = old.split("/")
+    if suffix not in _CODE_SUFFIXES or _LOADED_FOLDERS.intersection(folder.split("/")).difference(
+        old_folders
+    ):
+        return False
+    if name != old_name:
+        return _is_plain_renaming(old, new)
+    with_its_folder = old_folders[-1:] == folder.split("/")[-1:]
+    return with_its_folder or name.partition(".")[0].lstrip("+") not in _CLAIMED_NAMES
 
 
 def _place(path: str) -> tuple[str, bool, list[str]]:
