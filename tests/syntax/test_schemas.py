@@ -73,6 +73,7 @@ def test_graphql(marked, expected):
         ("message A { reserved «1, 2, 9|1 to 5, 8 to max»; }", ""),
         ("option (a) = { b: '//}'«,|» c: 1 }; message A { Other a = 1; }", ""),
         ('«|option go_package = "a"; import "b.proto";» message A { Other a = 1; }', ""),
+        ("enum A { «|option allow_alias = true; »B = 0; C = 1;«| D = 1;» }", ""),
         ("enum A { B = 0; reserved -2 to -1;«| C = 1;» }", ""),
         ("message A { «int32 a = 1;|reserved 1; reserved 'a';» }", "field p.A.a is removed"),
         ("message A { «int32 a = 1;|int32 b = 2;» }", "field p.A.a is removed"),

@@ -286,12 +286,15 @@ def _with_clashes(owner: Item, items: list[Item]) -> Iterator[Item]:
     uses = Counter(item.traits["number"] for item in items if is_member(item))
     json_names = Counter(item.traits.get("JSON name") for item in items if is_member(item))
     del json_names[None]
+    has_aliases = any(item.key == (*owner.key, "option", "allow_alias") for item in items)
     for item in items:
         if not is_member(item):
-            yield item
+            # By itself, the option changes neither the wire nor JSON.
+            yield item._replace(if_added=None) if item.key[-2:] == ("option", "allow_alias") else item
             continue
         number, name = item.traits["number"], item.key[-1]
-        taken = uses[number] > 1 or _covers(owner.traits["reserved numbers"], number, number)
+        taken = uses[number] > 1 and not has_aliases
+        taken = taken or _covers(owner.traits["reserved numbers"], number, number)
         taken = taken or json_names[item.traits.get("JSON name")] > 1
         if_added = (
             Message("schema-clash") if taken or name in owner.traits["reserved names"] else item.if_added
