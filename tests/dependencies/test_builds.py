@@ -12,12 +12,15 @@ GRADLE = """plugins {
 version = "7.0.0"
 val logVersion = "1.4.0"
 val ratio = "1.5"
+val minTlsVersion = "1.2"
+val unitVersion = "4.12"
 val host = "10.0.0.1"
 dependencies {
     // implementation("acme:old:1.0.0")
     implementation("acme:json:2.15.0")
     testImplementation("acme:json:3.0.0:tests")
     implementation("acme:log:$logVersion")
+    implementation("acme:unit:$unitVersion")
     implementation group: 'acme', name: 'text', version: '4.2'
 }
 """
@@ -51,6 +54,11 @@ networkTimeout=10000
 """
 PUBSPEC = "name: site\ndependencies:\n  kite: ^2.3.0+1\n  view:\n    sdk: flutter\n"
 PIPFILE = '[[source]]\nurl = "https://pkgs.example.com"\n[packages]\nKite = {version = "==2.3.0"}\n'
+RUNNER = """<project><properties><tool>${name}</tool><name>echo</name><kite>1.2.0</kite></properties>
+<plugin><artifactId>exec-maven-plugin</artifactId>
+<configuration><executable>${tool} ${kite}</executable></configuration></plugin></project>"""
+RESOLVED = """{"version": 2, "pins": [
+{"location": "https://git.example.com/kite", "state": {"revision": "a", "version": "1.0.0"}}]}"""
 SCRIPT = '# /// script\n# dependencies = [\n#   "kite==2.3.0",\n# ]\n# ///\nprint("done")\n'
 
 # "routine" passes even in a protected area. "" passes the dependency rules alone.
@@ -66,6 +74,9 @@ EDITS = {
             (old, new, "")
             for old, new in [('"1.5"', '"1.6"'), ("0.0.1", "0.0.2"), ("old:1.0.0", "old:1.0.1")]
         ),
+        ("4.12", "4.13", "routine"),
+        ('"1.2"', '"1.0"', ""),
+        *(("2.15.0", dynamic, "") for dynamic in ("2.+", "[2.15.0,3.0.0)")),
         ("2.15.0", "2.16.0-rc1", "unordered"),
         ("acme:json:2", "evil:json:2", "new"),
         ("2.15.0", '2.15.1"); exec("id', ""),
@@ -85,6 +96,7 @@ EDITS = {
     ("Podfile", PODFILE): [
         ("2.3", "2.4", "routine"),
         ("2.3", "3.0", "major"),
+        *(("~> 2.3", other, "unreadable") for other in ("2.4.0", "~> 2")),
         ("end", "  pod 'Reed'\nend", "new unreadable"),
         ("1.0.0", "1.0.1", "unreadable"),
         ("pods.example", "evil.example", "unreadable"),
@@ -103,9 +115,11 @@ EDITS = {
         ("Kite.Json", "Kite.Json;Evil", "new"),
         (' ExcludeAssets="build"', "", "script"),
         ("<ItemGroup>", "<ItemGroup><Reference><HintPath>a.dll</HintPath></Reference>", "source"),
+        ("<ItemGroup>", '<ItemGroup><Reference Include="lib/a.dll"/>', "source"),
         ("Microsoft.NET.Sdk", "Evil.Sdk/1.0.0", "new"),
         ("<Nullable>", "<RestoreSources>https://evil.example.com</RestoreSources><Nullable>", "source"),
         ("<ItemGroup>", '<ItemGroup><Analyzer Include="a.dll"/>', "script"),
+        ("<ItemGroup>", '<ItemGroup><ProjectReference Include="a" OutputItemType="Analyzer"/>', "script"),
     ],
     (".config/dotnet-tools.json", '{"tools": {"fmt": {"version": "8.0.1"}}}'): [
         ("8.0.1", "8.0.2", ""),
@@ -118,6 +132,31 @@ EDITS = {
     ("auth/Cargo.toml", '[dependencies]\ntls = { version = "1.2" }\n'): [
         ("1.2", "1.3", "routine"),
         (" }", ', features = ["insecure"] }', ""),
+    ],
+    ("Cargo.toml", '[target.unix.dependencies]\ntls = { version = "1.2" }\n[workspace]\nmembers = ["a"]'): [
+        ("1.2", "1.3", "routine"),
+        (" }", ', features = ["insecure"] }', ""),
+        ('"a"', '"b"', ""),
+    ],
+    ("setup.cfg", "[metadata]\nname = site\nversion = 1.0\n[options]\ninstall_requires = kite==2.3\n"): [
+        ("1.0", "2.0", "routine"),
+        ("2.3", "2.4", "routine"),
+        ("1.0", "attr: site.VERSION", ""),
+        ("site", "shop", ""),
+    ],
+    ("pom.xml", RUNNER): [(">echo<", ">curl<", "script"), ("1.2.0", "1.3.0", "routine")],
+    ("App.xcconfig", "SWIFT_VERSION = 5\n"): [("5", "6", ""), ("5", "5\nCC[sdk=*] = ./cc", "script")],
+    ("hatch.toml", '[envs.docs]\ndependencies = ["kite==2.3"]\n'): [
+        ("kite", "evil", "new"),
+        ("[envs", "[build.hooks.custom]\n[envs", "script"),
+    ],
+    ("pdm.toml", '[pypi]\nurl = "https://a.example.com"'): [("a.example", "b.example", "source")],
+    ("Directory.Build.rsp", "-m"): [("-m", "-p:RestoreSources=feed", "source")],
+    (".swiftpm/configuration/mirrors.json", "{}"): [("{}", '{"object": []}', "source")],
+    ("Package.resolved", RESOLVED): [('"a", "version": "1.0.0"', '"b"', "source unordered")],
+    ("bin/report", "#!/usr/bin/env -S uv run --script\n"): [
+        ("--script", "--quiet --script", ""),
+        ("--script", "--with kite --script", "source"),
     ],
     ("packages.config", '<packages><package id="Kite" version="1.2.0"/></packages>'): [
         ("1.2.0", "1.3.0", ""),

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from prjudge.policy.load import named_policy, parse_policy
-from support.dependencies import edited, rules
+from prjudge.render.catalogue import say
+from support.dependencies import edited, reasons, rules
 from support.lock_files import WRITERS, Pin
 
 STRICT = named_policy("strict")
@@ -46,6 +47,10 @@ def test_npm(name, spec, stopped):
     ("more", "name", "spec"),
     [
         pytest.param({"pnpm-workspace.yaml": "packages: []"}, "@x/core", "*", id="pnpm would download it"),
+        pytest.param({".yarnrc.yml": "enableTransparentWorkspaces: false"}, "@x/core", "*", id="and Yarn"),
+        pytest.param(
+            {"packages/x/package.json": '{"name": "x", "version": "latest"}'}, "x", "latest", id="a tag"
+        ),
         pytest.param(
             {"packages/core/.npmrc": "registry=https://a.example.com"}, "kite", "^3.1.0", id="registry"
         ),
@@ -68,6 +73,10 @@ OWN = NEEDS.format("<version>${project.version}</version>")
 MODULES = POM.format("top", "<modules><module>a</module><module>b</module></modules>")
 CRATES = {"Cargo.toml": '[workspace.dependencies]\nkite = "1"', "a/Cargo.toml": '[package]\nname = "a"'}
 UV = {"a/pyproject.toml": '[project]\nname = "a"'}
+PUB = {"ui/pubspec.yaml": "name: ui"}
+GO = {"a/go.mod": "module example.com/a"}
+REQUIRE = "require example.com/a v1.0.0\n"
+KITE = '<Project><PackageReference Include="Kite" {}/></Project>'
 CENTRAL = {"Directory.Packages.props": '<Project><PackageVersion Include="Kite" Version="1.0.0"/></Project>'}
 
 
@@ -96,10 +105,92 @@ CENTRAL = {"Directory.Packages.props": '<Project><PackageVersion Include="Kite" 
         ({"pom.xml": MODULES, "c/pom.xml": POM.format("a", "")}, "b/pom.xml", POM.format("b", OWN), "new"),
         (CENTRAL, "b/B.csproj", '<Project><PackageReference Include="kite"/></Project>', ""),
         (CENTRAL, "b/B.csproj", '<Project><PackageReference Include="Reed"/></Project>', "new"),
+        ({"a/A.csproj": KITE.format('Version="2.0.0"')}, "b/B.csproj", KITE.format(""), "new"),
+        (
+            {"a/A.csproj": KITE.format('Version="2.0.0" ExcludeAssets="all"')},
+            "b/B.csproj",
+            KITE.format('Version="2.0.0"'),
+            "new",
+        ),
+        (CRATES, "app/Cargo.toml", '[dependencies]\na = { path = "a" }', "new"),
+        (PUB, "pubspec.yaml", "dependencies: {ui: {path: ui}}", ""),
+        (PUB | {"pubspec.yaml": "workspace: [ui, app]"}, "app/pubspec.yaml", "dependencies: {ui: any}", ""),
+        (PUB, "app/pubspec.yaml", "dependencies: {ui: any}", "new"),
+        (GO, "b/go.mod", REQUIRE, "new"),
+        (GO | {"go.work": "use ./a\nuse ./b"}, "b/go.mod", REQUIRE, ""),
+        (GO | {"go.work": "use ./b"}, "b/go.mod", REQUIRE, "new"),
+        (GO, "b/go.mod", f"{REQUIRE}replace example.com/a => ../a", ""),
+        (GO, "b/go.mod", f"{REQUIRE}replace example.com/a => ../c", "new source"),
     ],
 )
 def test_other_ecosystems(others, path, text, stopped):
     assert rules(others, others | {path: text}) == stopped
+
+
+PNPM = """lockfileVersion: '9.0'
+
+importers:
+
+  packages/web:{}
+
+packages:
+
+  kite@3.1.0:
+    resolution: {{integrity: sha512-aa}}
+{}"""
+IMPORT = "\n    dependencies:\n      '@x/core':\n        specifier: workspace:*\n        version: {}"
+PUBLISHED = "\n  '@x/core@6.0.0':\n    resolution: {integrity: sha512-bb}\n"
+
+
+@pytest.mark.parametrize(
+    ("version", "packages", "stopped"),
+    [("link:../core", "", ""), ("link:../../vendor/core", "", "new"), ("6.0.0", PUBLISHED, "new source")],
+)
+def test_a_lock_file_must_link_the_workspace_package_itself(version, packages, stopped):
+    base = NPM | {"pnpm-lock.yaml": PNPM.format(" {}", "")}
+    lock = PNPM.format(IMPORT.format(version), packages)
+    assert rules(base, base | {WEB: asking("@x/core", "workspace:*"), "pnpm-lock.yaml": lock}) == stopped
+
+
+def test_a_module_in_use_elsewhere_may_be_imported():
+    base = {"a/go.mod": REQUIRE, "b/go.mod": "module b"}
+    assert rules(base, base | {"b/go.mod": REQUIRE, "b/b.go": 'import "example.com/a"'}) == ""
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "stopped"),
+    [
+        ({"a/requirements.txt": "kite==1"}, {"b/requirements.txt": "kite==1"}, ""),
+        (
+            {"a/requirements.txt": "-i https://a.example.com\nkite==1"},
+            {"b/requirements.txt": "kite==1"},
+            "new",
+        ),
+        ({"constraints.txt": "kite==1"}, {"requirements.txt": "kite==1"}, "new"),
+        ({"a/package.json": asking("x", "file:./x")}, {"b/package.json": asking("x", "file:./x")}, "new"),
+        (NPM | {WEB: asking("@x/core", "*")}, NPM | {"site/package.json": asking("@x/core", "*")}, "new"),
+    ],
+)
+def test_a_moved_dependency_must_keep_its_source(base, head, stopped):
+    assert (rules(base, head), rules(base, head, STRICT)) == (stopped, stopped)
+
+
+def test_only_a_package_of_the_base_may_take_the_place_of_a_published_one():
+    base, own = {"package.json": asking("kite", "^1.0.0")}, {"kite/package.json": '{"name": "kite"}'}
+    head = own | {"package.json": asking("kite", "file:kite")}
+    assert (rules(base, head), rules(base | own, head)) == ("source", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "english", "japanese"),
+    [
+        ('{"overrides": {"a": "6"}}', "the override of a 6 is new", "上書き指定 a 6 が加わります"),
+        ('{"scripts": {"prepare": "x"}}', "the script prepare is new", "スクリプト prepare が加わります"),
+    ],
+)
+def test_a_reason_says_what_kind_of_thing_it_names(text, english, japanese):
+    (reason,) = reasons({"package.json": "{}"}, {"package.json": text})
+    assert (say(reason.message), say(reason.message, "ja")) == (english, japanese)
 
 
 @pytest.mark.parametrize("name", ["npm 3", "pnpm 9", "yarn 1", "yarn 4", "bun"])

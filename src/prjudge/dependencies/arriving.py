@@ -19,9 +19,8 @@ _PURL_TYPES = {
     "go": "golang",
     "ruby": "gem",
 }
-# Public sources that purl2url does not know: Yarn's mirror, and indexes that are kept in git.
+# Public sources that purl2url does not know, since they are kept in git.
 _ALSO_PUBLIC = {
-    "npm": r"https://\w+\.yarnpkg\.com",
     "cargo": r"https://github\.com/rust-lang/[\w.]+-index",
     "cocoapods": r"trunk|(?i:https://github\.com/cocoapods/specs)(?:\.git)?",
     "swift": r"https://(?:github\.com|gitlab\.com)/.*",
@@ -140,7 +139,19 @@ def _is_public(source: str, kind: str) -> bool:
     if re.fullmatch(_ALSO_PUBLIC.get(kind, "(?!)"), source.rstrip("/")):
         return True
     is_address = re.fullmatch(r"https?://[\w.-]+(?:/\S*)?", source)
-    return bool(is_address) and f".{urlsplit(source).hostname}".endswith(_public_domains(kind))
+    if not is_address:
+        return False
+    host = urlsplit(source).hostname
+    return f".{host}".endswith(_public_domains(kind)) or (kind == "npm" and host in _npm_mirrors())
+
+
+@cache
+def _npm_mirrors() -> set[str]:
+    """Such as Yarn's. Only the hosts that url2purl names whole, since its wildcards match anyone's."""
+    from packageurl.contrib.url2purl import purl_router
+
+    routes = (pattern for pattern, rule in purl_router if rule.endpoint.__name__ == "build_npm_purl")
+    return {found[1] for pattern in routes if (found := re.fullmatch(r"https\?://([\w.-]+)/\.\*", pattern))}
 
 
 @cache

@@ -34,6 +34,11 @@ _OTHER_SETTINGS = Format("other", "settings", "settings.read_opaque")
 _INSTALL_HOOK = Format("other", "settings", "settings.read_hook")
 _CARGO_CONFIG = Format("cargo", "settings", "settings.read_cargo_config")
 
+# A script's first line that gives uv or pipx a package or an index.
+INSTALLING_SHEBANG = (
+    r"\ufeff?#!(?=.*\b(?:uvx?|pipx)\s)(?=.*\s(?:-[wif]|--(?:with|from|spec|find|[a-z-]{0,10}index))).*"
+)
+
 _OTHER_MANIFESTS = """
     environment.yml environment.yaml pixi.toml package.yaml package.json5 bower.json deno.json deno.jsonc
     cartfile cartfile.private mix.exs rebar.config gleam.toml paket.dependencies ivy.xml project.clj
@@ -47,7 +52,8 @@ _OTHER_LOCKS = """
     shard.lock renv.lock module.bazel.lock maven_install.json flake.lock berksfile.lock chart.lock
 """
 _REGISTRY_SETTINGS = """
-    .pypirc .condarc .gemrc .bowerrc go.env .pnpmrc maven-wrapper.properties .corepack.env
+    .pypirc .condarc .gemrc .bowerrc go.env .pnpmrc maven-wrapper.properties .corepack.env pdm.toml
+    gradle-daemon-jvm.properties directory.build.rsp msbuild.rsp
 """
 
 # In lower case, since a file system that ignores case gives the tool any spelling.
@@ -64,6 +70,7 @@ _BY_NAME = {
     "pyproject.toml": Format("python", "manifest", "pyproject.read"),
     "setup.cfg": Format("python", "manifest", "pip.read_setup_cfg"),
     "uv.toml": Format("python", "settings", "pyproject.read_uv_settings"),
+    "hatch.toml": Format("python", "manifest", "pyproject.read_hatch_settings"),
     "poetry.toml": Format("python", "settings", "settings.read_poetry_config"),
     "uv.lock": Format("python", "lock", "python_lock.UvLock", "pyproject.toml", lists_direct=True),
     "poetry.lock": Format("python", "lock", "python_lock.PoetryLock", "pyproject.toml"),
@@ -119,10 +126,17 @@ _BY_ENDING = {
     "/.cargo/config": _CARGO_CONFIG,
     "/.cargo/config.toml": _CARGO_CONFIG,
     "/.bundle/config": _OTHER_SETTINGS,
-    **dict.fromkeys((".cabal", ".opam", ".rockspec", ".podspec", ".nimble"), _OTHER_MANIFEST),
+    **dict.fromkeys(
+        ("swiftpm/configuration/mirrors.json", "swiftpm/configuration/registries.json"), _OTHER_SETTINGS
+    ),
+    **dict.fromkeys(
+        (".cabal", ".opam", ".rockspec", ".podspec", ".podspec.json", ".nimble"), _OTHER_MANIFEST
+    ),
+    **dict.fromkeys((".tasks", ".msbuild"), _DOTNET_PROJECT),
     **dict.fromkeys((".csproj", ".fsproj", ".vbproj", ".vcxproj", ".sqlproj", ".wixproj"), _DOTNET_PROJECT),
     **dict.fromkeys((".proj", ".esproj", ".shproj", ".projitems", ".props", ".targets"), _DOTNET_PROJECT),
     ".xcscheme": Format("swift", "settings", "xcode.read_scheme"),
+    ".xcconfig": Format("swift", "settings", "xcode.read_configuration"),
 }
 _ENDINGS = tuple(_BY_ENDING)
 # A second file of a format, kept beside the first under a longer name. Here letter case counts.
@@ -196,7 +210,10 @@ def dependency_files(change: Change) -> Iterator[tuple[ChangedFile, Format]]:
 
 def _has_script_metadata(file: ChangedFile) -> bool:
     may_be_python = file.path.endswith((".py", ".pyw")) or "." not in file.path.rpartition("/")[2]
-    return may_be_python and any("# /// script" in (side.text or "") for side in file.sides)
+    texts = (side.text or "" for side in file.sides)
+    return may_be_python and any(
+        "# /// script" in text or re.match(INSTALLING_SHEBANG, text) for text in texts
+    )
 
 
 def _names_requirements(folder: str, name: str) -> bool:

@@ -14,7 +14,9 @@ from prjudge.dependencies.quoting import addresses_in
 from prjudge.dependencies.reading import manifests_of
 from prjudge.filekinds import kind_of, name_words
 
-_PATH = re.compile(r"(?:path=|file:|link:|portal:)(\.[^\s\\]*)")
+_PATH = re.compile(r"(?:path=|file:|link:|portal:)([\w.][^\s\\]*)")
+# Go's way to take a module from a folder.
+LOCAL_REPLACE = re.compile(r"replace (\S+) => (\.\.?(?:/\S*)?)")
 _PROPERTY = re.compile(r"\$[({]([\w.-]++)")
 # A manifest with more counts as having a private one of its own.
 _MAX_REGISTRIES = 32
@@ -45,6 +47,16 @@ class Project:
     @cached_property
     def head(self) -> Mapping[str, Inventory]:
         return _readable(manifests_of(self._change, self.ecosystem, in_head=True))
+
+    @cached_property
+    def before(self) -> "Project":
+        """The project as the base has it."""
+        project = Project(self._change, self.ecosystem)
+        project.head = self.base
+        return project
+
+    def provides(self, name: str) -> bool:
+        return name in self._providers
 
     @cached_property
     def _providers(self) -> Mapping[str, list[tuple[str, str]]]:
@@ -81,13 +93,16 @@ class Project:
         folder = posixpath.dirname(path)
         for home, version in self._providers.get(wanted.name, ()):
             if place := _PATH.fullmatch(wanted.source):
-                found = posixpath.normpath(posixpath.join(folder, place[1])) == (home or ".")
+                found = _joined(folder, place[1]) == home
             elif self.ecosystem == "npm" and wanted.source != "workspace:":
                 # Any other range may miss the package's version, and is then met from the registry.
-                fits = wanted.versions.lstrip("^~") == version or (
-                    wanted.versions == "*" and "-" not in version
-                )
+                starts_there = version[:1].isdigit() and wanted.versions.lstrip("^~") == version
+                fits = starts_there or (wanted.versions == "*" and "-" not in version)
                 found = fits and not wanted.source and self._are_linked(folder, home)
+            elif self.ecosystem == "pub":
+                found = not wanted.source and self._are_linked(folder, home)
+            elif self.ecosystem == "go":
+                found = self._takes_module_from(home, wanted.name, path)
             elif self.ecosystem == "maven":
                 fits = wanted.versions in ("${project.version}", version)
                 found = fits and not wanted.source and {folder, home} <= self._modules
@@ -105,9 +120,11 @@ class Project:
         return False
 
     def _are_linked(self, *folders: str) -> bool:
-        """Whether one workspace of npm, Yarn or Bun holds both. pnpm links only what says "workspace:"."""
+        """Whether one workspace holds both. pnpm links only what says "workspace:", and so may Yarn."""
         from wcmatch import glob
 
+        if any("enableTransparentWorkspaces" in manifest.settings for manifest in self.head.values()):
+            return False
         for path, manifest in self.head.items():
             root = posixpath.dirname(path)
             if manifest.workspaces and posixpath.join(root, "pnpm-workspace.yaml") not in self.head:
@@ -118,32 +135,53 @@ class Project:
                     return True
         return False
 
+    def _takes_module_from(self, home: str, name: str, path: str) -> bool:
+        """Whether a `replace` in this go.mod, or a go.work above it, leads the module to that folder."""
+        folder = posixpath.dirname(path)
+        for setting in self.head.get(path, Inventory()).settings:
+            if (found := LOCAL_REPLACE.fullmatch(setting)) and found[1] == name:
+                return _joined(folder, found[2]) == home
+        return any(
+            {folder, home} <= {_joined(posixpath.dirname(other), used) for used in manifest.workspaces}
+            for other, manifest in self.head.items()
+            if path.startswith(_reach(other))
+        )
+
     def use_elsewhere(self, wanted: Requirement, path: str) -> Requirement | None:
         """Another manifest's use of the package in the base, from the same source and at the same major."""
         inherits = not wanted.versions and re.fullmatch(_INHERITED.get(self.ecosystem, "(?!)"), wanted.source)
-        # The same relative path leads somewhere else from another folder.
-        if re.search(r"path=|^(?:file|link|portal):|^\.", wanted.source):
-            return None
         for other, had in self._users.get(wanted.name, ()):
-            same = had.source == wanted.source and not versions.objection(
-                had.versions, wanted.versions, self.ecosystem
-            )
-            if (same or inherits) and self._look_alike(other, path, had.name) and not self.is_own(had, other):
+            if wanted.may_run and not had.may_run:
+                continue
+            # Without a central list, NuGet takes the oldest release.
+            if inherits and (self.ecosystem != "nuget" or had.scope.startswith("packageversion")):
+                if self._look_alike(other, path, had.name):
+                    return had
+            elif (
+                had.source == wanted.source
+                and not versions.objection(had.versions, wanted.versions, self.ecosystem)
+                and self.means_the_same(had, other, path)
+            ):
                 return had
         return None
 
-    def _look_alike(self, one: str, other: str, package: str) -> bool:
-        """Whether two manifests look for the package in the same places."""
-        # pip's options hold only for the file that has them.
-        options = [
-            {
-                name
-                for name in self.head.get(path, Inventory()).settings
-                if name.startswith("-") and _REGISTRY.search(name)
-            }
-            for path in (one, other)
-        ]
-        return options[0] == options[1] and self.registries(one, package) == self.registries(other, package)
+    def means_the_same(self, had: Requirement, old_path: str, path: str) -> bool:
+        """Whether a requirement of one manifest in the base gets the same code in another at the head."""
+        if self.before.is_own(had, old_path):
+            return self.is_own(had, path)
+        is_relative = re.search(r"path=|^(?:file|link|portal):|^\.", had.source)
+        if is_relative and posixpath.dirname(old_path) != posixpath.dirname(path):
+            return False
+        return self._look_alike(old_path, path, had.name)
+
+    def _look_alike(self, old_path: str, path: str, package: str) -> bool:
+        return self.before._places(old_path, package) == self._places(path, package)
+
+    def _places(self, path: str, package: str) -> tuple[set[str], set[str]]:
+        """Where the manifest looks for the package. pip's options hold only for the file that has them."""
+        settings = self.head.get(path, Inventory()).settings
+        options = {name for name in settings if name.startswith("-") and _REGISTRY.search(name)}
+        return options, self.registries(path, package)
 
     @cached_property
     def used_properties(self) -> set[str]:
@@ -207,6 +245,11 @@ class Project:
                 for name, setting in manifest.settings.items():
                     if setting.rule == SOURCE or name == "repositories":
                         yield name, setting
+
+
+def _joined(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined
 
 
 def _reach(path: str) -> str:

@@ -11,6 +11,22 @@ _MAX_LISTED = 4
 _ADDRESS = re.compile(r"(?<=//)[^\s'\"]++")
 # Private registries put a token in the path. It is longer than a name, and mixes letters with digits.
 _TOKEN = re.compile(r"(?<=/)(?=[\w-]*\d)(?=[\w-]*[a-zA-Z0-9]{12}|[0-9a-f-]{36})[\w-]{16,}+(?=[/#]|$)")
+# What readers put before a name, and the message that says it in words.
+_KINDS = {
+    "overrides: ": "dependency-override",
+    "constraints: ": "dependency-constraint",
+    "properties: ": "dependency-property",
+    "packageManager: ": "dependency-package-manager",
+    "BUNDLED WITH ": "dependency-package-manager",
+    "scripts: ": "dependency-script-named",
+    "allowScripts: !": "dependency-scripts-barred",
+    "allowScripts: ": "dependency-scripts-allowed",
+    "workspaces: ": "dependency-workspace-pattern",
+    "patchedDependencies: ": "dependency-patch",
+    "sources: ": "dependency-source-of",
+    "element: ": "dependency-element",
+    "uv: ": "dependency-uv-setting",
+}
 
 
 def redacted(text: str) -> str:
@@ -36,6 +52,14 @@ def _masked(token: re.Match[str]) -> str:
 def shown(text: str) -> str:
     text = redacted(text)
     return text if len(text) <= _MAX_QUOTED else text[:_MAX_QUOTED] + "..."
+
+
+def named(name: str) -> str | Message:
+    """A requirement's or a setting's name, for a person."""
+    for prefix, key in _KINDS.items():
+        if name.startswith(prefix):
+            return Message(key, name=shown(name.removeprefix(prefix)))
+    return shown(name)
 
 
 def listed(texts: Iterable[str]) -> tuple[str | Message, ...]:

@@ -17,7 +17,7 @@ from prjudge.dependencies.inventory import (
     Requirement,
     registry_name,
 )
-from prjudge.dependencies.quoting import addresses_in, listed, shown
+from prjudge.dependencies.quoting import addresses_in, listed, named, shown
 from prjudge.verdict import Message
 
 # How many old entries of one name a new one is tried against. Trying fewer can only stop more.
@@ -38,7 +38,7 @@ class Surroundings(NamedTuple):
     """What the policy and the repository's other files add to what one file says."""
 
     # By name, the requirements that the change takes out of other manifests.
-    moved: Mapping[str, Sequence[Requirement]] = MappingProxyType({})
+    moved: Callable[[str], Sequence[Requirement]] = lambda name: ()
     trusts: Callable[[str], bool] = lambda name: False
     # Whether some dependency is made of this property, whatever it looks like.
     is_used: Callable[[str], bool] = lambda name: False
@@ -72,7 +72,7 @@ def _requirements(difference: Difference, ecosystem: str, around: Surroundings) 
         if claimed in unchanged:
             continue
         name, wanted = claimed.name, claimed if believed else claimed._replace(direct=True)
-        candidates = by_scope[name, wanted.scope] or by_name[name] or around.moved.get(name, ())
+        candidates = by_scope[name, wanted.scope] or by_name[name] or around.moved(name)
         if name.startswith(VARIABLE) and around.is_used(name):
             wanted, candidates = (
                 wanted._replace(direct=True),
@@ -98,7 +98,9 @@ def _requirement(
 ) -> Objection | None:
     name = wanted.name
     if wanted.direct and not (had and had.direct) and not trusted:
-        what = shown(" ".join(filter(None, (name, wanted.versions, wanted.source))))
+        what = named(f"{name} {wanted.versions}".strip())
+        if wanted.source:
+            what = Message("dependency-from", name=what, source=shown(wanted.source))
         return Objection(
             NEW, name, Message("dependency-now-direct" if had else "dependency-is-new", name=what)
         )
@@ -119,25 +121,29 @@ def _version_move(name: str, old: str, new: str, ecosystem: str, trusted: bool) 
     if trusted and why != "dependency-no-order":
         return None
     was, now = (shown(text) or Message("dependency-any-version") for text in (old, new))
-    move = Message("dependency-moves", name=shown(name), old=was, new=now)
+    move = Message("dependency-moves", name=named(name), old=was, new=now)
     return Objection(rule, name, Message(why, move=move) if why else move)
 
 
 def _source_changed(name: str, old: Collection[str], new: Collection[str]) -> Objection:
     key = "dependency-other-source" if old else "dependency-new-source"
-    return Objection(SOURCE, name, Message(key, name=shown(name), old=listed(old), new=listed(new)))
+    # A lock file may give an index and the place of its files as one source. Say each place once.
+    was, now = ({place for source in sources for place in source.split(" -> ")} for sources in (old, new))
+    message = Message(key, name=named(name), old=listed(was - now or was), new=listed(now - was or now))
+    return Objection(SOURCE, name, message)
 
 
 def _settings(difference: Difference) -> Iterator[Objection]:
     for name, old, new in difference.settings():
-        title = shown(name) or Message("dependency-file")
         if new and new.rule:
-            message = Message("dependency-setting-changes" if old else "dependency-is-new", name=title)
-            if fresh := addresses_in(new.value) - addresses_in(old and old.value):
+            key = "dependency-setting-changes" if old else "dependency-is-new"
+            message = Message(key, name=named(name)) if name else Message("dependency-file-changes")
+            if fresh := addresses_in(new.value) - addresses_in((name, old and old.value)):
                 message = Message("dependency-setting-address", change=message, addresses=listed(fresh))
             yield Objection(new.rule, name, message)
         elif old and old.rule and not old.removable:
-            yield Objection(old.rule, name, Message("dependency-setting-removed", name=title))
+            removed = Message("dependency-setting-removed", name=named(name))
+            yield Objection(old.rule, name, removed if name else Message("dependency-file-removed"))
 
 
 def _direct_versions(

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from prjudge.change import Change, ChangedFile
 from prjudge.dependencies import is_summarised
+from prjudge.dependencies.difference import Difference
 from prjudge.dependencies.excuses import Excuser
 from prjudge.dependencies.formats import Format, dependency_files, format_of
 from prjudge.dependencies.ids import HASH, SOURCE, UNREADABLE
-from prjudge.dependencies.inventory import Unreadable
+from prjudge.dependencies.inventory import VARIABLE, Unreadable
 from prjudge.dependencies.project import Project
 from prjudge.dependencies.readers.go import imported_though_indirect
 from prjudge.dependencies.reading import Reading, checking_shape, manifests_of, read, readable_files
@@ -47,8 +48,20 @@ def stops(change: Change, policy: "Policy") -> Iterator[Reason]:
 def routine(change: Change, policy: "Policy") -> Iterator[str]:
     for (file, format, changes), found in _judged(list(readable_files(change)), change, policy):
         same_otherwise = changes.old.rest is not None and changes.old.rest == changes.new.rest
-        if file.old and file.new and not found and (format.kind == "lock" or same_otherwise):
+        if not (file.old and file.new) or found:
+            continue
+        if format.kind == "lock" or (same_otherwise and not _moves_another_number(changes, format, change)):
             yield file.path
+
+
+def _moves_another_number(changes: Difference, format: Format, change: Change) -> bool:
+    """A property such as "1.2" may be a protocol's version or a ratio, unless a dependency is made of it."""
+    short = {
+        wanted.name
+        for wanted in set(changes.new.requirements).difference(changes.old.requirements)
+        if wanted.direct and wanted.name.startswith(VARIABLE) and wanted.versions.count(".") < 2
+    }
+    return bool(short) and not short <= Project(change, format.ecosystem).used_properties
 
 
 def _judged(
@@ -89,6 +102,7 @@ def _objections(reading: Reading, excuser: Excuser, change: Change) -> list[Obje
         for one in objections(changes, format.ecosystem, around)
         if not excuser.is_own_source(one, reading)
     ]
+    found += excuser.downloads_of_own(reading)
     if format.ecosystem == "go":
         found += (one for one in imported_though_indirect(changes, change) if not around.trusts(one.subject))
     if is_summarised(file, change) and len(summarise(reading)) > MAX_CHARACTERS:

@@ -29,11 +29,17 @@ def read_manifest(text: str) -> Inventory:
     inventory = Inventory(requirements, settings)
     package = dig(document, "package")
     inventory.provides = str(package.get("name")), str(package.get("version"))
-    specs = (item for group in _GROUPS for item in dig(document, group).items() if isinstance(item[1], dict))
     features = {
-        name: chosen for name, spec in specs if (chosen := without(spec, ("version", "workspace", "path")))
+        (where, group, name): chosen
+        for where, table in tables.items()
+        for group in _GROUPS
+        for name, spec in dig(table, group).items()
+        if isinstance(spec, dict) and (chosen := without(spec, ("version", "workspace", "path")))
     }
-    inventory.rest = without(document, (*_GROUPS, "package")), without(package, ["version"]), features
+    parts = (*_GROUPS, "package", "workspace", "target")
+    others = {where: kept for where, table in tables.items() if (kept := without(table, parts))}
+    inherited = without(dig(document, "workspace", "package"), ["version"])
+    inventory.rest = others, without(package, ["version"]), inherited, features
     return inventory
 
 

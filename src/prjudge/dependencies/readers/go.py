@@ -34,6 +34,9 @@ def read_module(text: str) -> Inventory:
             rest.append(line)
     inventory = Inventory(requirements, settings)
     inventory.rest = rest
+    inventory.workspaces = [line.removeprefix("use ") for line in settings if line.startswith("use ")]
+    if module := next((line for line in rest if line.startswith("module ")), None):
+        inventory.provides = module.removeprefix("module "), ""
     return inventory
 
 
@@ -66,7 +69,7 @@ def imported_though_indirect(difference: Difference, change: Change) -> Iterator
         module = path
         while module and module not in listed:
             module = module.rpartition("/")[0]
-        if module and module not in known:
+        if module and module not in known and not listed[module].direct:
             name = shown(f"{module} {listed[module].versions}")
             yield Objection(NEW, module, Message("dependency-is-new", name=name))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from prjudge.dependencies.documents import flattened, load_xml
@@ -42,12 +42,10 @@ def read(text: str) -> Inventory:
                 ]
     # Child modules and a parent's managed dependencies read properties that this file does not.
     requirements += properties.unused(_OWN_PROPERTIES)
-    settings = {name: Setting(SCRIPT, parts, True) for name, parts in runners.items()}
+    settings = {name: Setting(SCRIPT, _with_values(parts, values), True) for name, parts in runners.items()}
     for kind in ("repositories", "pluginRepositories"):
         if found := [flattened(element) for element in project.iter(kind)]:
-            settings[kind] = Setting(
-                SOURCE, (found, [values.get(name) for name in _REFERENCE.findall(repr(found))])
-            )
+            settings[kind] = Setting(SOURCE, _with_values(found, values))
     inventory = WithProperties(requirements, settings)
     group, version = (
         (project.findtext(tag) or project.findtext(f"parent/{tag}", "")).strip()
@@ -61,6 +59,16 @@ def read(text: str) -> Inventory:
         parent[:] = [child for child in parent if child.tag not in dropped]
     inventory.rest = flattened(project)
     return inventory
+
+
+def _with_values(parts: object, values: Mapping[str, list[str]]) -> tuple[object, object]:
+    """With the properties that they use in any number of steps. Versions have rules of their own."""
+    names, used = _REFERENCE.findall(repr(parts)), {}
+    for name in names:
+        if name in values and name not in used:
+            used[name] = [value for value in values[name] if not re.fullmatch(r"\d+\.\d+\.[\w.-]+", value)]
+            names += _REFERENCE.findall(repr(values[name]))
+    return parts, used
 
 
 def _child(element: Element, tag: str) -> str:

@@ -108,8 +108,13 @@ def _settings(project: Element) -> dict[str, Setting]:
     by_name: dict[str, list[object]] = defaultdict(list)
     for parent in project.iter():
         for element in parent:
-            by_name[element.tag].append((parent.get("condition"), flattened(element)))
-    settings = {}
+            # A project that is referred to as an analyzer runs in the compiler.
+            output = element.get("outputitemtype") or element.findtext("outputitemtype", "")
+            name = "analyzer" if output.strip().lower() == "analyzer" else element.tag
+            # A library may be named by its path, with no HintPath.
+            is_file = element.tag == "reference" and element.get("include", "").lower().endswith(".dll")
+            by_name["hintpath" if is_file else name].append((parent.get("condition"), flattened(element)))
+    settings: dict[str, Setting] = {}
     for pattern, rule in ((_RESTORE, SOURCE), (_RUNS, SCRIPT)):
         # These elements, and the properties that they use in any number of steps.
         names = [name for name in by_name if pattern.match(name)]
@@ -117,6 +122,7 @@ def _settings(project: Element) -> dict[str, Setting]:
             if name in by_name and name not in settings:
                 settings[name] = Setting(rule, by_name[name], removable=rule == SCRIPT)
                 names += re.findall(r"\$\(([\w-]++)", repr(by_name[name]).lower())
+    settings = {f"element: {name}": setting for name, setting in settings.items()}
     for name in ("initialtargets", "defaulttargets"):
         if name in project.attrib:
             settings[name] = Setting(SCRIPT, project.get(name), removable=True)

@@ -135,7 +135,7 @@ def read_setup_cfg(text: str) -> Inventory:
         parser.read_string(text)
     except configparser.Error:
         raise Unreadable(Message("dependency-invalid", format="INI")) from None
-    requirements, settings = [], {}
+    requirements, settings, rest = [], {}, {}
     for section in parser.sections():
         for written, value in parser[section].items():
             key = written.replace("-", "_")
@@ -151,4 +151,8 @@ def read_setup_cfg(text: str) -> Inventory:
                     line for line, _ in _logical_lines(value if "\n" in value else value.replace(";", "\n"))
                 )
                 requirements += [requirement(item, key) for item in items]
-    return Inventory(requirements, settings)
+            elif (section, key) != ("metadata", "version") or ":" in value:
+                rest[section, key] = value
+    inventory = Inventory(requirements, settings)
+    inventory.rest = rest
+    return inventory

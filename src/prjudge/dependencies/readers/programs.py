@@ -47,6 +47,8 @@ def read_gradle(text: str) -> Inventory:
     mentions = {word for line in composed for word in re.findall(r"[\w.-]++", line)}
     mentions |= {word for line in composed for word in re.findall(r"\w++", line)}
     mentions |= set(re.findall(r"""(?<=\S)[ \t]++version[ \t:=(]++["${]*+(?:\w++\.)*+([a-zA-Z]\w*+)""", text))
+    # Gradle's own names for the versions of tools.
+    mentions |= {"toolVersion", "gradleVersion"}
 
     def requirement(found: re.Match[str]) -> Requirement | None:
         if found["module"]:
@@ -117,13 +119,17 @@ def _read(
 ) -> Inventory:
     """The pattern's groups v1 to v4 hold versions. `rule` is for a change to anything else."""
     named: dict[str, list[Requirement]] = defaultdict(list)
-    rest, end = [], 0
+    rest: list[str] = []
+    end = 0
     for found in re.finditer(f"(?P<read>{pattern})|{comment}|{_STRING}", text, re.VERBOSE | re.DOTALL):
         if found["read"] and (wanted := requirement(found)):
             named[wanted.name].append(wanted)
             for group, value in found.groupdict().items():
                 if value and re.fullmatch(r"v\d", group):
-                    rest.append(text[end : found.start(group)])
+                    # An operator, a bracket or a "+" that makes it a range is no part of the literal.
+                    rest += text[end : found.start(group)], re.sub(r"[\w. -]|\+(?=\w)", "", value)
+                    # Nor is the count of numbers after "~>", which says how far the range goes.
+                    rest.append("." * value.count(".") if value.startswith("~>") else "")
                     end = found.end(group)
     rest.append(text[end:].rstrip())
     # Each is compared with the one in its own place, not with a namesake at another version.

@@ -19,6 +19,7 @@ def read_manifest(text: str) -> Inventory:
     ]
     inventory = Inventory(requirements, settings_of(manifest, {"hooks": SCRIPT}))
     inventory.provides = manifest.get("name", ""), manifest.get("version", "")
+    inventory.workspaces = manifest.get("workspace") or ()
     inventory.rest = without(manifest, (*_GROUPS, "version"))
     return inventory
 

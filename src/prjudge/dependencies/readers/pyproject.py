@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from prjudge.dependencies.documents import described, dig, load_toml, settings_of, without
+from prjudge.dependencies.formats import INSTALLING_SHEBANG
 from prjudge.dependencies.ids import SCRIPT, SOURCE, UNREADABLE
 from prjudge.dependencies.inventory import Inventory, Requirement, Setting, bounded
 from prjudge.dependencies.readers.pip import normalised, requirement
@@ -29,8 +30,11 @@ _SETTINGS = {
     "tool.hatch.build.hooks": SCRIPT,
     "tool.hatch.metadata.hooks": SCRIPT,
     "tool.pdm.build.custom-hook": SCRIPT,
-    "tool.pdm.scripts.pre_install": SCRIPT,
-    "tool.pdm.scripts.post_install": SCRIPT,
+    **{
+        f"tool.pdm.scripts.{when}_{event}": SCRIPT
+        for when in ("pre", "post")
+        for event in ("install", "build", "lock")
+    },
     "tool.pdm.plugins": SCRIPT,
     "tool.poetry.source": SOURCE,
     "tool.pdm.source": SOURCE,
@@ -44,7 +48,15 @@ _SETTINGS = {
 
 
 def read(text: str) -> Inventory:
-    document = load_toml(text)
+    return _project(load_toml(text))
+
+
+def read_hatch_settings(text: str) -> Inventory:
+    """hatch.toml is pyproject.toml's table for Hatch, in a file of its own."""
+    return _project({"tool": {"hatch": load_toml(text)}})
+
+
+def _project(document: dict[str, Any]) -> Inventory:
     tools = dig(document, "tool")
     uv = _uv(dig(tools, "uv"))
     settings = dict(uv.settings)
@@ -87,6 +99,8 @@ def read_script(text: str) -> Inventory:
     """The inline metadata of a script: TOML in a comment from "# /// script" to "# ///"."""
     requirements: list[Requirement] = []
     settings: dict[str, Setting] = {}
+    if command := re.match(INSTALLING_SHEBANG, text):
+        settings[command[0].strip()] = Setting(SOURCE, removable=True)
     # An installer takes only one block, but which is not for us to guess.
     for number, comment in enumerate(
         re.findall(r"(?m)^# /// script\n((?:#.*+\n?)*+)", text.replace("\r", "\n"))

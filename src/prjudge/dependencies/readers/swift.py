@@ -48,7 +48,10 @@ class Resolved(ManifestLock):
         source = repository(pin["location"] or pin["identity"])
         # Each package lives in a repository of its own, so a newcomer shares only the host.
         host = "/".join(source.split("/")[:3]) if "://" in source else source.rpartition("/")[0]
-        extras = {described(without(state, ("version", "revision")))}
+        # With no version or branch, only the commit says where the code is from, and it may be a fork's.
+        extras = {
+            described(state if list(state) == ["revision"] else without(state, ("version", "revision")))
+        }
         # An identity that is not its address's would stand in for another package.
         extras.add(pin["identity"] if pin.get("identity", name).lower() != name else "")
         extras.discard("")

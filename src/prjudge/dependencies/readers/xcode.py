@@ -1,4 +1,4 @@
-"""Xcode's project.pbxproj and schemes: their Swift packages, and what they run in a build."""
+"""Xcode's projects, schemes and settings: their Swift packages, and what they run in a build."""
 
 import re
 from collections import defaultdict
@@ -62,6 +62,16 @@ def read_project(text: str) -> Inventory:
 def read_scheme(text: str) -> Inventory:
     scripts = [action.attrib for action in load_xml(text).iter("ActionContent")]
     return Inventory(settings={"ActionContent": Setting(SCRIPT, scripts, True)} if scripts else {})
+
+
+def read_configuration(text: str) -> Inventory:
+    """An .xcconfig file holds build settings, one a line."""
+    lines = re.findall(r"(?m)^[ \t]*+(\w++(?:\[[^]\n]*+\])*+)[ \t]*+=(.*)", text.replace("\r", "\n"))
+    tools: dict[str, list[str]] = defaultdict(list)
+    for name, value in lines:
+        if _TOOL.fullmatch(name):
+            tools[name].append(value.strip())
+    return Inventory(settings={name: Setting(SCRIPT, values, True) for name, values in tools.items()})
 
 
 def _command(step: Mapping[str, Any]) -> str:
