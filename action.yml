@@ -6,7 +6,7 @@ branding:
 
 inputs:
   anthropic-api-key:
-    description: The model's key. Without a model, only comment, format and prose changes are approved.
+    description: The model's key. Without a model, only changes to blank lines and plain prose are approved.
     default: ""
   github-token:
     description: Needs `contents` read, and `pull-requests` and `statuses` write.

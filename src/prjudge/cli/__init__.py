@@ -27,7 +27,7 @@ COMMANDS = {
     "report": "summarise records in the terminal, as HTML or as CSV",
     "init": "write the workflows and a first policy",
     "doctor": "check a set-up without changing it",
-    "policy": "check, explain or test a policy, offline",
+    "policy": "check, explain or test a policy",
 }
 
 

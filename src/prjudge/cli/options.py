@@ -54,7 +54,8 @@ def add_model_options(parser: ArgumentParser, optional: bool = True) -> None:
     group.add_argument(
         "--depth",
         choices=("auto", "quick", "thorough"),
-        help="quick: the diff alone; thorough: with context; auto: quick first (default: the policy's)",
+        help="quick: the diff alone; thorough: with context; auto: quick first, but thorough for a review "
+        "(default: the policy's)",
     )
 
 
