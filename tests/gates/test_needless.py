@@ -42,6 +42,18 @@ def test_the_default_spares_what_strict_stops(path):
     assert (stops(path), stops(path, policy="strict")) == (False, True)
 
 
+@pytest.mark.parametrize(
+    ("new", "stopped"), [("app/books/page.tsx", True), ("app/(authenticated)/shelf/page.tsx", False)]
+)
+def test_a_page_may_not_leave_its_guarded_group(new, stopped):
+    assert stops(new, old="app/(authenticated)/books/page.tsx") == stopped
+
+
+@pytest.mark.parametrize("path", ["src/payments/ab_test.py", "app/payments/test_mode.py"])
+def test_a_python_file_among_the_source_must_hold_a_test(path):
+    assert (stops(path, "RATE = 2\n"), stops(path, "def test_rate(): ...\n")) == (True, False)
+
+
 @pytest.mark.parametrize("path", STOPPED.split())
 def test_what_is_still_stopped(path):
     assert stops(path)
