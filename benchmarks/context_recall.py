@@ -3,17 +3,12 @@
 Each line of PAIRS is {"repo", "base", "head", "needed": [{"path", "start", "end"}]}, with lines as of `head`.
 mine_pairs.py finds such pairs in a clone. "Files" is the share of the needed files among the first 20
 untouched files shown, as a mean over pairs. "Ranges" is the share of the needed ranges that overlap a
-snippet. All figures are at the default budget, with those of 0.1.0 in brackets.
-
-    Set     Pairs   Files       Ranges by pair   Ranges pooled   Median characters
-    First      69   64% (62%)   48% (45%)        44% (44%)       29,838 (47,876)
-    Second    101   58% (58%)   29% (29%)        24% (24%)       31,660 (47,855)
+snippet. docs/context.md has the figures.
 
 The first set was model-selected from commit messages in Saleor, Woodpecker, Outline, Mastodon, Authelia,
 Wagtail, Tailscale, Anki and Caddy. It shaped the ranking, along with pairs mined from those repositories.
-The second was mined from BookStack, Jellyfin, Tusky, Helix, NetBox and NewPipe. It is not wholly held out: a
-first measurement gave 27% and 21% of ranges, and four constants were changed before this one. Both include
-incidental edits, and with so few pairs a total is uncertain by about ten points.
+The second was mined from BookStack, Jellyfin, Tusky, Helix, NetBox and NewPipe. Both include
+incidental edits.
 """
 
 import argparse

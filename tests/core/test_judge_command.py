@@ -182,3 +182,8 @@ def test_uncommitted_work_is_judged_when_asked_for_and_else_pointed_out(change):
     assert (whole["route"], whole["paths"], whole["notes"]) == ("human", ["app.py", "auth/token.py"], [])
     assert record("--uncommitted", "--head", "change")["reasons"][0]["rule"] == "bad-call"
     assert {path: path.read_bytes() for path in repo.path.rglob("*") if path.is_file()} == files
+
+
+def test_a_local_stop_names_the_areas_reviewers(change):
+    repo = change(BASE | {POLICY: "protected: {auth: {reviewers: [expert]}}\n"}, PROTECTED)
+    assert "needs: an approval by a reviewer of the area auth (expert)" in judge(repo).stdout

@@ -65,6 +65,8 @@ def test_the_schema_and_the_extras_name_the_providers_of_the_table():
     extras = {row.extra for row in providers.PROVIDERS.values() if row.extra}
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
     assert extras <= set(declared)
+    # The Action installs requirements/PROVIDER.txt.
+    assert all(row.extra in (None, name) for name, row in providers.PROVIDERS.items())
     assert [extra for extra in extras if not (ROOT / f"requirements/{extra}.txt").exists()] == []
 
 

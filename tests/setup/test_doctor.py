@@ -118,6 +118,22 @@ def test_a_sound_set_up_passes_and_nothing_is_written(sound):
     assert (done.returncode, done.stdout.count("fix: add it")) == (1, 1)
 
 
+def test_a_shared_policy_out_of_reach_is_one_row_and_a_copy_will_do(sound, tmp_path):
+    (sound.root / POLICY).write_text("extends: acme/rules/prjudge.yml@main\n")
+    (tmp_path / "copy.yml").write_text("limits: {files: 50}\n")
+    environ = sound.environ | {"GITHUB_API_URL": f"{sound.environ['GITHUB_API_URL']}/nowhere"}
+    done = prjudge("doctor", cwd=sound.root, env=environ)
+    assert (done.returncode, "cannot be read" in done.stdout, "ok      model" in done.stdout) == (
+        1,
+        True,
+        True,
+    )
+    assert (
+        prjudge("doctor", "--extends", tmp_path / "copy.yml", cwd=sound.root, env=sound.environ).returncode
+        == 0
+    )
+
+
 CASES = {
     "broken policy": (lambda it: edit(it, "version: 1", "verison: 1", POLICY), {"policy": "version"}),
     "no workflow": (lambda it: (it.root / WORKFLOW).unlink(), {"workflow": "prjudge init"}),

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Mapping
 
-from prjudge.cli.options import add_model_options, model_settings
+from prjudge.cli.options import add_extends_option, add_model_options, model_settings
 from prjudge.render import escape
 from prjudge.setup.doctor import diagnose
 
@@ -17,13 +17,14 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--repo", metavar="DIR", default=".", help="the local repository (default: this folder)"
     )
+    add_extends_option(parser)
     add_model_options(parser)
 
 
 def run(options: Namespace, environ: Mapping[str, str]) -> int:
     settings = model_settings(options, environ)._replace(progress=lambda message: None)
     levels: Counter[str] = Counter()
-    for result in diagnose(options.repo, options.url, settings):
+    for result in diagnose(options.repo, options.url, settings, options.extends):
         levels[result.level] += 1
         print(escape.line(f"{result.level:<8}{result.topic:<10}{result.message}"), flush=True)
         if result.fix:

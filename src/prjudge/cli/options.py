@@ -30,8 +30,12 @@ def add_policy_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--policy", metavar="FILE|default|strict", help="the policy (default: the repository's own)"
     )
+    add_extends_option(parser)
+
+
+def add_extends_option(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--extends", metavar="FILE", help="a shared policy to lay it over, in place of the one that it names"
+        "--extends", metavar="FILE", help="a shared policy, in place of the one that the policy names"
     )
 
 

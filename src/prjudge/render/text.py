@@ -19,8 +19,6 @@ from prjudge.verdict import Reason, Verdict
 
 MAX_PER_RULE = 40
 MAX_PLACES = 10
-# A comment names the approvers beside these hints. A terminal may know of none.
-_STEP_IS_A_HINT = {"protected-path", "low-confidence", "defect-probability"}
 _COLOURS = {"green": "1;32", "yellow": "1;33", "red": "1;31", "bold": "1", "dim": "2"}
 
 
@@ -37,8 +35,7 @@ def to_text(verdict: Verdict, colour: bool = False) -> str:
         if len(found) > MAX_PER_RULE:
             lines.append("  and more: --format json lists them all")
         if rule in steps:
-            review = "ask for a review; " if rule in _STEP_IS_A_HINT else ""
-            lines.append(paint("dim", f"  next: {review}{steps[rule]}"))
+            lines.append(paint("dim", f"  next: {steps[rule]}"))
         parts.append("\n".join(lines))
     for section in (_findings(verdict), _remarks(verdict)):
         if text := "\n".join(map(escape.line, section)):

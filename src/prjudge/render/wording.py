@@ -6,6 +6,9 @@ from itertools import groupby
 from prjudge.render.catalogue import say, words
 from prjudge.verdict import Approver, Bump, Findings, Note, Reason, Verdict
 
+# These steps do not say that a review is needed, since the list of approvers does.
+_STEP_IS_A_HINT = {"protected-path", "low-confidence", "defect-probability"}
+
 
 def sentence(language: str, key: str, *names: object) -> str:
     """Each name must already be fit for where the sentence goes."""
@@ -47,7 +50,10 @@ def next_steps(verdict: Verdict, language: str = "en") -> dict[str, str]:
     """Each step once, under the first rule that asks for it."""
     steps: dict[str, str] = {}
     for rule in by_rule(verdict.reasons):
-        if (step := words(f"{rule} next", language)) not in steps.values():
+        step = words(f"{rule} next", language)
+        if rule in _STEP_IS_A_HINT and not verdict.approvers:
+            step = words("review and hint", language, hint=step)
+        if step not in steps.values():
             steps[rule] = step
     return steps
 

@@ -9,6 +9,7 @@ from prjudge.git.local import LocalRepository
 from prjudge.model.rehearsal import rehearse
 from prjudge.model.settings import ModelSettings
 from prjudge.policy import Policy, plain_name
+from prjudge.policy.layers import SharedPolicyUnread
 from prjudge.policy.places import is_policy_path
 from prjudge.policy_tools.check import warnings
 from prjudge.policy_tools.draft import Draft
@@ -18,7 +19,9 @@ from prjudge.setup.results import CheckResult
 from prjudge.setup.workflows import Job, read_jobs
 
 
-def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[CheckResult]:
+def diagnose(
+    folder: str, url: str | None, settings: ModelSettings, shared: str | None = None
+) -> Iterator[CheckResult]:
     environ = settings.environ
     with LocalRepository(folder, environ) as repository:
         url = url or repository.ask("config", "--get", "remote.origin.url", ok=(0, 1))
@@ -36,7 +39,7 @@ def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[
         )
         extends = ""
     try:
-        draft = Draft(folder, None, environ, extends or None)
+        draft = Draft(folder, None, environ, shared or extends or None)
         valid = (
             f"{draft.name} is valid" if is_policy_path(draft.name) else "there is none, so the defaults apply"
         )
@@ -44,6 +47,9 @@ def diagnose(folder: str, url: str | None, settings: ModelSettings) -> Iterator[
         yield from (CheckResult("note", "policy", warning) for warning in warnings(draft))
     except PolicyError as error:
         yield CheckResult("fault", "policy", str(error), "`prjudge policy check` lists every fault")
+        draft = Draft(folder, "default", environ)
+    except SharedPolicyUnread as error:
+        yield CheckResult("unknown", "policy", str(error), "the other checks use the default policy")
         draft = Draft(folder, "default", environ)
 
     yield from (

@@ -19,6 +19,7 @@ What remains:
   1. Store the model's key:  gh secret set ANTHROPIC_API_KEY
   2. Create the label, which the workflow's token may not:  gh label create {label}
   3. Read {policy}, then merge these files into {branch}. Until then, nothing runs.
+     A new policy has `lookup: always`, which sends the names of bumped packages to deps.dev and OSV.
   4. In a public repository, let an admin allow pull_request_target: GitHub blocks it by default.
   5. {enforce}
   6. Check it all:  prjudge doctor

@@ -52,6 +52,7 @@ MESSAGES = {
     "fixed findings": ("Fixed", "修正済み"),
     "attempts used": ("A model has stopped {first} of at most {rest} versions; after that only a person can clear it.", "モデルが止めたのは上限 {rest} 回のうち {first} 回です。上限に達すると、人の承認が必要になります。"),
     "ask for a review": ("ask for a review", "レビューを依頼してください"),
+    "review and hint": ("ask for a review; {hint}", "レビューを依頼してください。{hint}"),
     "clears with": ("To pass as it is, this needs {names}.", "このまま通すには、{names}が必要です。"),
     "clears with all": ("To pass as it is, this needs each of these:", "このまま通すには、次のすべてが必要です。"),
     "writer approval": ("an approval by someone with write access who is not one of its authors", "書き込み権限を持つ、作成者以外の人の承認"),
