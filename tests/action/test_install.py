@@ -36,7 +36,7 @@ def from_wheel(source, venv):
     data = {
         path.relative_to(source / "src").as_posix()
         for path in (source / "src").rglob("*.*")
-        if path.suffix != ".pyc"
+        if path.is_file() and path.suffix != ".pyc"
     }
     assert data <= set(zipfile.ZipFile(wheel).namelist())
     return pip_install(wheel, source, venv)
