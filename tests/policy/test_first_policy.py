@@ -10,7 +10,7 @@ FILES = {
     "CODEOWNERS": "* @acme/core writer@example.com\n",
     ".gitattributes": "api/cart/** linguist-generated\nlib/tax/** linguist-vendored=true\n",
     "auth/README.md": "How to sign in.\n",
-    "auth/test_a.py": "a = 1\n",
+    "auth/test_a.py": "def test_a(): ...\n",
     "shop/auth/session.py": "a = 1\n",
     "ops/web.yaml": "apiVersion: v1\nkind: Job\n",
     "shop/checkout/total.py": "a = 1\n",
