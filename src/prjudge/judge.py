@@ -1,4 +1,4 @@
-"""The two pure ends of a judgement: `plan` before the model is asked, and `conclude` after."""
+"""The two ends of a judgement: `plan` before the model is asked, and `conclude` after. Neither writes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

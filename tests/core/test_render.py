@@ -226,6 +226,10 @@ def test_a_wait_gives_its_time_unless_something_else_stops_the_change():
     waiting = to_markdown(stopped_by(young, bumps=bumps))
     assert "approved automatically after 2030-01-02 03:04 UTC unless something changes" in waiting
     assert "`kite` `1.0.0` → `1.0.1` — released 2029-12-30 03:04 UTC, fixes `GHSA-1`" in waiting
+    unanswered = stopped_by(
+        young, findings=(Finding("F1", Risk("data", "warning", None, None, "It drops rows.")),)
+    )
+    assert all("It drops rows." in render(unanswered) for render in (to_markdown, to_text))
     assert "automatically" not in to_markdown(stopped_by(young, risk("x")))
     assert [each["who"] for each in to_record(stopped_by(young, risk("x")))["reasons"]] == ["time", "author"]
 

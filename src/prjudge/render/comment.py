@@ -65,6 +65,7 @@ class _Page:
         groups = by_rule(verdict.reasons, self._language)
         reasons = [block for rule, messages in groups.items() for block in self._rule(rule, messages)]
         blocks += _folded(self._say("was stopped"), reasons) if verdict.approved else reasons
+        blocks += self._waiting_findings()
         blocks += self._fixed()
         blocks += self._bumps()
         if not verdict.approved:
@@ -90,6 +91,16 @@ class _Page:
             body = self._code(text) if is_foreign else self._paragraphs(text)
             items.append(_item(self._counted(places, len(reasons)), body))
         return self._list(items, len(messages))
+
+    def _waiting_findings(self) -> list[str]:
+        """Open findings that are no reason yet. Whoever cuts a wait short must still know of them."""
+        shown = {reason.finding for reason in self._verdict.reasons}
+        waiting = [each for each in self._verdict.findings if not each.fixed and each.id not in shown]
+        items = [
+            _item([self._place(each.risk.path, each.risk.line, each.id)], self._paragraphs(each.risk.message))
+            for each in waiting[: self._items]
+        ]
+        return [f"**{self._say('open findings')}**", self._list(items, len(waiting))] if waiting else []
 
     def _fixed(self) -> list[str]:
         fixed = [each for each in self._verdict.findings if each.fixed]

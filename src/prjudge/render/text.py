@@ -60,9 +60,12 @@ def _lines(message: str, reasons: list[Reason]) -> list[str]:
 
 
 def _findings(verdict: Verdict) -> Iterator[str]:
+    shown = {reason.finding for reason in verdict.reasons}
     for finding in verdict.findings:
         if finding.fixed:
             yield f"fixed: {finding.id}: {finding.evidence or finding.risk.message}"
+        elif finding.id not in shown:
+            yield f"still open: {finding.id}: {finding.risk.message}"
     for name, findings in named_answers(verdict, "en"):
         numbers = sentence("en", "numbers", findings.confidence, findings.defect_probability)
         yield f"{name}: {findings.summary} ({numbers})"

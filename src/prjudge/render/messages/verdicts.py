@@ -49,6 +49,7 @@ MESSAGES = {
     "thorough look": ("close look", "詳細確認"),
     "settled quick": (" The first look, at the diff alone, settled it.", "差分だけを読む一次確認で判定しました。"),
     "settled thorough": (" The close look, with the code around the change, settled it.", "周辺のコードも読む詳細確認で判定しました。"),
+    "open findings": ("Still open", "未解決"),
     "fixed findings": ("Fixed", "修正済み"),
     "attempts used": ("A model has stopped {first} of at most {rest} versions; after that only a person can clear it.", "モデルが止めたのは上限 {rest} 回のうち {first} 回です。上限に達すると、人の承認が必要になります。"),
     "ask for a review": ("ask for a review", "レビューを依頼してください"),
