@@ -19,14 +19,21 @@ def suggestion(done, title):
 @pytest.mark.parametrize(
     ("title", "paths", "glob", "count"),
     [
-        ("protected-path (auth)", ["app/[id]/{a}/login.ts", "app/[id]/{a}/logout.ts"], r'\\{a\\}/"', 3),
-        ("protected-path (auth)", ["shop/login.py", "shop/logout.py"], '"/shop/login.py"', 3),
-        ("unreadable-file", ["web/img/a.png", "web/img/b.png", "web/img/c.bin"], '"/web/img/"', 2),
+        ("protected-path (auth)", ["app/[id]/{a}/login.ts", "app/[id]/{a}/logout.ts"], r'\\{a\\}/"', 6),
+        (
+            "protected-path (auth)",
+            ["shop/login.py", "shop/logout.py"],
+            '"/shop/login.py"',
+            6,
+        ),
+        ("unreadable-file", ["web/img/a.png", "web/img/b.png", "web/img/c.bin"], '"/web/img/"', 6),
     ],
 )
 def test_places(backtest, repo, tmp_path, title, paths, glob, count):
-    for path in paths:
-        repo.commit("main", {path: PNG if "img" in path else "a = 1\n"})
+    for number, path in enumerate(paths * 3):
+        repo.commit(
+            "main", {path: PNG.replace(b"\0", bytes(number + 1)) if "img" in path else f"a = {number}\n"}
+        )
     before = backtest("--no-model")
     freed, lines = suggestion(before, title)
     assert (freed, glob in lines) == (count, True)

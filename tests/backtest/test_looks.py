@@ -110,7 +110,18 @@ def test_an_old_release_s_backtest_is_resumed_and_nothing_is_paid_for_twice(back
         out.write_text("")
     before = out.read_text()
     assert "another model" in backtest("--model-command", "false", code=2).stderr
-    records = backtest("--model-command", model.command, "--last", 3).records
+    done = backtest("--model-command", model.command, "--last", 3)
+    records = done.records
+    assert not before or "keeping 2 paid runs" in done.stderr
     assert ways(records) == [("approve", "quick"), ("approve", "thorough"), ("approve", "thorough")]
     assert (model.calls, [record["prompt_hash"] for record in records].count("old")) == (3, 2)
     assert not before or (tmp_path / "out.jsonl.old").read_text() == before
+
+
+def test_a_backtest_with_no_model_claims_no_paid_run_and_says_what_its_estimate_assumes(backtest, tmp_path):
+    backtest("--no-model", "--last", 1)
+    as_of_the_first_release(tmp_path / "out.jsonl")
+    done = backtest("--no-model", "--last", 1)
+    assert "another release" in done.stderr
+    assert "paid" not in done.stderr
+    assert "a close look fills all of" in done.stdout

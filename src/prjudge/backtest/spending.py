@@ -13,6 +13,7 @@ from prjudge.backtest.progress import Progress
 from prjudge.backtest.store import Store
 from prjudge.backtest.worker import Result, Task
 from prjudge.render.stderr import tell
+from prjudge.report.cost import FULL_CONTEXT
 from prjudge.report.document import counted, dollars
 from prjudge.report.entries import Key, stored_runs
 from prjudge.verdict import Examination, Usage
@@ -46,7 +47,9 @@ def carry_over(store: Store) -> None:
     shutil.copy(store.path, copy)
     store.records.clear()
     store.rewrite(())
-    tell(f"{store.path} is from another release: its paid runs are kept, and {copy} has its records")
+    runs_kept = sum(len(paid.runs) for paid in store.journal.paid().values())
+    kept = f", keeping {counted(runs_kept, 'paid run')}" if runs_kept else ""
+    tell(f"{store.path} is from another release: judging its changes again{kept}; {copy} has its records")
 
 
 def paid_so_far(store: Store, retried: Collection[Key]) -> dict[Key, Paid]:
@@ -86,6 +89,8 @@ def ask(
         work += ", and a close look at about one in five"
     price = f"about {dollars(estimate.cost_usd)}" if priced else "not known, since the model has no price"
     tell(f"estimated cost: {price} ({work}; about {estimate.input_tokens:,} tokens in)")
+    if blank.depth != "quick":
+        tell(FULL_CONTEXT)
     if priced:
         tell(f"total cap: {dollars(cap.usd)} (--max-cost), of which {dollars(spent.usd)} is spent")
 

@@ -11,9 +11,8 @@ from prjudge.report.stats import Rate
 from prjudge.verdict import Usage
 
 NOT_QUALITY = (
-    "Agreement is not quality. One model is said to agree with itself only about 85% of the time, "
-    "and two can agree and both be wrong. Compare two runs of one model to see its own noise, and read the "
-    "changes where they differ."
+    "Agreement is not quality. A model does not always agree with itself, and two can agree and both be "
+    "wrong. Compare two runs of one model to see its own noise, and read the changes where they differ."
 )
 _MOST_REASONS = 3
 Pair = tuple[Entry, Entry]

@@ -12,6 +12,10 @@ _MONTH_DAYS = 365.25 / 12
 # A shorter span says little about a month.
 _MIN_DAYS = 7
 _NOTHING = Usage()
+FULL_CONTEXT = (
+    "The estimate assumes that a close look fills all of `model.context_characters` and calls no tool. "
+    "Most contexts are smaller, which costs less, and each tool call costs more."
+)
 
 
 def _usages(sample: Sample) -> list[tuple[Usage, float]]:
@@ -108,6 +112,8 @@ def cost_and_time(sample: Sample) -> Section | None:
         if any(seconds):
             rows.append((f"Time {name} the model: median and 95th percentile", _spread(seconds)))
     blocks: list[str | Table] = [Table(("Measure", "Value"), rows)]
+    if usages and not sample.with_model:
+        blocks.append(FULL_CONTEXT)
     if bill:
         note = "The projection counts one judgement a change. Each push that alters a change is judged again."
         if short := len(sample.repositories) - len(dated):
