@@ -160,3 +160,27 @@ def test_it_leads_with_the_tallies_and_says_what_it_did_not_read(scene):
     scene.model.script(later())
     text = scene.review(preview=True).markdown
     assert text.index("**This review is partial.**") < text.index("**conflicts** with `main`")
+
+
+def test_a_persons_own_run_follows_up_the_workflows_review(scene):
+    scene.review()
+    verdict = Marker("judge", "acme/app", 1, scene.github.tip(), scene.pull.head)
+    scene.pull.comment(BOT, f"{verdict}\nthe-verdict")
+    workflows = scene.pull.comments[0].body
+    scene.pull.comment("outsider", workflows.replace("The order is printed", "Forged"))
+    theirs = scene.github.forge(scene.github.token("writer"))
+    assert scene.review(theirs).url == scene.pull.comments[0].url
+    outcome = push_and_review(scene, later(finding(title="Fresh"), fixed=["F-01"]), forge=theirs)
+    assert (outcome.status, statuses(outcome)) == ("posted", {"F-01": "fixed"})
+    assert [each["id"] for each in to_record(outcome)["findings"]] == ["F-02"]
+    assert "the-verdict" not in scene.told
+    assert scene.pull.comments[0].body == workflows
+
+
+def test_a_changed_ticket_is_noticed_beside_one_that_can_never_be_read(scene):
+    scene.space.add(1)
+    scene.pull.body = f"{url()} https://other.example.com/view/PAY-1"
+    assert [scene.review(post_partial=True).status for _ in range(2)] == ["posted", "exists"]
+    scene.space.add(1, description="Three coupons.")
+    scene.model.script(later())
+    assert [scene.review(post_partial=True).status for _ in range(2)] == ["posted", "exists"]

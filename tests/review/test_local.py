@@ -127,6 +127,9 @@ def test_uncommitted_edits_are_reviewed_when_asked_and_else_pointed_out(change, 
     (repo.path / "shop/new.py").write_text("from shop.checkout import checkout\nfresh = checkout(1, 2)\n")
     common = ("review", "--repo", repo.path, "--model-command", model.command)
     assert "uncommitted edits, which were not reviewed" in prjudge(*common).stdout
-    assert "`shop/new.py`" in prjudge(*common, "--uncommitted").stdout
+    shown = prjudge(*common, "--uncommitted").stdout
+    assert "`shop/new.py`" in shown
+    assert f"`{repo.git('rev-parse', 'HEAD')}` (with uncommitted edits)" in shown
+    assert "commit messages (1)" in shown, "the work tree has no message"
     assert ["fresh = " in prompt for prompt in model.prompts] == [False, True]
     assert "defines checkout" in prjudge("context", "--repo", repo.path, "--uncommitted").stdout

@@ -152,3 +152,11 @@ def test_a_long_review_keeps_five_sections_and_says_what_was_folded(
     detailed = len(re.findall("#### F-", comment))
     assert (f"F-{detailed + 1:02}" in notice) is (detailed < findings)
     assert ("R-" in notice) is (comment.count("| **R-") < requirements)
+
+
+@pytest.mark.parametrize("start", ["Use:\n", ""])
+def test_a_block_of_code_in_a_finding_stays_one(review, start):
+    fix = f"{start}```python\nif order:\n    log('</details> @team')\n```\nThen <b>test</b>."
+    page = html(to_markdown(review(findings=[finding(fix=fix)])))
+    assert "<pre><code>if order:\n    log('&lt;/details&gt; @team')\n</code></pre>" in page
+    assert "<p>Then &lt;b&gt;test&lt;/b&gt;.</p>\n</li>" in page

@@ -315,3 +315,13 @@ def test_the_action_gets_a_failure_as_an_outcome(scene):
     scene.model.script(failure(400))
     outcome = add_review(scene.github.forge(), 1, scene.settings)
     assert (outcome.status, outcome.failed, scene.github.writes) == ("failed", True, [])
+
+
+@pytest.mark.parametrize("failing", ["isPrivate", "issueOrPullRequest"])
+def test_a_private_repository_that_only_the_sidebar_links_is_not_named_when_it_fails(scene, failing):
+    scene.github.private = False
+    scene.pull.closes.append(scene.github.open_issue(repo="acme/plans", private=True))
+    scene.github.fail(lambda request: b"plans" in request.raw and failing in str(request), "500", None)
+    outcome = scene.review(scene.github.forge(scene.github.token(sees_others=True)), post_partial=True)
+    assert (outcome.status, "`…#1`" in outcome.markdown) == ("posted", True)
+    assert "acme/plans" not in scene.pull.comments[0].body + scene.told

@@ -97,6 +97,11 @@ def test_a_call_that_cannot_work_asks_no_model(run, model, arguments, status, to
     assert told in result["summary"]
 
 
+def test_a_block_of_code_in_a_fix_stays_one(run, model):
+    model.script(short_answer(short_finding(fix="Use:\n```python\nif order:\n    log()\n```")))
+    assert "Use:\n\n    ```\n    if order:\n        log()\n    ```\n" in run()["evidence"]["review_text"]
+
+
 def test_uncommitted_work_is_pointed_out(run, change):
     repo = change(BASE, {})
     repo.checkout("change")

@@ -91,4 +91,6 @@ def _review_local(options: Namespace, environ: Mapping[str, str]) -> ReviewOutco
     subject = open_subject(options, environ)
     assert isinstance(subject.repository, LocalRepository)
     refs = (options.base or subject.repository.default_branch(), options.head or "HEAD")
-    return review_local(subject, refs, model_settings(options, environ), options.language, options.ticket)
+    last_commit = subject.repository.commits("HEAD")[0] if options.uncommitted else None
+    settings = model_settings(options, environ)
+    return review_local(subject, refs, settings, options.language, options.ticket, last_commit)

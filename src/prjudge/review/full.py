@@ -31,12 +31,15 @@ def review_local(
     settings: ModelSettings,
     language: str | None = None,
     tickets: Sequence[str] = (),
+    last_commit: str | None = None,
 ) -> ReviewOutcome:
+    """`last_commit` is for a change that ends at the work tree, whose head is a commit of our own making."""
     check_reviewable(subject)
     model = required_model(settings, subject.policy)
-    review = make_review(
-        model, subject, local_brief(subject, tickets, Backlog(settings.environ)), refs, language
-    )
+    brief = local_brief(subject, tickets, Backlog(settings.environ), last_commit or subject.change.head)
+    review = make_review(model, subject, brief, refs, language)
+    if last_commit not in (None, subject.change.head):
+        review = review._replace(scope=review.scope._replace(last_commit=last_commit))
     change, message = subject.change, "a local change is only printed"
     return ReviewOutcome("preview", message, None, review, to_markdown(review), change.base, change.head)
 

@@ -179,7 +179,7 @@ class _Page:
             name: getattr(finding, name) for name in ("trigger", "actual", "expected", "impact", "evidence")
         }
         texts["confirm" if finding.label == "question" else "fix"] = finding.fix
-        yield from (f"- {say.field(name, say.prose(text))}" for name, text in texts.items() if text)
+        yield from (f"- {say.field(name, say.paragraphs(text))}" for name, text in texts.items() if text)
 
     def requirements(self) -> Iterator[str]:
         if not self.assessment.requirements:
@@ -225,7 +225,8 @@ class _Page:
         facts = {
             "pull-request": say.code(scope.pull_request) if scope.pull_request else say("local"),
             "base": f"{say.code(scope.base_ref)} `{scope.base}`",
-            "head": f"{say.code(scope.head_ref)} `{scope.head}`",
+            "head": f"{say.code(scope.head_ref)} `{scope.last_commit or scope.head}`"
+            + (say("aside", say("with-uncommitted")) if scope.last_commit else ""),
             "sources": say.join(sources),
             "files": say.join([say.code(path) for path in scope.files]),
             "context": say.join([say.code(path) for path in scope.context]),

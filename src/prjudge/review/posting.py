@@ -7,7 +7,7 @@ from prjudge.errors import PrjudgeError
 from prjudge.forges import Comment, Forge, InlineComment, PullRequest, WriteUnknown
 from prjudge.publish.guard import confirmed, create, room, update
 from prjudge.pull.confirm import confirm_unmoved
-from prjudge.pull.marks import Marker, find_posted
+from prjudge.pull.marks import Marker, find_posted, is_us
 from prjudge.review.markdown import to_comment, to_inline
 from prjudge.review.result import Place, Review
 from prjudge.review.stored import SUPERSEDED_ROOM, PostedReview, hidden_line
@@ -61,8 +61,8 @@ def post_review(
 
 def _supersede(forge: Forge, old: PostedReview, url: str, language: str) -> None:
     text = old.superseded_by(url, language)
-    # One that 0.1.0 filled to the limit is left whole.
-    if text and len(text) <= room(forge, old.marker):
+    # One that 0.1.0 filled to the limit is left whole, and so is another login's.
+    if text and is_us(forge, old.comment.author) and len(text) <= room(forge, old.marker):
         update(forge, old.comment, old.marker, text)
 
 

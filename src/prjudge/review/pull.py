@@ -92,10 +92,11 @@ def _review_once(
     may_show = pull.private or policy.review.tickets_in_public or not mode.logged
     reader = PullReader(forge, pull, policy, backlog, may_show)
     tickets, last = reader.read_tickets(), posted[-1] if posted else None
-    # A ticket that cannot be read today is not known to have changed.
+    # A ticket that cannot be read today is not known to have changed, unless it never could be read whole.
+    comparable = not reader.partial or (mode.post_partial and last and last.was_partial)
     if (
         last
-        and last.is_current(marker, None if reader.partial else tickets)
+        and last.is_current(marker, tickets if comparable else None)
         and not (mode.preview or mode.refresh)
     ):
         outcome = outcome._replace(status="exists", message=MESSAGES["exists"], url=last.comment.url)

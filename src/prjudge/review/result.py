@@ -156,6 +156,8 @@ class Scope(NamedTuple):
     gaps: tuple[Note, ...]
     partial: bool = False
     mergeable: bool | None = None
+    # Set if the head is the work tree, on top of this commit.
+    last_commit: str | None = None
 
 
 class Review(NamedTuple):

@@ -64,8 +64,8 @@ class ShortReview(NamedTuple):
         if place := found["place"] and to_place(found["place"]):
             doubt = "" if place in self.real else say("aside", say("not-found"))
             where = say.code(str(place)) + doubt + say("colon")
-        fix = f"\n  - {say.field('fix', say.prose(found['fix']))}" if found["fix"].strip() else ""
-        return f"- {where}{say.prose(found['problem'])}{fix}"
+        fix = f"\n  - {say.field('fix', say.paragraphs(found['fix'], 4))}" if found["fix"].strip() else ""
+        return f"- {where}{say.paragraphs(found['problem'])}{fix}"
 
 
 def review_briefly(

@@ -16,6 +16,7 @@ from prjudge.review.backlog.space import configured_host
 from prjudge.review.backlog.text import ticket_text
 from prjudge.review.backlog.tickets import Backlog, Json, shortfalls
 from prjudge.review.result import Brief, Source, source_title
+from prjudge.review.stored import posts_as_prjudge
 from prjudge.subject import Subject
 from prjudge.verdict import Note
 
@@ -37,9 +38,9 @@ class _Remark(NamedTuple):
     source: Source
 
 
-def local_brief(subject: Subject, tickets: Sequence[str], backlog: Backlog) -> Brief:
+def local_brief(subject: Subject, tickets: Sequence[str], backlog: Backlog, last_commit: str) -> Brief:
     """A local change has its commit messages, and the tickets that the user names."""
-    span = f"{subject.change.base}..{subject.change.head}"
+    span = f"{subject.change.base}..{last_commit}"
     rows = subject.repository.run("log", "-z", "--no-merges", "--format=%h %B", span).decode(errors="replace")
     commits = [row.partition(" ") for row in rows.split("\0")[:-1]]
     kept, gaps = _newest([Source(Note("from-commit", (name,)), text) for name, _, text in commits if text])
@@ -90,6 +91,8 @@ class PullReader:
         self._gaps: Gaps = defaultdict(list)
         self._refused: defaultdict[str, int] = defaultdict(int)
         self._private = self._issue_lost = False
+        # The sidebar can link an issue in a repository whose very name is private. These are no secret.
+        self._known_repos = {forge.repo.lower()}
         self._linked: list[Source] = []
         self._issue_remarks: list[_Remark] = []
 
@@ -154,7 +157,9 @@ class PullReader:
         forge, pull = self._forge, self._pull
         site = forge.web_url
         linked = self._optional("closing", lambda: forge.closing_issues(pull.number))
-        linked += links.issue_references(f"{pull.title}\n\n{pull.body}", forge.repo, site)
+        written = links.issue_references(f"{pull.title}\n\n{pull.body}", forge.repo, site)
+        self._known_repos |= {repo.lower() for repo, _ in written}
+        linked += written
         distinct = {(repo.lower(), number): (repo, number) for repo, number in linked}
         distinct.pop((forge.repo.lower(), pull.number), None)
         found = (self._issue(*place) for place in self._within(MAX_ISSUES, list(distinct.values())))
@@ -168,7 +173,8 @@ class PullReader:
                 return None
             issue = self._forge.issue(repo, number)
         except ForgeError as error:
-            self._gaps["gap-ticket" if is_ticket else "gap-issue"].append(self._name(repo, number))
+            name = self._name(repo if repo.lower() in self._known_repos else "…", number)
+            self._gaps["gap-ticket" if is_ticket else "gap-issue"].append(name)
             # "#123456" may as well be a colour.
             self._issue_lost |= is_ticket or not isinstance(error, NotFound)
             return None
@@ -246,7 +252,7 @@ class PullReader:
 
     def _is_ours(self, login: str, body: str) -> bool:
         """The token may be a person's own, whose other comments count."""
-        return Marker.of(body) is not None and login.lower() == self._forge.me().lower()
+        return Marker.of(body) is not None and posts_as_prjudge(self._forge, login)
 
     def _name(self, repo: str, number: int) -> str:
         return f"#{number}" if repo.lower() == self._forge.repo.lower() else f"{repo}#{number}"

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from prjudge.forges import Comment, Forge
 from prjudge.pull.ledger import pack, unpack
-from prjudge.pull.marks import Marker, own_posts
+from prjudge.pull.marks import Marker
 from prjudge.render import escape
 from prjudge.review.record import review_fields
 from prjudge.review.result import (
@@ -43,6 +43,10 @@ class PostedReview(NamedTuple):
     @property
     def markdown(self) -> str:
         return escape.block(re.sub(_HIDDEN, "", self._text, count=1)).strip() + "\n"
+
+    @property
+    def was_partial(self) -> bool:
+        return bool(self.record and self.record.get("partial"))
 
     def is_current(self, marker: Marker, tickets: str | None) -> bool:
         """Whether it reviews this change against these tickets, as far as both digests are known."""
@@ -78,9 +82,18 @@ def hidden_line(review: Review, tickets: str) -> str:
 
 
 def posted_reviews(forge: Forge, comments: Iterable[Comment]) -> list[PostedReview]:
-    """Our own, oldest first."""
-    ours = own_posts(forge, comments, "review")
-    return [_read(comment, marker) for comment in ours if (marker := Marker.of(comment.body))]
+    """Oldest first."""
+    marked = ((comment, Marker.of(comment.body)) for comment in comments)
+    return [
+        _read(comment, marker)
+        for comment, marker in marked
+        if marker and marker.kind == "review" and posts_as_prjudge(forge, comment.author.login)
+    ]
+
+
+def posts_as_prjudge(forge: Forge, login: str) -> bool:
+    """A person or an agent often reviews, under their own login, what the workflow has reviewed before."""
+    return login.lower() in (forge.me().lower(), forge.actions_login)
 
 
 def _read(comment: Comment, marker: Marker) -> PostedReview:

@@ -1,5 +1,6 @@
 """The pieces of a review's Markdown: the catalogue's words, and untrusted text escaped and cut."""
 
+import textwrap
 from collections.abc import Sequence
 
 from prjudge.render import escape
@@ -24,6 +25,11 @@ class Writer:
 
     def prose(self, text: str, in_table: bool = False) -> str:
         return escape.prose(self._cut(text), in_table)
+
+    def paragraphs(self, text: str, indent: int = 2) -> str:
+        """For an item of a list, inside which a block of code stays one."""
+        first, _, rest = escape.paragraphs(self._cut(text)).partition("\n")
+        return f"{first}\n{textwrap.indent(rest, ' ' * indent)}" if rest else first
 
     def code(self, text: str, in_table: bool = False) -> str:
         return escape.code(self._cut(text), in_table)

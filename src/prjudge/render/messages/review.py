@@ -113,6 +113,7 @@ MESSAGES = {
     "review gap-keys": ("Ticket keys with no URL, which were not read: {names}", "URL がないため読んでいない課題キー：{names}"),
     "review gap-issue-comments": ("Linked issues whose comments could not be read: {names}", "コメントを読めなかった関連 Issue：{names}"),
     "review gap-mergeable": ("The forge did not say whether it can be merged.", "マージできるかどうかを取得できませんでした。"),
+    "review with-uncommitted": ("with uncommitted edits", "未コミットの編集を含む"),
     "review gap-local": ("A local change has no description, issues, discussion or CI results.", "ローカルの変更のため、PR 本文・Issue・議論・CI 結果はありません。"),
     "review gap-quick": ("Code outside the diff was not read.", "差分の外のコードは読んでいません。"),
     "review gap-hidden": ("Changed files that are kept from the model: {names}", "モデルに渡さない変更ファイルの数：{names}"),
