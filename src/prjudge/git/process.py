@@ -1,11 +1,13 @@
-"""Run git: once, or as a long-lived `cat-file` that answers one name at a time."""
+"""Run git: once, or as a long-lived process that answers one question at a time."""
 
 import contextlib
+import os
 import subprocess
 import threading
+import time
 import weakref
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, NamedTuple
 
 from prjudge.errors import GitError
 
@@ -46,59 +48,53 @@ def run_git(
 
 
 class GitObject(NamedTuple):
+    id: str
     kind: bytes
     size: int
     content: bytes
 
 
-class CatFile:
-    """Starting git costs more than most reads, so one process serves them all. Safe for threads."""
+class _LongLived:
+    """Starting git costs more than most answers, so one process gives them all. Safe for threads."""
 
-    def __init__(self, environment: Mapping[str, str], with_content: bool):
-        self._environment, self._with_content = environment, with_content
+    def __init__(self, arguments: Iterable[str], environment: Mapping[str, str]):
+        # The limits keep a process that reads thousands of changes small.
+        limits = ["-c", "core.deltaBaseCacheLimit=16m", "-c", "core.packedGitWindowSize=4m"]
+        limits += ["-c", "core.packedGitLimit=16m"]
+        self._command, self._environment = ["git", *limits, *arguments], environment
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
-
-    def read(self, names: Iterable[str]) -> dict[str, GitObject]:
-        """Each of the named objects that exists."""
-        wanted = dict.fromkeys(names)
-        with self._lock:
-            try:
-                return {name: found for name in wanted if (found := self._ask(name))}
-            except BaseException:
-                self.close()  # Half an answer would be taken for the start of the next.
-                raise
 
     def close(self) -> None:
         if self._process:
             self._process = None
             self._stop()
 
-    def _ask(self, name: str) -> GitObject | None:
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except BaseException:
+                self.close()  # Half an answer would be taken for the start of the next.
+                raise
+
+    def _send(self, line: str) -> IO[bytes]:
+        """Returns where to read the answer."""
         process = self._process or self._start()
         assert process.stdin
         assert process.stdout
         with contextlib.suppress(BrokenPipeError):
-            process.stdin.write(from_path(f"{name}\n"))
+            process.stdin.write(from_path(f"{line}\n"))
             process.stdin.flush()
-        header = process.stdout.readline().split()
-        if header and not header[-1].isdigit():
-            return None
-        size = int(header[-1]) if header else 0
-        content = process.stdout.read(size) if self._with_content else b""
-        if not header or (self._with_content and process.stdout.read(1) != b"\n"):
-            raise GitError(f"git could not read the object {name}: check the repository with `git fsck`")
-        return GitObject(header[1], size, content)
+        return process.stdout
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        # The limits keep a process that reads thousands of changes small.
-        limits = ["-c", "core.deltaBaseCacheLimit=16m", "-c", "core.packedGitWindowSize=4m"]
-        limits += ["-c", "core.packedGitLimit=16m"]
-        command = ["git", *limits, "cat-file", "--batch" if self._with_content else "--batch-check"]
         try:
             self._process = subprocess.Popen(
-                command,
+                self._command,
                 env=self._environment,
+                cwd=self._environment["GIT_DIR"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -107,6 +103,60 @@ class CatFile:
             raise GitError(_NO_GIT) from None
         self._stop = weakref.finalize(self, _stop, self._process)
         return self._process
+
+
+class CatFile(_LongLived):
+    def __init__(self, environment: Mapping[str, str], with_content: bool):
+        super().__init__(("cat-file", "--batch" if with_content else "--batch-check"), environment)
+        self._with_content = with_content
+
+    def read(self, names: Iterable[str]) -> dict[str, GitObject]:
+        """Each of the named objects that exists."""
+        wanted = dict.fromkeys(names)
+        with self._turn():
+            return {name: found for name in wanted if (found := self._ask(name))}
+
+    def _ask(self, name: str) -> GitObject | None:
+        answer = self._send(name)
+        header = answer.readline().split()
+        if header and not header[-1].isdigit():
+            return None
+        size = int(header[-1]) if header else 0
+        content = answer.read(size) if self._with_content else b""
+        if not header or (self._with_content and answer.read(1) != b"\n"):
+            raise GitError(f"git could not read the object {name}: check the repository with `git fsck`")
+        return GitObject(header[0].decode(), header[1], size, content)
+
+
+class DiffTree(_LongLived):
+    def __init__(self, environment: Mapping[str, str], options: Iterable[str]):
+        super().__init__(("diff-tree", "--stdin", *options), environment)
+
+    def compare(self, old: str, new: str) -> bytes | None:
+        """What `diff-tree` prints for two tree ids. None if git gave no whole answer."""
+        # Git echoes a line that names no object, and no file or path can hold this one.
+        end = f"end-{os.urandom(16).hex()}"
+        header, trailer, output = f"{old} {new}\n".encode(), f"{end}\n".encode(), bytearray()
+        with self._turn():
+            answer = self._send(f"{old} {new}\n{end}")
+            assert self._process
+            deadline = time.monotonic() + TIMEOUT_SECONDS
+            timer = threading.Timer(TIMEOUT_SECONDS, self._process.kill)
+            timer.start()
+            try:
+                for line in answer:
+                    output += line
+                    if line.endswith(trailer):
+                        break
+            finally:
+                timer.cancel()
+            # For a tree that it cannot read, git prints no header and goes on.
+            if output.startswith(header) and output.endswith(trailer):
+                return bytes(output[len(header) : -len(trailer)])
+            if time.monotonic() >= deadline:
+                raise GitError(f"git did not finish in {TIMEOUT_SECONDS:g} s")
+            self.close()
+            return None
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

@@ -11,7 +11,7 @@ from prjudge.git.repository import Repository, ancestors
 from prjudge.git.sizes import is_binary, too_large_to_read
 from prjudge.policy import Limits
 
-_DIFF = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
+_DIFF = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
 
 # Given the changed paths and `Change.folders`, the unchanged paths that gates need to see.
 Companions = Callable[[Sequence[str], Mapping[str, frozenset[str]]], Iterable[str]]
@@ -84,7 +84,7 @@ def read_change(
 
 def listed_files(repository: Repository, base: str, head: str) -> list[ChangedFile]:
     """Paths, modes and blob ids alone, with a rename as a deletion and an addition."""
-    return _parse_raw(repository.run(*_DIFF, "--no-renames", *repository.trees(base, head)))[0]
+    return _parse_raw(repository.diff((*_DIFF, "--no-renames"), repository.trees(base, head)))[0]
 
 
 def _diff(
@@ -100,7 +100,7 @@ def _diff(
     paths = [] if everything else [f":(literal){file.path}" for file in listed]
     paths += [f":(exclude,literal){path}" for path in unread]
     rows, patches = _parse_raw(
-        repository.run(*_DIFF, "--patch", "--unified=3", renames, "-l0", *trees, "--", *paths)
+        repository.diff((*_DIFF, "--patch", "--unified=3", renames, "-l0"), trees, paths)
     )
     sections = iter((b"\n" + patches).split(b"\ndiff --git ")[1:])
     files = []

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 from prjudge.change import EXECUTABLE, FOLDER, REGULAR
 from prjudge.errors import GitError
-from prjudge.git.process import TIMEOUT_SECONDS, CatFile, run_git, to_path
+from prjudge.git.process import TIMEOUT_SECONDS, CatFile, DiffTree, run_git, to_path
 
 # However the limits are set, one read holds no more than this in memory.
 MAX_TOTAL_BYTES = 256 * 2**20
@@ -65,6 +65,7 @@ class Repository:
             "GIT_OBJECT_DIRECTORY": objects or os.path.join(self.folder, "objects"),
         }
         self._checker, self._reader = CatFile(self.environment, False), CatFile(self.environment, True)
+        self._differs: dict[tuple[str, ...], DiffTree] = {}
         # In a backtest, one commit shares nearly all its folders with the next.
         self._listed: dict[tuple[str, str], _Listed] = {}
 
@@ -77,8 +78,8 @@ class Repository:
 
     def _close_readers(self) -> None:
         """They start again when they are next needed."""
-        self._checker.close()
-        self._reader.close()
+        for reader in (self._checker, self._reader, *self._differs.values()):
+            reader.close()
 
     def run(
         self,
@@ -92,6 +93,16 @@ class Repository:
         return run_git(
             arguments, {**self.environment, **(environment or {})}, self.folder, stdin, ok, timeout
         )
+
+    def diff(self, options: tuple[str, ...], trees: tuple[str, str], paths: Sequence[str] = ()) -> bytes:
+        """What `git diff-tree` prints. A backtest asks twice for each change, so the process is kept."""
+        found = {} if paths else self._checker.read(trees)
+        if all(tree in found for tree in trees):
+            differ = self._differs.setdefault(options, DiffTree(self.environment, options))
+            if (output := differ.compare(*(found[tree].id for tree in trees))) is not None:
+                return output
+        # Only a process of its own takes paths, or tells what went wrong.
+        return self.run("diff-tree", *options, *trees, "--", *paths)
 
     def tree(self, commit: str) -> str:
         """What to pass to git for this commit's tree."""
