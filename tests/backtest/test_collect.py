@@ -133,6 +133,7 @@ def test_each_merge_is_checked_with_the_key_and_without(hub, tmp_path):
         cleared = done.records["cleared"]
         assert (cleared["audit"]["signature"], cleared["cleared_by"][0]["login"]) == (signature, "writer")
     assert cleared["policy"]["hash"] == named_policy("default").stamp.hash
+    assert done.records["pushed after the green"]["audit"]["signature"] == "none"
     assert done.records["stop made an approval"]["verdict"] == "needs_human"
     assert "record tampered with 5 green not set by prjudge 1 merged with no green 4" in done.text
 

@@ -17,7 +17,7 @@ from prjudge.report.entries import to_entry
 from prjudge.verdict import UNJUDGED
 
 _NO_VERDICT = "no verdict of prjudge was found for the commit that merged"
-_TAMPERED = "the record in the comment disagrees with its signature or with the commit's statuses"
+_TAMPERED = "the record in the comment is missing, or disagrees with its signature or the commit's statuses"
 
 
 def verdict_comments(pull: MergedPull) -> list[Comment]:
@@ -68,7 +68,8 @@ def audited(
         record = to_record(untrusted.failed(*failure))
     audit = {
         "flags": [flag for flag, raised in flags.items() if raised],
-        "signature": signature,
+        # A record of an earlier head may be well signed, which says nothing of this one.
+        "signature": "none" if flags["no-verdict"] else signature,
         "status": last and last.state,
         "status_by": last and last.by,
         "base_ref": pull.base_ref,
