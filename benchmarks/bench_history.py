@@ -14,6 +14,10 @@ import time
 from pathlib import Path
 
 from harness import PRJUDGE, Row, measure
+from prjudge.policy.load import named_policy
+from prjudge.record import to_record
+from prjudge.report.whatif import bundled_bar
+from prjudge.verdict import UNJUDGED, Note
 from support import gate
 from support.browser import open_page
 from support.github import GitHub
@@ -159,10 +163,24 @@ def collecting(scratch, repositories=3, pulls=40):
 
 
 def made_up_records(path, count, seed, repositories=1):
+    """Each has every key of a backtest's record, and about as many paths as a real one. Most have a run."""
     chance = random.Random(seed)
+    stamp = named_policy("default").stamp
+    whole = to_record(UNJUDGED._replace(policy=stamp, notes=(Note("ownership-assumed"),)))
+    bar = bundled_bar("default")._asdict()
+    setup = {
+        "policy": stamp.hash,
+        "findings": None,
+        "model": "a-model",
+        "depth": "auto",
+        "prompt_hash": stamp.hash,
+    }
 
     def one(number):
-        paths = [f"src/{chance.choice(FOLDERS)}/part{chance.randrange(600)}.py" for _ in range(4)]
+        paths = [
+            f"services/{chance.choice(FOLDERS)}/{chance.choice(FOLDERS)}/handlers/part{chance.randrange(600)}.py"
+            for _ in range(1 + int(chance.lognormvariate(1, 1.3)))
+        ]
         probability = round(chance.betavariate(1, 7), 2)
         run = answer(
             summary=f"Changes step {number}. " * 12,
@@ -177,10 +195,18 @@ def made_up_records(path, count, seed, repositories=1):
         about = {
             "paths": paths,
             "lines": int(chance.lognormvariate(3.5, 1.5)),
-            "subject": f"Change step {number}",
+            "files": len(paths),
+            "fingerprint": chance.randbytes(32).hex(),
+            "thresholds": bar if "run" in ending else None,
+            "seconds": round(chance.uniform(0.01, 0.1), 3),
+            "estimate": run["usage"],
+            "setup": setup,
+            "subject": f"fix: Change step {number} of the way that the cart is totalled (#{number})",
             "repository": f"acme/app{number % repositories}",
         }
-        return record(**ending, **about, number=number, date=day, defect=chance.random() < probability / 2)
+        return whole | record(
+            **ending, **about, number=number, date=day, defect=chance.random() < probability / 2
+        )
 
     path.write_text("".join(f"{json.dumps(one(number))}\n" for number in range(count)))
     return path
@@ -192,7 +218,7 @@ def reports(scratch):
     timing = measure([*PRJUDGE, "report", many, "--html", page_path], repeat=1, ok=(0,))
     work, size = (
         "Report of 100,000 records from 60 repositories",
-        f"{page_path.stat().st_size / 2**20:.0f} MB of HTML",
+        f"{many.stat().st_size / 2**20:.0f} MB of records, {page_path.stat().st_size / 2**20:.0f} MB of HTML",
     )
     yield Row(work, "command", *timing[:2], size, "10 s", timing.seconds <= 10)
     for count in (100, 10_000):
