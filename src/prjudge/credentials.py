@@ -119,7 +119,7 @@ _SECRET_SUFFIXES = {
 }
 _SECRET_STEMS = r"\.?(?:secrets?|credentials)\..*|(?:client_secret.*|service[_-]?account(?:[_-]?key)?)\.json"
 _TEMPLATE_WORDS = {"example", "sample", "template", "tmpl", "dist", "defaults", "test", "pub"}
-_SECRET_WORDS = "secret|pass|pwd|token|key|auth|credential|private|salt|dsn|hook"
+_SECRET_WORDS = "secret|pass|pwd|(?<![a-z])pw(?![a-z])|token|key|auth|credential|private|salt|dsn|hook"
 _PUBLIC_BLOCK = r"-----BEGIN ([A-Z ]*(?:CERTIFICATE|PUBLIC KEY)[A-Z ]*)-----[\w+/=\s]*+-----END \1-----"
 _DATA_SUFFIXES = {"json", "yml", "yaml", "toml", "ini", "xml", "properties", "txt", "csv", "enc"}
 
@@ -180,8 +180,21 @@ def _is_plain_setting(line: str) -> bool:
     name, equals, value = (part.strip(" \t\"'") for part in line.partition("="))
     if equals and re.search(_SECRET_WORDS, name.lower()):
         return bool(re.fullmatch(r"|\$\{?\w+\}?|true|false", value))
+    if equals and not _is_plain_value(value):
+        return False
     # Base64 ends in equals signs too.
     return name[:1] in ("", "#", ";") or bool(equals and not _looks_random(name))
+
+
+def _is_plain_value(value: str) -> bool:
+    """Words, short numbers and plain addresses. A secret may have any name."""
+    text = re.sub(r"\$\{?\w+\}?", "", value)
+    if re.search(rf"://[^/\s]*@|(?:{_SECRET_WORDS})\w*=", text.lower()):
+        return False
+    runs = re.findall("[A-Za-z0-9]+", text)
+    return all(
+        re.fullmatch(r"\w{1,7}|[0-9]{1,10}|[A-Za-z]{1,24}", run) and not _looks_random(run) for run in runs
+    )
 
 
 def private_key_bodies(text: str) -> Iterator[tuple[int, int]]:
