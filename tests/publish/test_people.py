@@ -202,6 +202,16 @@ def test_a_stack_of_three_through_the_merge_queue(hub, stack, model):
     assert (hub.status(commit).state, model.calls) == ("success", 2)
 
 
+def test_a_rewritten_layer_takes_the_green_from_those_that_still_hold_what_it_dropped(hub, model):
+    lower = hub.open_pull(PROTECTED)
+    upper = hub.open_pull({"b.py": "b = 1\n"}, base=lower.branch)
+    hub.stack(lower, upper)
+    assert run(hub, upper, model).approved
+    lower.force_push(ORDINARY)
+    send(hub, events.pull_request(lower, "synchronize"), model)
+    assert (lower.status, upper.status) == ("success", "pending")
+
+
 def test_a_layer_cannot_name_the_owners_of_the_next(hub, stack, model):
     lower, middle, _ = stack
     lower.push({"CODEOWNERS": "auth/ @writer\n"})

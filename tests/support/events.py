@@ -19,6 +19,8 @@ def pull_request(pull, action="opened", name="pull_request_target", sender=None,
         "head": {"sha": pull.head, "ref": pull.branch},
         "base": {"sha": pull.base_tip, "ref": pull.base},
     }
+    if pull.stack_base:
+        about["stack"] = {"base": {"ref": pull.stack_base}}
     payload = {"action": action, "number": pull.number, "pull_request": about, **more}
     return name, payload | {"sender": {"login": sender or pull.author}, "repository": _repository(pull.hub)}
 

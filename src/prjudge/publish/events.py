@@ -79,6 +79,9 @@ def _pull_request(session: Session, event: Event, mode: Mode) -> Iterator[Verdic
     # Others may have been waiting for this one on the commit that it has left.
     if action == "synchronize" and (left := event.payload.get("before")):
         list(publish_others(left))
+    # The layers above still hold the commits that this one has dropped, and nobody approved those for them.
+    if action == "synchronize" and pull.get("stack"):
+        list(publish_unsound_greens(session, mode))
 
 
 def _left_to_the_relay(session: Session, number: int, head: str) -> Verdict | None:
