@@ -183,9 +183,10 @@ def test_a_path_or_a_code_block_cannot_leave_its_link_or_its_item(text):
     assert (tags, SECRET[4:] in html) == (plain, False)
 
 
-def test_a_code_block_in_a_finding_keeps_its_lines():
+@pytest.mark.parametrize("lead", ["Use:\n", "Use: "])
+def test_a_code_block_in_a_finding_keeps_its_lines(lead):
     html = MARKDOWN.render(
-        to_markdown(stopped_by(risk("Use:\n```python\nif a < b:\n    stop()\n```\nThat is all.")))
+        to_markdown(stopped_by(risk(f"{lead}```python\nif a < b:\n    stop()\n```\nThat is all.")))
     )
     assert "<pre><code>if a &lt; b:\n    stop()\n</code></pre>\n<p>That is all.</p>\n</li>" in html
 

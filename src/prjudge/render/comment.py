@@ -1,5 +1,6 @@
 """A verdict as Markdown: the comment, the step summary and `--format markdown`."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote
@@ -107,7 +108,7 @@ class _Page:
         items = [
             _item(
                 [self._place(each.risk.path, None, each.id)],
-                f"~~{self._prose(each.risk.message, 160)}~~ {self._prose(each.evidence, 400)}".rstrip(),
+                f"~~{self._opening(each.risk.message, 160)}~~ {self._opening(each.evidence, 400)}".rstrip(),
             )
             for each in fixed[: self._items]
         ]
@@ -211,6 +212,10 @@ class _Page:
 
     def _prose(self, text: str, most: int = 1500) -> str:
         return escape.prose(escape.shorten(text, min(most, self._characters)))
+
+    def _opening(self, text: str, most: int) -> str:
+        """Its words, without its blocks of code."""
+        return self._prose(re.sub(escape.CODE_BLOCK, "…", mask(text)), most)
 
     def _paragraphs(self, text: str) -> str:
         return escape.paragraphs(escape.shorten(text, self._characters))

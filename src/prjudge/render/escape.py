@@ -12,7 +12,7 @@ _UNSEEN = (
 )
 # What a forge would turn into a mention, a link, an emoji or a formula even after backslashes are read.
 _LIVE_WORD = r"[@$`]|[#!]\d|://|\bwww\.|\bGH-\d|\b[0-9a-f]{7,64}\b|:[\w+-]+:|\b(?:mailto|xmpp):"
-CODE_BLOCK = r"(?ms)^[ \t]*```[\w+#.-]*[ \t]*\r?\n(.*?)\n[ \t]*```[ \t]*\r?$"
+CODE_BLOCK = r"(?ms)(?<!`)```[\w+#.-]*[ \t]*\r?\n(.*?)\n[ \t]*```[ \t]*\r?$"
 
 
 def block(text: str) -> str:
