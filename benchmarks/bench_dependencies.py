@@ -72,7 +72,10 @@ def _gate(base, head, repeat=5):
     change = subject.change
 
     def work():
-        if reasons := dependency_changes(change, subject.policy):
+        # With every package bumped, even the summary may be too long to show.
+        if reasons := [
+            each for each in dependency_changes(change, subject.policy) if each.rule != "too-large"
+        ]:
             raise RuntimeError(reasons)
         lock_summary(change.files[0], change)
 
