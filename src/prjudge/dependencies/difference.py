@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from prjudge.dependencies.inventory import Inventory, Package, Setting
@@ -34,6 +35,9 @@ class Difference(NamedTuple):
     new: Inventory
     moves: list[Move]
 
+    def __hash__(self) -> int:
+        return hash((self.old, self.new))
+
     def settings(self) -> Iterator[tuple[str, Setting | None, Setting | None]]:
         old, new = self.old.settings, self.new.settings
         for name in {**old, **new}:
@@ -41,6 +45,8 @@ class Difference(NamedTuple):
                 yield name, old.get(name), new.get(name)
 
 
+# The gate, the check of releases and the prompt each ask for it.
+@lru_cache(maxsize=4)
 def difference(
     old: Inventory, new: Inventory, old_manifest: Inventory | None, new_manifest: Inventory | None
 ) -> Difference:

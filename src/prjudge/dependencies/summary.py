@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from prjudge.change import Change, ChangedFile
 from prjudge.dependencies import versions
@@ -39,6 +40,8 @@ def summary_of(file: ChangedFile, change: Change) -> str | None:
     return text if len(text) <= MAX_CHARACTERS else text[:MAX_CHARACTERS] + "\nThe summary is cut here."
 
 
+# The gate measures it, and then the estimate or the prompt needs it.
+@lru_cache(maxsize=4)
 @checking_shape()
 def summarise(reading: Reading) -> str:
     file, format, difference = reading
