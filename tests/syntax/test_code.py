@@ -385,3 +385,17 @@ def test_the_table_names_only_nodes_that_the_grammar_has(language):
 def test_a_parse_that_is_too_much_work_gives_up():
     assert parse(LANGUAGES["cpp"], b"/* " * 100_000) is None
     assert parse(LANGUAGES["cpp"], b"int a;\n" * 50_000).root_node.child_count == 50_000
+
+
+@pytest.mark.parametrize(
+    ("extension", "marked"),
+    [
+        ("py", "# The «old|new» usage.\nprint(open(sys.argv[0]).read())\n"),
+        ("py", "# The «old|new» usage.\nprint(Path(__file__).resolve().read_text())\n"),
+        ("go", "package a\n\n//go:embed a.go\nvar s string\n\n// The «old|new» words.\nfunc F() {}\n"),
+        ("php", "<?php\n/**\n * Requires at least: «5|6»\n * Plugin Name: A\n */\n"),
+        ("c", "// «Intentional fallthrough - same|Go on»\nint a;\n"),
+    ],
+)
+def test_prose_that_a_program_reads_is_not_inert(extension, marked):
+    assert not is_inert(extension, marked)

@@ -13,12 +13,13 @@ _READS_LINE_NUMBERS = (
     r"(?i:line_?(?:no|number)|backtrace|stacktrace)|getLine\(|\.stack\b|\b[cC]aller(?:s|_locations)?[(\[.]"
     r"|currentframe|_getframe|extract_stack|[SL](?:hort|ong)file"
 )
-# The program reads its own text, or a generator copies its comments into an API's description.
+# The program or WordPress reads this text, or a generator copies its comments into an API's description.
 _READS_COMMENTS = (
     r"get(?:source|comments|DocComment)|linecache|Function\.prototype\.toString|\}\)?\.toString\(\)"
     r"|(?i:open|read\w{0,10}|file\w{0,14})\(\s*+(?:new URL\()?"
-    r"(?i:__file__|__filename|import\.meta\.url|\$0)\s*+[,)]"
-    r"|__file__\)\.read|include_(?:str|bytes)!\(\s*+file!|\+kubebuilder:|swagger:"
+    r"(?i:__file__|__filename|import\.meta\.url|\$0|(?:sys\.|\$)argv\[0\]|os\.Args\[0\])\s*+[,)]"
+    r"|__file__\)(?:\.\w++\(\))*?\.(?:read|open)|include_(?:str|bytes)!\(\s*+file!|go:embed .{0,200}\.go\b"
+    r"""|\+kubebuilder:|swagger:|["']tsoa["']|(?:Plugin|Template) Name:"""
 )
 
 

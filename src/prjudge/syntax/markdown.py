@@ -1,6 +1,7 @@
 """Whether two versions of a Markdown page differ only in blank lines and lines of plain prose."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
@@ -23,7 +24,13 @@ _SPANS = re.compile(r"(?<!`)`[^`]++`(?!`)|!?\[[^][]*+\](?:\([^()]*+\)|(?!\())")
 _CLOSED = re.compile(r"""(?!import\s|export\s)[\w*("'][^][`<>{}$\\]*""")
 # These make the page a template, or open a stretch that may hold blank lines and is not prose.
 _OPENS_CODE = re.compile(r"\{%|\{\{|<%|<\?|\$\$|^[ \t]*+:::++ *+\{|\\begin\{", re.MULTILINE)
-_RAW_ELEMENTS = ("script", "style", "pre", "code", "textarea", "svg", "math", "template", "a")
+_RAW_ELEMENTS = ("script", "style", "pre", "code", "textarea", "svg", "math", "template", "a", "iframe")
+# What a block of HTML may leave open: elements that hold nothing, and those that only lay out their text.
+_MAY_STAY_OPEN = """
+    img br hr wbr source input meta link col details summary div p center section picture figure
+    table thead tbody tr td th ul ol li dl dt dd blockquote span b i em strong small sub sup h1 h2 h3 h4
+    tabs tab tabitem note tip info warning callout admonition steps step accordion card
+"""
 
 
 def same_but_for_prose(old: str, new: str) -> bool:
@@ -67,6 +74,9 @@ def _other_blocks(page: str) -> Iterator[object]:
             others = _other_lines(block.content)
             bare = [_SPANS.sub("a", line).strip() for line in others]
             _check_closed("\n".join(bare))
+            # In MDX, a statement runs on past blank lines until it is whole.
+            if block.content.startswith(("import ", "export ")) and _is_unbalanced(block.content):
+                raise DoubtError
             if quotes or not all(map(_CLOSED.fullmatch, bare)):
                 yield block.content
             else:
@@ -76,13 +86,28 @@ def _other_blocks(page: str) -> Iterator[object]:
         elif block.type in ("fence", "code_block", "html_block"):
             if block.type == "html_block":
                 _check_closed(block.content)
+                _check_html(block.content)
             yield block.type, block.info, block.content
+
+
+def _is_unbalanced(code: str) -> bool:
+    return code.count("`") % 2 == 1 or sum(map(code.count, "([{")) > sum(map(code.count, ")]}"))
+
+
+def _check_html(block: str) -> None:
+    """A blank line ends the block for the parser, but not a tag, an element or a fence inside it."""
+    html = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", block.lower())
+    opened = Counter(re.findall(r"<([a-z][\w-]*+)(?:\s[^<>]*+)?(?<!/)>", html))
+    left_open = opened - Counter(re.findall(r"</([\w-]++)", html))
+    unfinished = re.search(r"<[a-z][^<>]*+\Z", html) or html.count("```") % 2 or html.count("~~~") % 2
+    if unfinished or left_open.keys() - _MAY_STAY_OPEN.split() or (left_open and "mermaid" in html):
+        raise DoubtError
 
 
 def _check_closed(text: str) -> None:
     """What follows an open `<script>` or `{% raw %}` looks like prose to the parser, and is not."""
     lowered = text.lower()
-    if _OPENS_CODE.search(text):
+    if _OPENS_CODE.search(text) or text.count("{") > text.count("}"):
         raise DoubtError
     if "<" in text and (
         lowered.rfind("<!--") > lowered.rfind("-->")

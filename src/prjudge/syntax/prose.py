@@ -42,7 +42,8 @@ def may_be_prose_comment(line: str) -> bool:
     """Whether the line is blank or plain prose, after what may be a comment's mark."""
     # Directives leave out the space, as in `#SBATCH` and `//export`. Japanese does too.
     words = re.sub(r"^(?:///?|#|\*)(?:[ \t]++|$|(?=[^\x00-\x7f]))", "", line.strip(" \t\r\ufeff"))
-    return not words or is_prose(words)
+    # GCC and ESLint find these words inside a sentence.
+    return not words or (is_prose(words) and not re.search(r"(?i)falls?[ -]?thr(?:ough|u)", words))
 
 
 def _plain(character: str) -> str:
