@@ -15,10 +15,10 @@ TEXT = "".join(f"line {n}\n" for n in range(20))
 
 
 def test_the_facts_of_each_kind_of_file(change):
-    base = {"a/x.md": TEXT, "gone.txt": "bye\n", "link": "text\n", "run.sh": "true\n", "same.txt": "1\n"}
+    base = {"a/x.png": TEXT, "gone.txt": "bye\n", "link": "text\n", "run.sh": "true\n", "same.txt": "1\n"}
     head = {
-        "a/x.md": None,
-        "b/x.md": TEXT.replace("line 5\n", "++ five\ndiff --git a/x b/x\n"),
+        "a/x.png": None,
+        "b/x.png": TEXT.replace("line 5\n", "++ five\ndiff --git a/x b/x\n"),
         "gone.txt": None,
         "link": Special("120000", "same.txt"),
         "run.sh": Special("100755", "true\n"),
@@ -28,7 +28,7 @@ def test_the_facts_of_each_kind_of_file(change):
     }
     files = {file.path: file for file in change(base, head).subject().change.files}
     assert {path: (file.status, file.sides[-1].mode) for path, file in files.items()} == {
-        "b/x.md": ("renamed", "100644"),
+        "b/x.png": ("renamed", "100644"),
         "gone.txt": ("deleted", "100644"),
         "link": ("modified", "120000"),
         "run.sh": ("modified", "100755"),
@@ -36,8 +36,8 @@ def test_the_facts_of_each_kind_of_file(change):
         "sjis.txt": ("added", "100644"),
         "z\n\udcff/上限 *.txt": ("added", "100644"),
     }
-    assert list(files["b/x.md"].added()) == [(6, "++ five"), (7, "diff --git a/x b/x")]
-    assert (list(files["b/x.md"].removed()), files["b/x.md"].lines_changed) == ([(6, "line 5")], 3)
+    assert list(files["b/x.png"].added()) == [(6, "++ five"), (7, "diff --git a/x b/x")]
+    assert (list(files["b/x.png"].removed()), files["b/x.png"].lines_changed) == ([(6, "line 5")], 3)
     assert list(files["z\n\udcff/上限 *.txt"].added()) == [(1, "no newline")]
     assert files["sjis.txt"].new[3:] == (None, "上限".encode("shift_jis"))
 
@@ -69,6 +69,14 @@ def test_a_rename_counts_as_one_file(change, renames, read):
 
 MOVES = [
     ("src/a/cart.py", "src/b/cart.py", True),
+    ("src/a/requests.py", "src/requests.py", False),
+    ("src/a/__init__.py", "src/b/__init__.py", False),
+    ("tools/boot_hook.go", "server/boot_hook.go", False),
+    ("a/x_windows_amd64.go", "a/x_linux_amd64.go", False),
+    ("design/a.svg", "public/a.svg", False),
+    ("notes/deploy.md", "plugin/commands/deploy.md", False),
+    ("docs/a.md", "docs/prompts/a.md", False),
+    ("tests/fixtures/x.py", "tests/fixtures/conftest.py", False),
     ("src/a/UserCard.tsx", "src/a/MemberCard.tsx", True),
     ("src/a/user_card.test.ts", "src/b/member_card.test.ts", True),
     ("docs/a/intro.md", "docs/b/getting-started.md", True),
