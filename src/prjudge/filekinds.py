@@ -46,6 +46,7 @@ _TEST_TREE = r"""(?:^|/)(?:
     | [^/]+\.(?:Unit|Integration|Functional|UI)?Tests?/.*\.(?:cs|fs|vb)$
     | [^/]+Tests/(?:.*/)?[^/]+(?:Tests?|Spec)\.(?:swift|mm?|cs)$
 )"""
+_PYTHON_TESTS = r"\bdef test|\b(?:pytest|unittest)\b|TestCase\b|\bclass Test"
 _TEST_FOLDERS = _names("test tests Test Tests e2e cypress")
 # Below one of these, a folder named "test" is a route, a package or an environment.
 _SHIPPED_FOLDERS = _names("""
@@ -162,6 +163,14 @@ def is_test(path: str) -> bool:
     if name.endswith(".py") or (name[:1].isdigit() and not name.endswith((".go", ".rb"))):
         return in_tree and named
     return named or (in_tree and bool(re.search(r"(?:Tests?|_test|_spec)\.\w+$", name)))
+
+
+def holds_tests(path: str, text: str | None) -> bool:
+    """Among Python's source, ab_test.py and test_mode.py may be the product's, so the text must agree."""
+    folder, _, name = path.rpartition("/")
+    if name.endswith(".py") and name != "conftest.py" and text and not is_near_tests(folder):
+        return is_test(path) and bool(re.search(_PYTHON_TESTS, text))
+    return is_test(path)
 
 
 def _is_in_test_folder(folders: list[str], name: str) -> bool:

@@ -12,6 +12,8 @@ VIEW = "@login_required\ndef orders(request):\n    return 1\n"
 SPRING = 'class A {\n  @PreAuthorize(\n    "hasRole(1)")\n  void delete() {}\n}\n'
 RAILS = "class A\n  before_action :authenticate_user!,\n    except: [:show]\n  def show; end\nend\n"
 SCALA = "class A {\n  @Secured\n  def delete() = 1\n}\n"
+CHAIN = 'class A { void f() {\n  h.cors();\n  h.requestMatchers("/admin/**")\n    .hasRole("A");\n} }\n'
+DOCBLOCK = '<?php\n/**\n * Lists them.\n * @IsGranted("ADMIN")\n */\nfunction a() {}\n'
 
 
 def cs(*lines):
@@ -47,6 +49,20 @@ def weakened(base, head):
         ("A.scala", SCALA, SCALA.replace("@Secured", "/*\n@Secured\n*/")),
         ("A.scala", SCALA, SCALA.replace("@Secured", "// @Secured")),
         ("A.scala", SCALA, SCALA.replace("@Secured", "val a = 1 // @Secured")),
+        ("A.cs", cs(GUARD, DELETE), cs("# if(DEBUG)\n", GUARD, "# endif\n", DELETE)),
+        ("A.cs", cs("[HttpGet,Authorize]\n", LIST), cs("[HttpGet]\n", LIST)),
+        ("A.cs", cs(GUARD, DELETE, LIST), cs(DELETE.replace("()", "(int id)"), GUARD, LIST)),
+        ("ab_test.py", VIEW, VIEW.replace("@login_required\n", "")),
+        ("a.py", '@app.route("/")\n' + VIEW, VIEW.replace("def", '@app.route("/")\ndef')),
+        ("a.py", "def a(u=Depends(\n  get_current_user\n)): pass\n", "def a(): pass\n"),
+        ("A.java", CHAIN, CHAIN.replace("/admin/**", "/admin")),
+        ("A.kt", '@Secured("))",\n "a")\nfun f() {}\n', '@Secured("))",\n "b")\nfun f() {}\n'),
+        ("a.php", '<?php get("/")->middleware(["auth"]);\n', '<?php get("/");\n'),
+        ("a.php", DOCBLOCK, DOCBLOCK.replace("ADMIN", "USER")),
+        ("a.rb", "authorize @a, if: -> {\n  b?\n}\n", "authorize @a, if: -> {\n  false\n}\n"),
+        ("a.ts", "const a = { canActivate:\n  [G] };\n", "const a = { canActivate:\n  [] };\n"),
+        ("A.fs", "app.UseAuthorization()\n", "(*\napp.UseAuthorization()\n*)\n"),
+        ("a.ex", "plug :protect_from_forgery\n", '@doc """\nplug :protect_from_forgery\n"""\n'),
     ],
 )
 def test_a_guard_is_taken_away(path, before, after):
@@ -65,6 +81,10 @@ def test_a_guard_is_taken_away(path, before, after):
         ("a.py", VIEW, VIEW.replace("required", "required  # Staff too.").replace("1", "2")),
         ("a.py", "from a import login_required\n" + VIEW, "from a import b, login_required\n" + VIEW),
         ("a.py", "permission_classes = [A]\n", "permission_classes = [\n  A,\n]\n"),
+        ("A.java", CHAIN, CHAIN.replace("\n    .hasRole", ".hasRole")),
+        ("A.java", CHAIN, CHAIN.replace("h.cors()", "h.cors(c)")),
+        ("a.php", DOCBLOCK, DOCBLOCK.replace("Lists", "Shows")),
+        ("a.js", "f([\n  AuthorizeButton,\n  B,\n]);\n", "f([\n  B,\n]);\n"),
         ("tests/test_a.py", VIEW, "@csrf_exempt\ndef a(): pass\n"),
         ("docs/a.md", VIEW, "csrf_exempt\n"),
     ],
@@ -75,7 +95,7 @@ def test_nothing_is_taken_away(path, before, after):
 
 def test_a_guard_may_move_to_other_source_but_not_to_a_test():
     assert weakened({"a.py": VIEW}, {"b.py": VIEW}) == {}
-    assert weakened({"a.py": VIEW}, {"test_a.py": VIEW}) == {"a.py": "removed_lines"}
+    assert weakened({"a.py": VIEW}, {"tests/test_a.py": VIEW}) == {"a.py": "removed_lines"}
 
 
 @pytest.mark.parametrize(
@@ -88,6 +108,25 @@ def test_a_guard_may_move_to_other_source_but_not_to_a_test():
 )
 def test_an_exemption_is_added(before, after):
     assert weakened({"A.cs": before}, {"A.cs": after}) == {"A.cs": "added_lines"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "permission_classes=[]\n"),
+        ("a.py", "permission_classes = [\n    AllowAny,\n]\n"),
+        ("A.kt", "val a = http.csrf()\n    .disable()\n"),
+        ("a.rb", "skip_before_action(:authenticate_user!)\n"),
+        ("security.yaml", "- path: /*\n  roles: PUBLIC_ACCESS\n"),
+    ],
+)
+def test_an_exemption_is_found_in_any_layout(path, text):
+    assert weakened({path: ""}, {path: text}) == {path: "added_lines"}
+
+
+def test_a_guard_elsewhere_does_not_excuse_a_moved_view_that_lost_its_own():
+    head = {"b.py": VIEW.replace("@login_required\n", ""), "c.py": VIEW.replace("orders", "cart")}
+    assert weakened({"a.py": VIEW}, head) == {"a.py": "removed_lines"}
 
 
 def test_a_team_names_its_own_lines(change):

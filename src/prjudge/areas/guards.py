@@ -4,14 +4,16 @@ Whole files are compared, since a block comment can take a guard away without to
 """
 
 import re
-from collections import Counter
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from prjudge.change import Change, Side
 from prjudge.dependencies import is_lock_file
-from prjudge.filekinds import is_catalogue, is_doc, is_test
+from prjudge.filekinds import holds_tests, is_catalogue, is_doc, suffix_of
 from prjudge.policy import Area, Match
 from prjudge.syntax.languages import language_of, parse
 
@@ -23,7 +25,30 @@ _MAX_LINES = 30
 _PREPROCESSED = (".cs", ".fs", ".swift", ".c", ".cc", ".cpp", ".h")
 _ANNOTATION = (b"@", b"[", b"#[")
 _COMMENT = (b"//", b"/*", b"*", b"#", b"--")
-_BLOCK_COMMENT = rb"(?s)(?<!\S)(?:/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)|@\*.*?(?:\*@|\Z))"
+_BLOCK_COMMENT = (
+    rb"(?s)(?<!\S)(?:/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)|@\*.*?(?:\*@|\Z)|\(\*\s.*?(?:\*\)|\Z)"
+    rb'|@\w*doc """.*?(?:"""|\Z))'
+)
+# The endings of a line that the next one continues. Elsewhere it is a backslash.
+_RUNS_ON = {"rb": (b",", b"\\"), "ex": (b",", b"\\"), "ts": (b":",), "js": (b":",)}
+_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+# What `.hasRole(` or `.permitAll()` applies to, as in `requestMatchers("/a", "/b")`.
+_PATHS_BEFORE = rb'\([\w.,\s]*+(?:"[^"\n]*+"[\w.,\s]*+)++\)\s*+\Z'
+# Flask registers the function as it is at this decorator, so a guard above it does nothing.
+_ROUTE = rb"@\w++\.(?:route|get|post|put|patch|delete)\("
+# How else a piece of a text may be laid out or quoted.
+_SPELLINGS = {
+    **dict.fromkeys("'\"", "['\"]"),
+    "(": r"\(\s*+",
+    "[": r"\[\s*+",
+    ")": r"\s*+\)",
+    "]": r"\s*+\]",
+    ").": r"\s*+\)\s*+\.",
+    ", ": ", *+",
+    " = ": r"\s*+=\s*+",
+    " => ": r"\s*+=>\s*+",
+    " :": r"[ (]\s*+:",
+}
 
 
 class Mark(NamedTuple):
@@ -36,8 +61,8 @@ class Mark(NamedTuple):
     target: bytes
 
 
-def may_hold_guards(area: Area, path: str) -> bool:
-    is_code = not (is_test(path) or is_doc(path) or is_catalogue(path) or is_lock_file(path))
+def may_hold_guards(area: Area, path: str, text: str | None = None) -> bool:
+    is_code = not (holds_tests(path, text) or is_doc(path) or is_catalogue(path) or is_lock_file(path))
     return is_code and not area.excludes(path)
 
 
@@ -61,12 +86,19 @@ def _missing(area: Area, texts: Sequence[str], sides: list[Side], others: list[S
     other_marks = {path: Counter(source.marks()) for path, source in there.items()}
     arrived = [mark for path in there for mark in (other_marks[path] - marks.get(path, Counter())).elements()]
     spare = Counter(mark.code for mark in arrived)
+    followed = {(mark.code, _name(mark.target)) for mark in arrived}
+    new_files = [source for path, source in there.items() if path not in here]
     found: dict[str, str] = {}
     for path, held in marks.items():
         for mark in (held - other_marks.get(path, Counter())).elements():
             spare[mark.code] -= 1
             # An annotation that goes to another declaration leaves this one without.
             stayed = path in there and 0 < here[path].lines[mark.target] <= there[path].lines[mark.target]
+            if mark.target and (mark.code, _name(mark.target)) not in followed:
+                homes = [there[path]] if path in there else new_files
+                stayed = stayed or any(
+                    home.names[_name(mark.target)] >= here[path].names[_name(mark.target)] for home in homes
+                )
             if spare[mark.code] < 0 or stayed:
                 found.setdefault(path, mark.text)
     return found
@@ -76,14 +108,20 @@ class _Source:
     """One version of a file."""
 
     def __init__(self, side: Side, texts: Sequence[str], area: Area):
-        whole = (side.text or "") if may_hold_guards(area, side.path) else ""
-        self.texts = [text for text in texts if text in whole]
+        whole = (side.text or "") if may_hold_guards(area, side.path, side.text) else ""
         self._path, self._bytes = side.path, whole.removeprefix("\ufeff").encode()
+        self.texts = [
+            text for text in texts if _longest_word(text) in whole and _pattern(text).search(self._bytes)
+        ]
         self._root: Node | None = None
 
     @cached_property
     def lines(self) -> Counter[bytes]:
         return Counter(filter(None, map(_squeezed, self._bytes.split(b"\n"))))
+
+    @cached_property
+    def names(self) -> Counter[bytes]:
+        return Counter(map(_name, self.lines.elements()))
 
     def marks(self) -> Iterator[Mark]:
         if not self.texts:
@@ -91,28 +129,47 @@ class _Source:
         language = language_of(self._path)
         tree = language and parse(language, self._bytes)
         self._root = tree.root_node if tree else None
-        if not tree:
+        # In YAML, `/*` is a path.
+        if not tree and not self._path.endswith((".yml", ".yaml")):
             self._bytes = re.sub(_BLOCK_COMMENT, b"", self._bytes)
         lines = self._bytes.split(b"\n")
-        pattern = re.compile(b"|".join(re.escape(text.encode()) for text in self.texts))
+        matches = self._matches(lines)
         conditions: list[bytes] = []
         for row, line in enumerate(lines):
-            if line.lstrip().startswith(b"#if ") and self._path.endswith(_PREPROCESSED):
+            directive = self._path.endswith(_PREPROCESSED) and re.match(rb"\s*+#\s*+(if|el|endif)", line)
+            if directive and directive[1] == b"if":
                 conditions.append(_squeezed(line))
-            elif conditions and line.lstrip().startswith((b"#elif ", b"#else")):
+            elif directive and conditions and directive[1] == b"el":
                 conditions[-1] += _squeezed(line)
-            elif conditions and line.lstrip().startswith(b"#endif"):
+            elif directive and conditions:
                 conditions.pop()
-            found = next((at for at in pattern.finditer(line) if self._is_code(line, row, at.start())), None)
-            if found:
-                code, below = self._statement(lines, row, found.start())
-                target = self._target(lines, below) if code.startswith(_ANNOTATION) else b""
-                yield Mark(found[0].decode(), code + b"".join(conditions), target)
+            in_code = (one for one in sorted(matches.get(row, ())) if self._is_code(line, row, one[0]))
+            if found := next(in_code, None):
+                column, last_row, text = found
+                code, below = self._statement(lines, row, column, last_row)
+                target, above_route = (
+                    self._target(lines, below) if code.startswith(_ANNOTATION) else (b"", b"")
+                )
+                paths = _paths_above(lines, row, column) if text.startswith(".") else b""
+                yield Mark(text, paths + code + b"".join(conditions) + above_route, target)
+
+    def _matches(self, lines: list[bytes]) -> dict[int, list[tuple[int, int, str]]]:
+        """By the row where a text starts: its column, its last row, and the text."""
+        starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+        matches = defaultdict(list)
+        for text in self.texts:
+            for found in _pattern(text).finditer(self._bytes):
+                row = bisect_right(starts, found.start()) - 1
+                matches[row].append((found.start() - starts[row], row + found[0].rstrip().count(b"\n"), text))
+        return matches
 
     def _is_code(self, line: bytes, row: int, column: int) -> bool:
         """False in a comment, an import or a block of text."""
         if not self._root:
             return not re.search(rb"^\s*(?:[*#]|--|//)|\s(?://|#\s)", line[:column])
+        # PHP's frameworks obey annotations in a docblock.
+        if self._path.endswith(".php") and re.fullmatch(rb"\s*+(?:/\*)?\*\s*+@", line[:column]):
+            return True
         node = self._root.descendant_for_point_range((row, column), (row, column + 1))
         while node:
             is_long = node.start_point.row != node.end_point.row
@@ -123,32 +180,74 @@ class _Source:
             node = node.parent
         return True
 
-    def _statement(self, lines: list[bytes], row: int, column: int) -> tuple[bytes, int]:
+    def _statement(self, lines: list[bytes], row: int, column: int, last_row: int) -> tuple[bytes, int]:
         """The line, with the lines that its arguments run on to, and the row below them."""
         code, depth = b"", 0
         for at in range(row, min(row + _MAX_LINES, len(lines))):
-            line = self._without_comment(lines[at], at).rstrip()
+            line = self._without_comment(lines[at], at, column if at == row else -1).rstrip()
             code += line
             rest = line[column:] if at == row else line
+            # A text that starts inside a string would pair the wrong quotes.
+            if at > row or not re.search(b"[\"']", re.sub(_STRING, b"", line[:column])):
+                rest = re.sub(_STRING, b"", rest)
             depth += rest.count(b"(") + rest.count(b"[") - rest.count(b")") - rest.count(b"]")
-            runs_on = depth > 0 or (self._path.endswith((".rb", ".ex")) and line.endswith(b","))
-            if not runs_on:
+            if self._path.endswith(".rb"):
+                depth += rest.count(b"{") - rest.count(b"}")
+            if (
+                at >= last_row
+                and depth <= 0
+                and not line.endswith(_RUNS_ON.get(suffix_of(self._path), b"\\"))
+            ):
                 break
         return re.sub(rb",(?=[])}])", b"", _squeezed(code)), at + 1
 
-    def _target(self, lines: list[bytes], row: int) -> bytes:
-        below = (_squeezed(line) for line in lines[row : row + _MAX_LINES])
-        declarations = (line for line in below if line and not line.startswith(_ANNOTATION + _COMMENT))
-        return next(declarations, b"")
+    def _target(self, lines: list[bytes], row: int) -> tuple[bytes, bytes]:
+        """The declaration below, and a mark if Flask's route lies between."""
+        route = b""
+        for line in map(_squeezed, lines[row : row + _MAX_LINES]):
+            if line and not line.startswith(_ANNOTATION + _COMMENT):
+                return line, route
+            if re.match(_ROUTE, line):
+                route = b"@route"
+        return b"", route
 
-    def _without_comment(self, line: bytes, row: int) -> bytes:
+    def _without_comment(self, line: bytes, row: int, column: int) -> bytes:
+        """A comment that holds the text at `column` is an annotation, and stays."""
         end = len(line.rstrip())
         node = (
             self._root.descendant_for_point_range((row, end - 1), (row, end)) if self._root and end else None
         )
         if not node or "comment" not in node.type:
             return line
-        return line[: node.start_point.column] if node.start_point.row == row else b""
+        start = node.start_point.column if node.start_point.row == row else 0
+        return line if start <= column else line[:start]
+
+
+@cache
+def _pattern(text: str) -> re.Pattern[bytes]:
+    pieces = re.findall(r"\)\.|, | =>? | :|(?s:.)", text)
+    pattern = "".join(_SPELLINGS.get(piece) or re.escape(piece) for piece in pieces)
+    # In another layout the last word must be whole, or any list that holds AuthorizeButton would match.
+    whole = "(?![A-Za-z0-9])" if text[-1].isalnum() else ""
+    return re.compile("|".join((re.escape(text), pattern.removeprefix(r"\s*+") + whole)).encode())
+
+
+@cache
+def _longest_word(text: str) -> str:
+    """Most files lack it, and then no pattern is compiled."""
+    return max(re.split(r"\W", text), key=len)
+
+
+def _paths_above(lines: list[bytes], row: int, column: int) -> bytes:
+    """The lines above that hold the paths which a call in a chain applies to."""
+    above = b"\n".join([*lines[max(row - _MAX_LINES, 0) : row], lines[row][:column]])
+    found = re.search(_PATHS_BEFORE, above)
+    start = above.rfind(b"\n", 0, found.start()) + 1 if found else len(above)
+    return _squeezed(above[start : len(above) - column])
+
+
+def _name(declaration: bytes) -> bytes:
+    return declaration.partition(b"(")[0]
 
 
 def _squeezed(code: bytes) -> bytes:

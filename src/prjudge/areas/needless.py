@@ -6,9 +6,9 @@ import re
 from prjudge.areas import content_kind
 from prjudge.change import Change, ChangedFile, Side
 from prjudge.filekinds import (
+    holds_tests,
     is_in_resource_bundle,
     is_near_tests,
-    is_test,
     is_translation,
     name_words,
     suffix_of,
@@ -21,7 +21,6 @@ _UUID_OR_HASH = (
 )
 # A group that says who sees its pages. One named for a subject, as (auth) or (billing), is about that.
 _ROUTER_GROUP = r"(?<![^/.])(?:_{1,2}[a-z]+ed\+?|\([a-z]+ed\))(?=/|\.[^/.]+[./])"
-_PYTHON_TESTS = r"\bdef test|\b(?:pytest|unittest)\b|TestCase\b|\bclass Test"
 _ROUTER_FOLDERS = {"app", "routes", "pages"}
 _PAGE_SUFFIXES = {"jsx", "tsx", "vue", "svelte", "astro", "mdx", "css", "scss"}
 _GUARD_WORDS = {"guard", "guards", "middleware", "middlewares"}
@@ -55,7 +54,11 @@ def _is_spared(area: Area, side: Side, change: Change) -> bool:
         return False
     # A glob that names tests is meant to hold them.
     globs_of_tests = [glob for glob in area.paths + area.folders if is_near_tests(glob)]
-    if area.spare_tests and _is_a_test(side) and not matching_glob(globs_of_tests, side.path):
+    if (
+        area.spare_tests
+        and holds_tests(side.path, side.text)
+        and not matching_glob(globs_of_tests, side.path)
+    ):
         return True
     match = area.match(side.path)
     if match is None or match.key == "paths":
@@ -67,14 +70,6 @@ def _is_spared(area: Area, side: Side, change: Change) -> bool:
         # A product that works with Kubernetes says nothing there about how it is deployed itself.
         path = re.sub("(?i)kubernetes|k8s|helm", "0", path)
     return match.key == "words" and not area.covers(path)
-
-
-def _is_a_test(side: Side) -> bool:
-    """Among Python's source, ab_test.py and test_mode.py may be the product's, so the text must agree."""
-    folder, _, name = side.path.rpartition("/")
-    if name.endswith(".py") and name != "conftest.py" and side.text and not is_near_tests(folder):
-        return is_test(side.path) and bool(re.search(_PYTHON_TESTS, side.text))
-    return is_test(side.path)
 
 
 def _may_leave_its_group(path: str, change: Change) -> bool:
