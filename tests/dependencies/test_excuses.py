@@ -253,3 +253,20 @@ def test_a_trusted_crate_keeps_to_its_named_registry():
         edited(base, "acme-ui", f"acme-new = {spec}\nacme-ui") for spec in ('{ registry = "ours" }', '"1"')
     )
     assert (rules(base, same, TRUSTING), rules(base, default, TRUSTING)) == ("", "source")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "stopped"),
+    [
+        ("Tool", "echo", "curl", "script"),
+        ("Flags", "-a", "-b", "script"),
+        ("Authors", "a", "b", ""),
+        ("TargetFramework", "net8.0", "net9.0", ""),
+    ],
+)
+def test_a_property_that_a_target_in_another_file_runs(name, old, new, stopped):
+    project = """<Project><PropertyGroup><Line>$(Tool) $(Flags)</Line></PropertyGroup>
+    <Target Name="A"><Exec Command="$(Line) bin/$(TargetFramework)"/></Target></Project>"""
+    shared = f"<Project><PropertyGroup><{name}>{{}}</{name}></PropertyGroup></Project>"
+    base, head = ({"a/A.csproj": project, "Directory.Build.props": shared.format(one)} for one in (old, new))
+    assert rules(base, head) == stopped

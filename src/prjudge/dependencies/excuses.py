@@ -26,7 +26,7 @@ class Excuser:
     """For the changed files of one ecosystem. It remembers what it excused in manifests, for lock files."""
 
     def __init__(self, project: Project, readings: list[Reading], policy: "Policy") -> None:
-        self._project, self._policy = project, policy
+        self.project, self._policy = project, policy
         self._moved: dict[str, list[tuple[str, Requirement]]] = defaultdict(list)
         self._released: set[tuple[str, str]] = set()
         self._sources: dict[str, set[str]] = defaultdict(set)
@@ -53,7 +53,7 @@ class Excuser:
             return Surroundings(moved, self._trusts, accepts=follows, accepted=self._ranges)
         moved = partial(self._moved_to, reading.file.path)
         accepts = partial(self._accepts, reading.file.path)
-        return Surroundings(moved, self._trusts, lambda name: name in self._project.used_properties, accepts)
+        return Surroundings(moved, self._trusts, lambda name: name in self.project.used_properties, accepts)
 
     def _moved_to(self, path: str | None, name: str) -> list[Requirement]:
         """A lock file has no path here: it follows its manifest, which is judged by its own."""
@@ -62,7 +62,7 @@ class Excuser:
             for old_path, had in self._moved.get(name, ())
             # A constraint installs nothing.
             if path is None or "constraints" in path or "constraints" not in old_path
-            if path is None or self._project.means_the_same(had, old_path, path)
+            if path is None or self.project.means_the_same(had, old_path, path)
         ]
 
     def is_own_source(self, found: Objection, reading: Reading) -> bool:
@@ -80,8 +80,8 @@ class Excuser:
 
     def _is_own(self, wanted: Requirement, path: str, replaces: bool) -> bool:
         """A package that this very change creates may not take the place of a published one."""
-        is_known = not replaces or self._project.before.provides(wanted.name)
-        return is_known and self._project.is_own(wanted, path)
+        is_known = not replaces or self.project.before.provides(wanted.name)
+        return is_known and self.project.is_own(wanted, path)
 
     def _trusts(self, name: str) -> bool:
         # What does not parse stands for itself, and must not match a pattern by how it begins.
@@ -100,7 +100,7 @@ class Excuser:
         elif (
             rule == NEW
             and not wanted.name.startswith(VARIABLE)
-            and (had := self._project.use_elsewhere(wanted, path))
+            and (had := self.project.use_elsewhere(wanted, path))
         ):
             allowed = wanted.versions or had.versions
         else:
@@ -117,7 +117,7 @@ class Excuser:
             manifest = posixpath.join(
                 posixpath.dirname(path), wanted.scope.rpartition(" ")[0], "package.json"
             )
-            is_home = self._project.is_own(wanted._replace(source=link[1]), manifest)
+            is_home = self.project.is_own(wanted._replace(source=link[1]), manifest)
             return is_home and _LINK.sub("", wanted.source) in sources
         is_download = wanted.source == "workspace:" and wanted.pinned[:1].isdigit()
         return wanted.source in sources and not is_download

@@ -100,6 +100,8 @@ class Inventory:
     rest: object = None
     # The words that a build script may take a package's name or version from.
     mentions: Collection[str] = ()
+    # The properties that its commands are made of, which another file may set.
+    runs: Collection[str] = ()
     # The patterns of the folders that this manifest's package manager links instead of downloading.
     workspaces: Sequence[str] = ()
 

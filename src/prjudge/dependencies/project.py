@@ -187,14 +187,24 @@ class Project:
     def used_properties(self) -> set[str]:
         """Those that the name or version of another's package is made of, in any number of steps."""
         names: list[str] = []
-        values: dict[str, list[str]] = {}
         for manifest in (*self.base.values(), *self.head.values()):
             names += manifest.mentions
             for wanted in manifest.requirements:
-                if wanted.name.startswith(VARIABLE):
-                    values.setdefault(wanted.name.removeprefix(VARIABLE), []).append(wanted.versions)
                 if wanted.direct and wanted.name not in self._providers:
                     names += _PROPERTY.findall(f"{wanted.name} {wanted.versions}")
+        return self._with_their_parts(names)
+
+    @cached_property
+    def run_properties(self) -> set[str]:
+        """Those that a build's commands are made of, in any number of steps."""
+        return self._with_their_parts([name for manifest in self.head.values() for name in manifest.runs])
+
+    def _with_their_parts(self, names: list[str]) -> set[str]:
+        values: dict[str, list[str]] = {}
+        for manifest in (*self.base.values(), *self.head.values()):
+            for wanted in manifest.requirements:
+                if wanted.name.startswith(VARIABLE):
+                    values.setdefault(wanted.name.removeprefix(VARIABLE), []).append(wanted.versions)
         for name in names:
             names += _PROPERTY.findall(" ".join(values.pop(name, ())))
         return {VARIABLE + name for name in names}

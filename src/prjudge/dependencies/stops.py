@@ -10,9 +10,10 @@ from prjudge.dependencies import is_summarised
 from prjudge.dependencies.difference import Difference
 from prjudge.dependencies.excuses import Excuser
 from prjudge.dependencies.formats import Format, dependency_files, format_of
-from prjudge.dependencies.ids import HASH, SOURCE, UNREADABLE
+from prjudge.dependencies.ids import HASH, SCRIPT, SOURCE, UNREADABLE
 from prjudge.dependencies.inventory import VARIABLE, Unreadable
 from prjudge.dependencies.project import Project
+from prjudge.dependencies.quoting import named
 from prjudge.dependencies.readers.go import imported_though_indirect
 from prjudge.dependencies.reading import Reading, checking_shape, manifests_of, read, readable_files
 from prjudge.dependencies.rules import Objection, objections
@@ -103,6 +104,8 @@ def _objections(reading: Reading, excuser: Excuser, change: Change) -> list[Obje
         if not excuser.is_own_source(one, reading)
     ]
     found += excuser.downloads_of_own(reading)
+    if format.ecosystem == "nuget":
+        found += _changed_commands(changes, excuser.project)
     if format.ecosystem == "go":
         found += (one for one in imported_though_indirect(changes, change) if not around.trusts(one.subject))
     if is_summarised(file, change) and len(summarise(reading)) > MAX_CHARACTERS:
@@ -110,6 +113,17 @@ def _objections(reading: Reading, excuser: Excuser, change: Change) -> list[Obje
     # A range and the version locked for it would say the same twice.
     first = {(one.rule, one.subject): one for one in reversed(found)}
     return [one for one in found if first[one.rule, one.subject] is one]
+
+
+def _changed_commands(changes: Difference, project: Project) -> Iterator[Objection]:
+    """Properties that a target in another file runs. A version or a framework's name is no command."""
+    for name, value in sorted(
+        {(one.name, one.versions) for one in set(changes.new.requirements) - set(changes.old.requirements)}
+    ):
+        is_version = re.fullmatch(r"(?:v|net[a-z]*)?\d[\w.+-]*", value)
+        said = f"element: {name.removeprefix(VARIABLE)}" in changes.new.settings
+        if name.startswith(VARIABLE) and not (is_version or said) and name in project.run_properties:
+            yield Objection(SCRIPT, name, Message("dependency-setting-changes", name=named(name)))
 
 
 def _reasons(file: ChangedFile, found: Iterable[Objection]) -> Iterator[Reason]:

@@ -57,6 +57,12 @@ def read(text: str) -> Inventory:
     ]
     requirements += properties.unused(_NOT_PACKAGES)
     inventory = WithProperties(requirements, _settings(project))
+    commands = (
+        element.get("command") or element.text or ""
+        for element in project.iter()
+        if element.tag == "exec" or element.tag.endswith(("command", "buildevent"))
+    )
+    inventory.runs = re.findall(r"\$\(([\w-]++)", " ".join(commands).lower())
     versions = {found.name.rpartition(" ")[2] for found in requirements if found.direct} | properties.used
     for parent in list(project.iter()):
         parent[:] = [
