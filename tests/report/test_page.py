@@ -93,15 +93,16 @@ def test_hostile_text_stays_text(show, tab, tmp_path):
     events = []
     for kind in ("console", "pageerror", "dialog", "request"):
         tab.on(kind, lambda event: events.append(getattr(event, "url", event)))
-    protected = record(rule="protected-path", path=f"{HOSTILE}/a", repository=HOSTILE)
-    protected["reasons"][0]["area"] = HOSTILE
-    page = show([hostile() | {"pull_request": "javascript:alert(1)"}, protected, record(answer())])
+    protected = many(3, rule="protected-path", path=f"{HOSTILE}/a", repository=HOSTILE)
+    for each in protected:
+        each["reasons"][0]["area"] = HOSTILE
+    page = show([hostile() | {"pull_request": "javascript:alert(1)"}, *protected, record(answer())])
     assert SECRET not in (tmp_path / "r.html").read_text()
     page.locator("#rows summary").first.click()
     assert page.locator("#rows bdi").first.inner_text().startswith(HOSTILE[:60])
     assert page.locator("img, a:not([href^='#'])").count() == 0
     page.locator(".card:has(pre) a").click()
-    assert page.inner_text("#count") == "1 to 1 of 1"
+    assert page.inner_text("#count") == "1 to 3 of 3"
     assert events == [(tmp_path / "r.html").as_uri()]
 
 
