@@ -9,6 +9,9 @@ The first set was model-selected from commit messages in Saleor, Woodpecker, Out
 Wagtail, Tailscale, Anki and Caddy. It shaped the ranking, along with pairs mined from those repositories.
 The second was mined from BookStack, Jellyfin, Tusky, Helix, NetBox and NewPipe. Both include
 incidental edits.
+
+Weak ties find a little. Without those by docstrings, trailing comments and common words, the first set's
+recall is the same, and the second's is one point lower in files and two in ranges.
 """
 
 import argparse

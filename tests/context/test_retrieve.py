@@ -182,6 +182,12 @@ def test_prose_gets_no_context_for_its_plain_words(change):
     assert context(change(SHOP, {"docs/guide.md": "The checkout rounds the amount of an order.\n"})) == []
 
 
+@pytest.mark.parametrize(("text", "found"), [("…", set()), ("—", set()), ("割引", {"web/label.js"})])
+def test_a_word_in_any_script_is_a_tie_and_punctuation_is_none(change, text, found):
+    base = SHOP | {"shop/label.py": f'print("{text}")\n', "web/label.js": f'alert("{text}");\n'}
+    assert paths(context(change(base, {"shop/label.py": 'print("")\n'}))) == found
+
+
 def test_an_edit_to_a_comment_reaches_no_other_file(change):
     head = {"shop/pricing.py": PRICING.replace("    amount =", "    # Calls round_money.\n    amount =")}
     assert paths(context(change(SHOP, head))) == {"shop/pricing.py"}

@@ -43,6 +43,9 @@ def words(text: str) -> list[Word]:
 
 
 def _is_meaningful(word: Word) -> bool:
+    # An ellipsis or a dash is three bytes long, but no word.
+    if not word.isascii() and not any(map(str.isalpha, word.decode(errors="replace"))):
+        return False
     return _SHORTEST <= len(word) <= _LONGEST and word not in _MEANINGLESS and not word.isdigit()
 
 
