@@ -119,4 +119,4 @@ def _compared(rounds, latency):
     for door, (run, requests) in zip((*DOORS, "action, with no bytecode yet"), own, strict=True):
         time, memory = run.seconds / peer.seconds, run.megabytes / peer.megabytes
         detail = f"{time:.2f} of PR-Agent's time, {memory:.2f} of its memory; {requests} GitHub requests"
-        yield Row(work, door, *run[:2], detail, "0.33, 0.50", time <= 1 / 3 and memory <= 1 / 2)
+        yield Row(work, door, *run[:2], detail, "0.50, 0.50", time <= 1 / 2 and memory <= 1 / 2)

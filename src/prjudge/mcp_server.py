@@ -4,6 +4,7 @@ An agent reads each tool's docstring.
 """
 
 import asyncio
+import gc
 import inspect
 import itertools
 import json
@@ -298,6 +299,9 @@ class Tools:
             raise ToolError(escape.line(_for_an_agent(explain(error)[1]))) from None
         finally:
             abandoned.set()
+            # A forge's git processes and scratch folders go when it is collected, which may be never
+            # unless we ask. A moment later, so that the answer does not wait.
+            loop.call_later(0.5, gc.collect)
         # A path need not be UTF-8, but a message must be.
         sendable: Json = json.loads(
             json.dumps(escape.masked(result), ensure_ascii=False).encode(errors="replace")

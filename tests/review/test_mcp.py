@@ -12,6 +12,7 @@ from prjudge.cli.mcp import TOOLS
 from support.agent import agent
 from support.backlog import KEY, OTHER_HOST, url
 from support.cli import prjudge
+from support.gitea import eventually
 from support.models import ModelCommand, ModelServer, answer, calls
 from support.repos import Special
 from support.reviews import BASE, HEAD, review_answer, short_answer, short_finding
@@ -226,3 +227,12 @@ def test_the_documented_set_ups_start_this_server_and_the_skill_names_its_tools(
     assert commands == [("prjudge", "mcp")] * 3
     skill = (ROOT / "skills/prjudge-review/SKILL.md").read_text()
     assert set(re.findall(r"`(\w+)\(", skill)) == set(TOOLS)
+
+
+def test_a_long_lived_server_keeps_nothing_of_a_finished_call(github, tmp_path):
+    github.commit("main", BASE)
+    pull, scratch = github.open_pull(HEAD), tmp_path / "scratch"
+    scratch.mkdir()
+    with agent("--no-model", env=github.env() | {"TMPDIR": str(scratch)}) as client:
+        assert client.call("judge_change", pr_url=pull.url)["head"] == pull.head
+        eventually(lambda: not any(scratch.iterdir()), "the removal of the scratch folders", 20)

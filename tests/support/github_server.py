@@ -3,7 +3,7 @@
 import contextlib
 import gzip
 import json
-import select
+import selectors
 import socket
 import ssl
 import sys
@@ -107,7 +107,9 @@ class Handler(BaseHTTPRequestHandler):
             request.reply = hub.answer(request)
         kind = fault and fault.removesuffix("-after")
         if kind == "hang":
-            select.select([self.connection], [], [], hub.longest_hang)
+            with selectors.DefaultSelector() as selector:
+                selector.register(self.connection, selectors.EVENT_READ)
+                selector.select(hub.longest_hang)
         if kind in ("hang", "drop"):
             self.close_connection = True
             return None
