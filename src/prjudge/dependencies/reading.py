@@ -116,4 +116,4 @@ def _parse(reader: str, text: str) -> Inventory:
 
 
 # The gate and the prompt read the same files, and in a backtest one change's head is the next one's base.
-_parse_small, _parse_large = lru_cache(maxsize=2048)(_parse), lru_cache(maxsize=12)(_parse)
+_parse_small, _parse_large = lru_cache(maxsize=1024)(_parse), lru_cache(maxsize=6)(_parse)

@@ -25,7 +25,7 @@ def protected_areas(change: Change, policy: Policy) -> list[Reason]:
         for touch in touches:
             if not (file.path in routine and _spares_a_bump(touch, file, change, policy)):
                 reasons.append(objection(touch))
-    for area in policy.protected:
+    for area in policy.protected if change.contents_read else ():
         said = {reason.path for reason in reasons if reason.area == area.name}
         guards = weakened_guards(area, change)
         reasons += [objection(Touch(area, path, match)) for path, match in guards.items() if path not in said]

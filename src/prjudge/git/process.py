@@ -59,7 +59,7 @@ class _LongLived:
 
     def __init__(self, arguments: Iterable[str], environment: Mapping[str, str]):
         # The limits keep a process that reads thousands of changes small.
-        limits = ["-c", "core.deltaBaseCacheLimit=16m", "-c", "core.packedGitWindowSize=4m"]
+        limits = ["-c", "core.deltaBaseCacheLimit=8m", "-c", "core.packedGitWindowSize=4m"]
         limits += ["-c", "core.packedGitLimit=16m"]
         self._command, self._environment = ["git", *limits, *arguments], environment
         self._lock = threading.Lock()
