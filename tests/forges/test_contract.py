@@ -40,7 +40,7 @@ BASE = {
 HEAD = {
     "edited.py": "\ufeffa = 2\r\n",
     "moved.md": None,
-    "deep/er/moved.md": LONG + "more\n",
+    "docs/er/moved.md": LONG + "more\n",
     "deleted/only.txt": None,
     "script": Special("100755", "echo\n"),
     "link": Special("120000", "edited.py"),
