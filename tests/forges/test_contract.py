@@ -28,7 +28,7 @@ BASE = {
     ".gitattributes": "gen/** linguist-generated\n",
     ".github/prjudge.yml": "language: ja\n",
     "edited.py": "a = 1\r\n",
-    "moved.md": LONG,
+    "docs/moved.md": LONG,
     "deleted/only.txt": "gone\n",
     "script": "echo\n",
     "gen/out.js": "1\n",
@@ -39,7 +39,7 @@ BASE = {
 }
 HEAD = {
     "edited.py": "\ufeffa = 2\r\n",
-    "moved.md": None,
+    "docs/moved.md": None,
     "docs/er/moved.md": LONG + "more\n",
     "deleted/only.txt": None,
     "script": Special("100755", "echo\n"),
