@@ -263,6 +263,8 @@ class Gitea(SharedForge[GiteaObjects]):
             (*forced, *pushed, *(commit["sha"] for commit in self._listed_commits(number)))
         )
         heads = [commit for commit in commits if commit != pull["head"]["sha"]][:MAX_EARLIER_HEADS]
+        # Times are to the second, so the order of the pushes settles a tie.
+        heads.sort(key=lambda commit: pushed.index(commit) if commit in pushed else len(pushed), reverse=True)
         return sorted(itertools.chain(*together(newest, heads)), key=lambda status: status.at)
 
     def checks(self, commit: str) -> list[Check]:
