@@ -392,22 +392,24 @@ class Gitea(SharedForge[GiteaObjects]):
         return sorted(older + pushes, key=lambda push: push.at)
 
     def _pushes_in_feed(self, repo: str, branch: str) -> list[Push]:
-        pushes: list[Push] = []
-        created = False
-        for entry in itertools.islice(
-            self.api.stream(f"/repos/{repo}/activities/feeds", READ), MAX_FEED_ENTRIES
-        ):
-            if (entry["op_type"], entry["ref_name"]) != ("commit_repo", f"refs/heads/{branch}"):
-                continue
-            # A branch's creation is an empty entry, just after that of its first push.
-            if not entry["content"]:
-                created = True
-                continue
-            content, login = json.loads(entry["content"]), rest_person(entry["act_user"]).login
-            before = None if created else content["CompareURL"].rpartition("/")[2].partition("...")[0] or None
-            pushes.append(Push(login, before, content["HeadCommit"]["Sha1"], utc(entry["created"])))
-            if created:
+        entries: list[Any] = []
+        feed = itertools.islice(self.api.stream(f"/repos/{repo}/activities/feeds", READ), MAX_FEED_ENTRIES)
+        # The entries of one second come in any order, so each second is read whole and sorted by id.
+        for _, second in itertools.groupby(feed, lambda entry: entry["created"]):
+            pushed = (each for each in second if each["op_type"] == "commit_repo")
+            entries += (each for each in pushed if each["ref_name"] == f"refs/heads/{branch}")
+            entries.sort(key=lambda entry: entry["id"], reverse=True)
+            if any(not entry["content"] for entry in entries):
                 break
+        pushes: list[Push] = []
+        for entry in entries:
+            # A branch's creation is an empty entry, just before that of its first push.
+            if not entry["content"]:
+                pushes[-1:] = [first._replace(before=None) for first in pushes[-1:]]
+                break
+            content, login = json.loads(entry["content"]), rest_person(entry["act_user"]).login
+            before = content["CompareURL"].rpartition("/")[2].partition("...")[0] or None
+            pushes.append(Push(login, before, content["HeadCommit"]["Sha1"], utc(entry["created"])))
         return pushes[::-1]
 
     def _timeline_pushes(self, number: int) -> list[tuple[Any, Any]]:
