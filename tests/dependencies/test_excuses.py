@@ -127,6 +127,27 @@ def test_other_ecosystems(others, path, text, stopped):
     assert rules(others, others | {path: text}) == stopped
 
 
+@pytest.mark.parametrize(
+    ("module", "version", "stopped"),
+    [
+        ("golang.org/x/net", "v0.44.0", ""),
+        ("golang.org/x/net", "v1.0.0", "major"),
+        ("golang.org/x/net", "v0.44.1-0.20260101000000-0123456789ab", "unordered"),
+        ("golang.org/x/net", "v0.44.0\nreplace golang.org/x/net => example.com/net v0.44.0", "source"),
+        ("golang.org/x/mobile", "v0.44.0", "major"),
+        ("golang.org/x/net/extra", "v0.44.0", "major"),
+        ("example.com/golang.org/x/net", "v0.44.0", "major"),
+    ],
+)
+def test_the_go_project_s_libraries_have_no_release_but_a_minor_one(module, version, stopped):
+    def files(version):
+        sums = f"{module} {version.split()[0]} h1:{'A' * 43}=\n"
+        return {"go.mod": f"module example.com/a\nrequire {module} {version}\n", "go.sum": sums}
+
+    assert rules(files("v0.43.0"), files(version)) == stopped
+    assert rules(files("v0.43.0"), files(version), STRICT) != ""
+
+
 PNPM = """lockfileVersion: '9.0'
 
 importers:

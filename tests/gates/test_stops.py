@@ -191,17 +191,31 @@ def test_size_limits(change):
     assert rules(change(GENERATED, many), policy) == ["too-large", "steering-file", "protected-path"]
 
 
-def test_a_lock_file_is_not_counted_but_stops_alone_if_generated(change):
-    def sums(version):
-        return "".join(f"example.com/m{n} {version} h1:{'A' * 43}=\n" for n in range(30))
+def sums(version, digest="A"):
+    return "".join(f"example.com/m{n} {version} h1:{digest * 43}=\n" for n in range(30))
 
+
+def test_a_lock_file_is_not_counted(change):
     base, bumped = {"go.sum": sums("v1.0.0"), "a.py": CODE}, {"go.sum": sums("v1.0.1")}
     repo = change(base, bumped)
     assert repo.verdict("limits: {diff_bytes: 100}").route == "model"
     assert gates.lines_to_read(repo.subject().change) == 0
-    marked = base | {".gitattributes": "go.sum linguist-generated\n"}
-    assert rules(change(marked, bumped)) == ["generated-only"]
-    assert rules(change(marked, bumped | {"a.py": EDITED})) == []
+
+
+@pytest.mark.parametrize(
+    ("head", "policy", "expected"),
+    [
+        ({"go.sum": sums("v1.0.1")}, "", {("no-model", None)}),
+        ({"go.sum": sums("v1.0.1")}, "extends: strict", {("generated-only", "go.sum")}),
+        ({"go.sum": sums("v1.0.0", "B")}, "", {("dependency-hash", "go.sum")}),
+        ({"go.sum": sums("v1.0.1"), "gen.py": EDITED}, "", {("generated-only", "gen.py")}),
+        ({"mix.lock": "b\n"}, "", {("generated-only", "mix.lock"), ("dependency-unreadable", "mix.lock")}),
+    ],
+)
+def test_a_generated_lock_file_may_change_alone_and_explains_no_other_output(change, head, policy, expected):
+    base = {"go.sum": sums("v1.0.0"), "mix.lock": "a\n", "gen.py": CODE}
+    base[".gitattributes"] = "".join(f"{path} linguist-generated\n" for path in base)
+    assert {(reason.rule, reason.path) for reason in change(base, head).verdict(policy).reasons} == expected
 
 
 def test_an_edit_to_a_file_that_the_base_moved(change):

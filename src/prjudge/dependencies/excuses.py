@@ -1,4 +1,4 @@
-"""When a dependency that is new to one file brings no new code into the repository."""
+"""When a dependency that is new to one file brings no new code, or a major bump is one only by its number."""
 
 import posixpath
 import re
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 # pnpm's lock file adds the folder that it links.
 _LINK = re.compile(r"(?:^| -> )(link:[\w.@][\w.@/-]*)$")
+# The Go project tags these monthly as v0.N.0, so a fix too comes as a minor version below 1.0.
+_GO_LIBRARY = re.compile(
+    r"golang\.org/x/(?:arch|crypto|image|mod|net|oauth2|sync|sys|term|text|time|tools) v0\.\d+\.\d+"
+)
 
 
 class Excuser:
@@ -97,6 +101,8 @@ class Excuser:
         if self._is_own(wanted, path, replaces=rule != NEW):
             self._own.add(wanted.name)
             allowed = ""
+        elif rule == MAJOR and self._is_go_library(wanted):
+            allowed = wanted.versions
         elif (
             rule == NEW
             and not wanted.name.startswith(VARIABLE)
@@ -108,6 +114,10 @@ class Excuser:
         self._ranges.setdefault(wanted.name, []).append(allowed)
         self._sources[wanted.name] |= {"", wanted.source}
         return True
+
+    def _is_go_library(self, wanted: Requirement) -> bool:
+        is_listed = _GO_LIBRARY.fullmatch(f"{wanted.name} {wanted.versions}")
+        return self.project.ecosystem == "go" and bool(is_listed)
 
     def _follows_manifest(self, path: str, wanted: Requirement, rule: str) -> bool:
         sources = self._sources.get(wanted.name, ())
