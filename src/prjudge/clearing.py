@@ -36,6 +36,8 @@ class Reviewer(NamedTuple):
     # The opener, or an assignee of a bot's pull request.
     opener: bool = False
     contributor: bool = False
+    # The forge's record lacks a push, which may be theirs.
+    may_have_pushed: bool = False
     # The approval was given for this very change.
     current: bool = True
     # It was given before an advisory that now stops the change was known.
@@ -112,6 +114,7 @@ def _fault(reviewer: Reviewer, needed: Sequence[Approver]) -> str | None:
         "approval-by-author": reviewer.opener,
         "approval-without-write": not reviewer.can_write,
         "approval-by-contributor": reviewer.contributor,
+        "approval-pusher-unknown": reviewer.may_have_pushed,
         "approval-outside-area": not reviewer.meets and any(need.kind == "area" for need in needed),
         "approval-not-owner": not reviewer.meets,
         "approval-outdated": not reviewer.current,

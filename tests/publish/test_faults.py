@@ -149,8 +149,7 @@ def assert_repaired(hub, pull, answer, deserved):
     [
         *itertools.product(SCENES, sorted({*READ_FAULTS, *WRITE_FAULTS})),
         *itertools.product(READING_SCENES, ("500", "short")),
-        # GitHub's record of pushes has no count, so nothing shows that a well-formed reply is short.
-        *itertools.product([approval_by_a_pusher], ("500", "cut")),
+        *itertools.product([approval_by_a_pusher], ("500", "cut", "short")),
     ],
 )
 def test_no_fault_leaves_a_wrong_green_or_a_second_comment(hub, stage, scene, fault, record_property):

@@ -158,6 +158,25 @@ def test_whoever_pushed_content_is_a_contributor(hub, model, push, cleared):
     assert notes(run(hub, pull, model)) == ([] if cleared else ["approval-by-contributor"])
 
 
+@pytest.mark.parametrize("lost", [slice(0, 1), slice(1, 2), slice(2, 3), slice(0, 3)], ids=str)
+@pytest.mark.parametrize(("approver", "noted"), [("writer", ["approval-pusher-unknown"]), ("admin", [])])
+def test_where_the_record_lacks_a_push_only_a_maintainer_clears(hub, model, lost, approver, noted):
+    pull = hub.open_pull(PROTECTED)
+    pull.push(ORDINARY)
+    pull.push({"more.py": "x = 1\n"})
+    del pull.activity[lost]
+    pull.approve(approver)
+    verdict = run(hub, pull, model)
+    assert (verdict.approved, notes(verdict)) == (not noted, noted)
+
+
+def test_a_record_may_begin_at_a_commit_of_the_base_as_a_fork_s_first_branch_does(hub, model):
+    pull = hub.open_pull(PROTECTED)
+    pull.activity[0].kind, pull.activity[0].before = "push", hub.repo.git("rev-parse", "main")
+    pull.approve()
+    assert run(hub, pull, model).approved
+
+
 def test_whoever_pushed_the_branch_for_another_to_open_is_a_contributor(hub, model):
     pull = hub.open_pull(PROTECTED, pusher="writer")
     pull.approve()

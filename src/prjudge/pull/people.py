@@ -70,13 +70,18 @@ class People:
         approved = tuple(noted[0]) if noted else self._approved_change(review, retargets)
         # Only the retarget that follows the merge of the layer below leaves an approval standing.
         current = bool(approved and all(move.below for move in retargets) and self._is_this_change(*approved))
-        contributor = not self._policy.clearing.committers_may_approve and (
+        must_be_outside = not self._policy.clearing.committers_may_approve
+        contributor = must_be_outside and (
             self._committed(login, only_rebased=bool(noted) and current)
             or self._pushed(login, review, current)
         )
+        # A record may never be whole, so someone must still be able to clear the stop.
+        unsure = must_be_outside and self._lacks_a_push and not self._lookups.can_maintain(login)
         if approved and approved[0] and not noted and not contributor and self._commits is not None:
             self.noted += self._signer.sign(about, approved)
-        return Reviewer(login, True, contributor=contributor, current=current, meets=meets)
+        return Reviewer(
+            login, True, contributor=contributor, may_have_pushed=unsure, current=current, meets=meets
+        )
 
     def _approved_change(self, review: PullReview, retargets: list[Move]) -> tuple[str | None, str] | None:
         """The merge base and head that the review was given for, as far as the forge can be believed."""
@@ -102,7 +107,7 @@ class People:
         commit = next((each for each in self._commits or () if each.id == review.commit), None)
         if commit and len(commit.parents) > 1 and commit.committed_at >= review.submitted_at:
             return next(
-                (push.after for push in reversed(self._pushes) if push.at < review.submitted_at), None
+                (push.after for push in reversed(self._pushes or ()) if push.at < review.submitted_at), None
             )
         return review.commit
 
@@ -137,7 +142,7 @@ class People:
         still holds is no content."""
         return any(
             self._brought_content(push)
-            for push in self._pushes
+            for push in self._pushes or ()
             if push.login.lower() == login.lower() and not (current and push.at > review.submitted_at)
         )
 
@@ -167,8 +172,21 @@ class People:
         return person.bot or is_us(self._forge, person)
 
     @cached_property
-    def _pushes(self) -> list[Push]:
-        return self._forge.pushes(self._pull.number) or []
+    def _pushes(self) -> list[Push] | None:
+        return self._forge.pushes(self._pull.number)
+
+    @cached_property
+    def _lacks_a_push(self) -> bool:
+        """A whole record leads from the head back to the branch's creation, or to a commit of the base."""
+        if self._pushes is None:
+            return False
+        reached = self._pull.head
+        for push in reversed(self._pushes):
+            if push.after == reached:
+                if not push.before:
+                    return False
+                reached = push.before
+        return self._merge_base(self._pull.base_tip, reached) != reached
 
     @cached_property
     def _commits(self) -> list[Commit] | None:
