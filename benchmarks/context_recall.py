@@ -6,12 +6,10 @@ untouched files shown, as a mean over pairs. "Ranges" is the share of the needed
 snippet. docs/context.md has the figures.
 
 The first set was model-selected from commit messages in Saleor, Woodpecker, Outline, Mastodon, Authelia,
-Wagtail, Tailscale, Anki and Caddy. It shaped the ranking, along with pairs mined from those repositories.
-The second was mined from BookStack, Jellyfin, Tusky, Helix, NetBox and NewPipe. Both include
-incidental edits.
-
-Weak ties find a little. Without those by docstrings, trailing comments and common words, the first set's
-recall is the same, and the second's is one point lower in files and two in ranges.
+Wagtail, Tailscale, Anki and Caddy. The second was mined from BookStack, Jellyfin, Tusky, Helix, NetBox and
+NewPipe. The ranking's weights were fitted to both, and to 299 more pairs mined from the first's repositories.
+The third was mined with `--most 18` from Koel, Halo, Documenso, Trivy, PDM, Swiftfin and Syft, and played no
+part. All include incidental edits.
 """
 
 import argparse

@@ -193,6 +193,23 @@ def test_an_edit_to_a_comment_reaches_no_other_file(change):
     assert paths(context(change(SHOP, head))) == {"shop/pricing.py"}
 
 
+def test_an_edit_to_a_docstring_reaches_no_other_file(change):
+    text = PRICING.replace("percent):\n", 'percent):\n    """Take some off.\n\n    {}\n    """\n')
+    base, head = ({"shop/pricing.py": text.format(words)} for words in ("Exact.", "See round_money(x)."))
+    assert paths(context(change(SHOP | base, head))) == {"shop/pricing.py"}
+
+
+def test_a_name_in_a_docstring_or_a_comment_ties_nothing(change):
+    prose = {
+        "shop/a.py": 'def a():\n    """Runs after\n    apply_discount.\n    """\n',
+        "shop/b.py": "b = 1  # Not the net_amount.\n",
+        "web/c.js": "/*\n  Like apply_discount.\n*/\nlet c;\n",
+    }
+    found = paths(context(change(SHOP | prose, {"shop/pricing.py": REPRICED})))
+    assert "shop/checkout.py" in found
+    assert found.isdisjoint(prose)
+
+
 @pytest.mark.parametrize(
     "use", ["max_items-1", "size-max_items", "MaxItems", "--max-items", "cart->maxItems"]
 )

@@ -5,10 +5,13 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import product
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from prjudge.change import ChangedFile, Side
 from prjudge.context.head import MAX_FILE_BYTES, lines_of, shown_text
+from prjudge.context.prose import symbols, without_prose
 from prjudge.context.roles import Role, role_of
 from prjudge.context.words import (
     Phrase,
@@ -16,7 +19,8 @@ from prjudge.context.words import (
     calls,
     compounds,
     file_name,
-    is_comment,
+    is_import,
+    members,
     open_call,
     parts,
     phrases,
@@ -40,12 +44,13 @@ class Outline(NamedTuple):
     """A file, or one side of a changed file, masked."""
 
     lines: list[str]
+    # The same lines without comments and docstrings.
+    bare: list[str]
     definitions: list[Definition]
     changed: frozenset[int] = frozenset()
 
     def code(self, numbers: Iterable[int]) -> str:
-        lines = (self.lines[number - 1] for number in numbers if 0 < number <= len(self.lines))
-        return "\n".join(line for line in lines if not is_comment(line))
+        return "\n".join(self.bare[number - 1] for number in numbers if 0 < number <= len(self.bare))
 
     def around(self, number: int) -> Definition | None:
         """The innermost definition that holds this line."""
@@ -86,6 +91,15 @@ class Clues:
         # "edits", "adds" or "removes", for each word of `edited`.
         self.fate: dict[Word, str] = {}
         self.compounds: set[Word] = set()
+        # On the changed lines: each `order.total`, and the words that are no part of a sentence.
+        self.members: set[Phrase] = set()
+        self.symbols: set[Word] = set()
+        # The edited types as they are written, and each edited name after its type's or its file's.
+        self.types: set[str] = set()
+        self.edited_members: set[Phrase] = set()
+        # In all of the changed code: each `order.total`, and by each word, the imports that have it.
+        self._qualified: set[Phrase] = set()
+        self._imports: dict[Word, list[set[Word]]] = {}
         # The plain words that the changed lines' names are made of.
         self.topics: dict[str, float] = {}
         # Words that the changed lines had and no longer have.
@@ -113,6 +127,13 @@ class Clues:
             self.defined, self.edited, self.used, self.calls, *(edit.words for edit in self.edits)
         )
 
+    def takes_from(self, word: Word, path: str) -> bool:
+        """Whether the changed code says that its `word` is this file's, by the file's or folder's name."""
+        name = words(file_name(path))
+        homes = name + words(basename(dirname(path)))
+        is_imported = any(not line.isdisjoint(name) for line in self._imports.get(word, ()))
+        return word in name or is_imported or any((home, word) in self._qualified for home in homes)
+
     def _read(self, file: ChangedFile) -> None:
         role = role_of(file.path)
         weight = 1.0 if role is Role.SOURCE else _NOT_SOURCE
@@ -135,15 +156,22 @@ class Clues:
         for path in file.paths:
             _count(self.file_names, _public(file_name(path), role), weight)
         self.compounds |= compounds(f"{before}\n{after}")
-        self._note_definitions(old, role, weight, is_old=True)
-        self._note_definitions(new, role, weight, is_old=False)
+        self.symbols.update(symbols(f"{before}\n{after}"))
+        self._note_definitions(file.path, old, weight, is_old=True)
+        self._note_definitions(file.path, new, weight, is_old=False)
         # The parts of one source file belong together. The keys of one configuration file do not.
         if role in _CODE:
             self._note_calls(new, weight)
             if role is Role.SOURCE:
                 self.replaced.update(*map(phrases, before.split("\n")))
+            self._qualified.update(members("\n".join(new.bare)))
+            for imported in (set(words(line)) for line in filter(is_import, new.bare)):
+                for word in imported:
+                    self._imports.setdefault(word, []).append(imported)
+            self.members.update(members(f"{before}\n{after}"))
+            self.compounds |= compounds("\n".join(new.bare or old.bare))
+            # Comments tie no lines, but they help to rank files that are alike.
             whole = "\n".join(new.lines or old.lines)
-            self.compounds |= compounds(whole)
             weights.update(dict.fromkeys(set(words(whole)).difference(weights), _UNCHANGED))
             for part in parts(f"{before}\n{after}"):
                 self.topics[part] = self.topics.get(part, 0) + weight
@@ -155,14 +183,20 @@ class Clues:
                 earlier = side.code(range(number - _LINES_OF_A_CALL, number)).split("\n")
                 _count(self.calls, open_call(earlier), 2 * weight)
 
-    def _note_definitions(self, side: Outline, role: Role, weight: float, is_old: bool) -> None:
-        changed, bodies, reached = sorted(side.changed), set(side.changed), 0
+    def _note_definitions(self, path: str, side: Outline, weight: float, is_old: bool) -> None:
+        role, changed, bodies, reached = role_of(path), sorted(side.changed), set(side.changed), 0
+        file_words: list[Word] = words(file_name(path))
+        type_words: list[Word] = []
         for each in side.definitions:
             name = _public(each.name, role)
             (self._before if is_old else self._after).update(name)
             _count(self.defined, name if role in _CODE else (), weight)
             if bisect_left(changed, each.start) < bisect_right(changed, each.end):
                 _count(self.edited, name, weight)
+                self.edited_members.update(product(file_words + type_words, name))
+                if each.sort == "type":
+                    self.types.add(each.name)
+                    type_words = words(each.name)
                 if each.sort == "function" and each.end > reached:
                     bodies.update(each.lines)
                     reached = each.end
@@ -187,12 +221,15 @@ def _size(file: ChangedFile) -> int:
 
 
 def outline(path: str, text: str) -> Outline:
-    return Outline(lines_of(text), [] if role_of(path) is Role.PROSE else definitions(path, text))
+    lines = lines_of(text)
+    return Outline(
+        lines, without_prose(path, lines), [] if role_of(path) is Role.PROSE else definitions(path, text)
+    )
 
 
 def _version(side: Side | None, changed: Iterable[int]) -> Outline:
     if not side or not side.text:
-        return Outline([], [])
+        return Outline([], [], [])
     return outline(side.path, shown_text(side.text))._replace(changed=frozenset(changed))
 
 

@@ -15,6 +15,10 @@ class Index(NamedTuple):
     holders: dict[Word, list[int]]
     definers: dict[Word, list[int]]
 
+    def holders_of_all(self, found: Iterable[Word]) -> set[int]:
+        lists = [self.holders.get(word, ()) for word in found]
+        return set(min(lists, key=len)).intersection(*lists)
+
 
 def build_index(files: Iterable[tuple[str, bytes]], vocabulary: set[Word]) -> dict[Role, Index]:
     """An index for each role of file, since a word that is rare in source may fill the tests."""

@@ -1,14 +1,17 @@
 """Which lines of a file are worth showing, and why."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from prjudge.context.clues import Clues, Edit, Outline
 from prjudge.context.index import Index
+from prjudge.context.prose import symbols
 from prjudge.context.rank import rarity
 from prjudge.context.roles import Role, role_of
-from prjudge.context.words import Word, is_comment, is_import, parts, spelling, split, words
+from prjudge.context.telling import MANY_FILES, Tie, TieFinder
+from prjudge.context.words import Word, is_import, parts, spelling, split, words
 from prjudge.syntax.definitions import Definition
 
 # A longer line is data, not code that someone reads.
@@ -18,11 +21,8 @@ _LEADS_IN_A_FILE, _LEADS_IN_A_CHANGED_FILE, _HUNKS_IN_A_FILE = 24, 12, 100
 _MARGIN, _STEP, _OUTSIDE = 2, 2, 6
 _WIDENINGS = 10
 _SMALL_DEFINITION = 30
-_MANY_FILES = 20
 # Lines with less than this share of the best line's weight are left out.
 _FAINT = 0.01
-# What a tie by a plain word counts for, beside one by a compound name.
-_PLAIN = 0.6
 
 
 class Passage(NamedTuple):
@@ -54,13 +54,15 @@ class Reader:
     def __init__(self, clues: Clues, indexes: Mapping[Role, Index]):
         index = indexes[Role.SOURCE]
         self._clues, self._index, self._indexes = clues, index, indexes
-        self._changed = {edit.path for edit in clues.edits}
         direct = (clues.mentioned, clues.reworked, clues.edited, clues.redeclared, clues.file_names)
+        # A change often needs the same as the lines around it got.
+        near = {word: e.weight for e in reversed(clues.edits) for word in words(e.new.code(e.in_diff))}
         self._weights = {
             word: rarity(word, index) ** 2
             * (
                 sum(weights.get(word, 0) for weights in direct)
                 + 0.3 * (clues.defined.get(word, 0) + clues.used.get(word, 0))
+                + 0.5 * near.get(word, 0)
                 + 0.05
             )
             for word in clues.vocabulary
@@ -70,6 +72,8 @@ class Reader:
         """Callers and callees. Mere likeness says nothing here, where every word is one of the change's."""
         clues, outline = self._clues, edit.new
         declared = _declarations(outline)
+        finder = TieFinder(clues, self._indexes, edit.path)
+        own = {word for each in outline.definitions if each.sort != "type" for word in words(each.name)}
         seen: Counter[Word] = Counter()
         leads = []
         for number, line in _code(outline).items():
@@ -77,20 +81,21 @@ class Reader:
                 continue
             name = words(declared[number].name) if number in declared else []
             callees = (word for word in name if word in clues.used and word not in clues.edited)
-            callers = (word for word in split(line.encode()) if word in clues.edited and word not in name)
+            used = [word for word in split(line.encode()) if word in clues.edited and word not in name]
+            callers = (w for w in used if (w in own and w in symbols(line)) or finder.ties([w], line, []))
             if word := next(callees, None) or next(callers, None):
                 seen[word] += 1
                 leads.append((edit.weight * min(0.7, self._weights[word]) / seen[word], number, word))
         for worth, number, word in sorted(leads, key=lambda lead: -lead[0])[:_LEADS_IN_A_CHANGED_FILE]:
-            why = self._why(edit.path, word, outline.lines[number - 1], declared.get(number))
+            why = self._why(edit.path, Tie(word), outline.bare[number - 1], declared.get(number))
             yield from widening(outline, number, worth, why, number in declared)
 
-    def in_other_file(self, path: str, outline: Outline) -> list[Passage]:
-        """The best first, with worths that are shares of the file's. Empty if no line has a telling word."""
+    def in_other_file(self, path: str, outline: Outline) -> tuple[float, list[Passage]]:
+        """The weight of its ties, and its passages, best first. Their worths are shares of the file's."""
         lines, declared = _code(outline), _declarations(outline)
-        named, telling = self._named(lines, declared, role_of(path))
+        named, telling = self._named(lines, declared, TieFinder(self._clues, self._indexes, path))
         if not telling:
-            return []
+            return 0, []
         own = _shares(named) + _shares(self._topical(lines))
         heat = {n: own[n] + 0.25 * sum(own[m] for m in range(n - 5, n + 6) if m != n) for n in telling}
         offered: list[Passage] = []
@@ -101,43 +106,29 @@ class Reader:
             if any(abs(number - lead) <= _MARGIN for lead in leads):
                 continue
             why = self._why(path, telling[number], lines[number], declared.get(number))
-            strength = 1 if telling[number] in self._clues.compounds else _PLAIN
-            offered += widening(outline, number, (strength * heat[number]) ** 0.7, why, number in declared)
+            offered += widening(outline, number, heat[number] ** 0.7, why, number in declared)
             leads.append(number)
             if len(leads) == _LEADS_IN_A_FILE:
                 break
-        return offered
+        return math.fsum(self._weights[word] for word in {tie.word for tie in telling.values()}), offered
 
     def _named(
-        self, lines: Mapping[int, str], declared: Mapping[int, Definition], role: Role
-    ) -> tuple[dict[int, float], dict[int, Word]]:
-        """Each line's weight in the change's words, and the weightiest telling word that it has."""
+        self, lines: Mapping[int, str], declared: Mapping[int, Definition], finder: TieFinder
+    ) -> tuple[dict[int, float], dict[int, Tie]]:
+        """Each line's weight in the change's words, and the weightiest tie that it has."""
         held = {n: self._weights.keys() & split(line.encode()) for n, line in lines.items()}
         counts = Counter(word for found in held.values() for word in found)
         amounts, telling = {}, {}
         for number in filter(held.__getitem__, held):
-            called = self._called(declared.get(number)) if role is Role.SOURCE else []
+            called = finder.called(declared.get(number))
             weights = {
                 word: self._weights[word] * (2 if word in called else 1) / counts[word] ** 0.5
                 for word in sorted(held[number])
             }
             amounts[number] = sum(weights.values()) * (0.2 if is_import(lines[number]) else 1)
-            company = len(held[number] & self._clues.mentioned.keys()) > 1
-            if good := [word for word in weights if word in called or self._is_telling(word, role, company)]:
-                telling[number] = max(good, key=lambda word: (self._is_specific(word), weights[word]))
+            if ties := finder.ties(weights, lines[number], called):
+                telling[number] = max(ties, key=lambda tie: (self._is_specific(tie.word), weights[tie.word]))
         return amounts, telling
-
-    def _called(self, definition: Definition | None) -> list[Word]:
-        """The name of this definition, if the changed code seems to mean it. Any file may have a `result`."""
-        if not definition:
-            return []
-        clues, index = self._clues, self._index
-        return [
-            word
-            for word in words(definition.name)
-            if word in clues.used and len(index.definers.get(word, ())) <= _MANY_FILES
-            if definition.sort != "value" or word in clues.compounds or rarity(word, index) >= 0.5
-        ]
 
     def _topical(self, lines: Mapping[int, str]) -> dict[int, float]:
         """The same for the parts of names, which tie `hashtag_url` to `ProcessHashtags`."""
@@ -150,37 +141,22 @@ class Reader:
     def _is_specific(self, word: Word) -> bool:
         return word in self._clues.edited or (word in self._clues.compounds and word in self._clues.mentioned)
 
-    def _is_telling(self, word: Word, role: Role, company: bool) -> bool:
-        """Whether two files would seldom share this word by chance. In `company`, its line has another."""
-        clues, rare = self._clues, min(rarity(word, self._index), rarity(word, self._indexes[role]))
-        if role is Role.PROSE:
-            return word in clues.compounds and (word in clues.dropped or word in clues.redeclared)
-        if role is Role.DATA:
-            is_name = word in clues.compounds or word in clues.dropped
-            return is_name and rare >= 0.4 and (word in clues.mentioned or word in clues.edited)
-        if word in clues.edited or word in clues.file_names:
-            return True
-        if word in clues.compounds or word in clues.defined:
-            return rare >= 0.15 and (role is Role.SOURCE or word in clues.mentioned)
-        if role is Role.TEST:
-            return rare >= 0.5 and word in clues.dropped
-        # A plain word such as `floor` is anyone's, so alone it ties nothing unless the change drops it.
-        is_tied = word in clues.dropped or (company and word in clues.mentioned)
-        return is_tied and rare >= (0.35 if clues.has_source else 0.6)
-
-    def _why(self, path: str, word: Word, line: str, declared: Definition | None) -> str:
-        clues, name, role = self._clues, spelling(word, line), role_of(path)
+    def _why(self, path: str, tie: Tie, line: str, declared: Definition | None) -> str:
+        clues, word, role = self._clues, tie.word, role_of(path)
+        name = tie.member or spelling(word, line)
         verb = {Role.SOURCE: "uses", Role.TEST: "tests"}.get(role, "names")
         if declared and word in words(declared.name) and role is Role.SOURCE:
             if word in clues.edited:
                 return f"another definition of {name}, which the change {clues.fate[word]}"
             if word in clues.dropped:
                 return f"defines {name}, which the changed lines drop"
-            if word in clues.used and (path in self._changed or self._called(declared)):
+            if word in clues.used:
                 return f"defines {name}, which the changed code uses"
         if word in clues.edited:
             holders = len(self._index.holders.get(word, ()))
-            extent = f" ({holders:,} other files have the name)" if holders > _MANY_FILES else ""
+            extent = (
+                f" ({holders:,} other files have the name)" if holders > MANY_FILES and not tie.member else ""
+            )
             return f"{verb} {name}, which the change {clues.fate[word]}{extent}"
         if word in clues.dropped:
             return f"still has {name}, which the changed lines drop"
@@ -194,8 +170,8 @@ class Reader:
 
 
 def _code(outline: Outline) -> dict[int, str]:
-    numbered = enumerate(outline.lines, 1)
-    return {n: line for n, line in numbered if 0 < len(line) <= MAX_LINE_CHARACTERS and not is_comment(line)}
+    numbered = enumerate(outline.bare, 1)
+    return {n: code for n, code in numbered if code and len(outline.lines[n - 1]) <= MAX_LINE_CHARACTERS}
 
 
 def _declarations(outline: Outline) -> dict[int, Definition]:
@@ -222,7 +198,7 @@ def widening(outline: Outline, number: int, worth: float, why: str, declares: bo
     for ring in range(_WIDENINGS):
         # A line or two more is cheap, and completes the definition.
         start, end = first if start - first <= 2 else start, last if last - end <= 2 else end
-        yield Passage(worth / (1 + 0.6 * ring), start, end, why)
+        yield Passage(worth / (1 + ring), start, end, why)
         if (start, end) == (first, last):
             return
         start, end = max(first, start - _STEP), min(last, end + _STEP * (1 + declares))

@@ -8,47 +8,72 @@ multiplied, which puts a file that is tied in several ways above one that is mer
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from posixpath import dirname
 
 from prjudge.context.clues import Clues, Weights
 from prjudge.context.index import Index
 from prjudge.context.roles import Role, role_of
 from prjudge.context.words import Word, file_name, parts, words
+from prjudge.filekinds import suffix_of
 
 _MOST_COMPARED = 40
-_TOPIC_WEIGHT = 8
 # A name that no more files hold than this points at them beyond doubt.
 _FEW_HOLDERS = 5
+_BEYOND_DOUBT = 100
 
 
-def rank(clues: Clues, index: Index) -> list[str]:
-    """The files that share any word with the change, best first."""
+def rank(clues: Clues, index: Index) -> dict[str, float]:
+    """The files that share any word with the change, best first, each with the log of its odds.
+
+    The weights were fitted to the files that later fixes had to edit: see benchmarks/context_recall.py.
+    """
     size = len(index.paths)
     called = {word: weight * rarity(word, index) for word, weight in clues.used.items()}
+    names = {word: weight for word, weight in clues.mentioned.items() if word in clues.compounds}
     ties = (
-        (2.5, _likeness(clues, index)),
-        (1.5, _votes(clues.mentioned, index.holders, size)),
-        (1.0, _votes(clues.reworked, index.holders, size)),
-        (1.0, _votes(clues.defined, index.holders, size)),
-        (0.5, _votes(clues.edited, index.holders, size)),
-        (0.5, _votes(clues.file_names, index.holders, size)),
-        (0.5, _votes(called, index.definers, size)),
+        (0.5, _likeness(clues, index)),
+        (0.1, _votes(names, index.holders, size)),
+        (0.2, _votes(clues.reworked, index.holders, size)),
+        (0.1, _votes(clues.defined, index.holders, size)),
+        (0.1, _votes(clues.edited, index.holders, size)),
+        (0.1, _votes(clues.file_names, index.holders, size)),
+        (0.15, _votes(called, index.definers, size)),
     )
     topical = _on_topic(clues, index)
     top = max(topical, default=0) or 1
-    scores = [_TOPIC_WEIGHT * amount / top for amount in topical]
+    scores = [amount / top + near for amount, near in zip(topical, _nearness(clues, index), strict=True)]
     for weight, votes in ties:
         if total := math.fsum(votes):
             for number, vote in enumerate(votes):
                 scores[number] += weight * math.log(0.5 + vote * size / total)
+
+    def best_first(numbers: Iterable[int]) -> list[int]:
+        # Sums differ in their last digit with the order of a set, which differs from run to run.
+        return sorted(numbers, key=lambda number: (-round(scores[number], 6), number))
+
+    holders = set().union(*index.holders.values())
     # However large the change, the users of what it removed or declared anew are the likeliest to break.
     users = (index.holders.get(word, ()) for word, weight in clues.redeclared.items() if weight == 1)
     exposed = {number for numbers in users if len(numbers) <= _FEW_HOLDERS for number in numbers}
-    # Sums differ in their last digit with the order of a set, which differs from run to run.
-    order = sorted(set().union(*index.holders.values()), key=lambda n: (-round(scores[n], 6), n))
-    exposed.update(number for number in order if _is_test_of(index.paths[number], clues))
-    first = [number for number in order if number in exposed][:_FEW_HOLDERS]
-    return [index.paths[number] for number in dict.fromkeys((*first, *order))]
+    exposed.update(number for number in holders if _is_test_of(index.paths[number], clues))
+    for number in best_first(exposed)[:_FEW_HOLDERS]:
+        scores[number] += _BEYOND_DOUBT
+    return {index.paths[number]: scores[number] for number in best_first(holders)}
+
+
+def _nearness(clues: Clues, index: Index) -> Iterator[float]:
+    """A file is nearer if it shares a changed file's folder or language, or if one names it."""
+    edits = [edit for edit in clues.edits if edit.weight == 1] or clues.edits
+    folders, suffixes = {dirname(edit.path) for edit in edits}, {suffix_of(edit.path) for edit in edits}
+    spoken = set().union(*(edit.words for edit in edits))
+    for path in index.paths:
+        named = (rarity(word, index) for word in words(file_name(path)) if word in spoken)
+        yield (
+            0.4 * (dirname(path) in folders)
+            + 0.5 * (suffix_of(path) in suffixes)
+            + 0.6 * max(named, default=0)
+        )
 
 
 def _is_test_of(path: str, clues: Clues) -> bool:

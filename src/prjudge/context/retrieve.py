@@ -1,8 +1,8 @@
 """Find the code outside the diff that bears on a change."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from itertools import islice
 
 from prjudge.context.clues import Clues, Outline, outline
 from prjudge.context.head import ContextError, Head, may_show, read_part
@@ -23,7 +23,7 @@ _CLOSE_READ_BYTES = 2 * 2**20
 _FILES = {Role.SOURCE: 20, Role.TEST: 2, Role.DATA: 2, Role.PROSE: 1}
 _USUAL_BUDGET, _LEAST_ROOM, _LINES_FOR_ALL_ROOM = 48_000, 16_000, 250
 # Passages that are worth less are left out even if there is room: of untouched files, and of changed ones.
-_LEAST_WORTH, _LEAST_OWN_WORTH = 0.023, 0.2
+_LEAST_WORTH, _LEAST_OWN_WORTH = 0.012, 0.2
 
 Offer = tuple[Passage, Page]
 
@@ -84,10 +84,9 @@ def _choose(clues: Clues, indexes: Mapping[Role, Index], read: Read, budget: int
     scale = max(1, budget // _USUAL_BUDGET)
     leading: list[Offer] = []
     further: list[Offer] = []
-    for role, paths in order.items():
+    for role, scores in order.items():
         most = _FILES[role] * scale
-        found = ((path, reader.in_other_file(path, text)) for path, text in read(paths[: 2 * most + 2]))
-        for path, passages in islice((each for each in found if each[1]), most):
+        for path, passages in _best_tied(reader, scores, read([*scores][: most * 3 // 2 + 2]))[:most]:
             place = len(leading) + 1
             leading.append(offer(path, passages[0]._replace(worth=1 / place)))
             for passage in passages:
@@ -102,6 +101,18 @@ def _choose(clues: Clues, indexes: Mapping[Role, Index], read: Read, budget: int
         room -= _fill(offers, min(room, int(whole * share)))
     _fill([*called, *(each for each in own if each[0].worth >= 2 * _LEAST_OWN_WORTH)], room)
     return [snippet for page in pages.values() for snippet in page.snippets()]
+
+
+def _best_tied(
+    reader: Reader, scores: Mapping[str, float], files: Iterable[tuple[str, Outline]]
+) -> list[tuple[str, list[Passage]]]:
+    """The scores counted every word. Now that the lines are read, those that tie count again."""
+    found = []
+    for path, text in files:
+        strength, passages = reader.in_other_file(path, text)
+        if passages:
+            found.append((scores[path] + 0.3 * math.log(0.02 + strength), path, passages))
+    return [(path, passages) for _, path, passages in sorted(found, key=lambda each: -round(each[0], 6))]
 
 
 def _room(clues: Clues, budget: int) -> int:

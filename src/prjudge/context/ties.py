@@ -1,7 +1,7 @@
 """The two closest ties: what the changed lines call, and other lines with the same expression."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from prjudge.context.clues import Clues, Outline
 from prjudge.context.index import Index
@@ -20,7 +20,7 @@ _MOST_LINES = 6
 _MOST_HOLDERS, _MOST_SEARCHED = 12, 24
 
 
-def callees(clues: Clues, index: Index, order: Sequence[str], read: Read) -> Iterator[tuple[str, Passage]]:
+def callees(clues: Clues, index: Index, order: Iterable[str], read: Read) -> Iterator[tuple[str, Passage]]:
     """The definitions of what the changed lines call, the rarest names first. `order` ranks the files."""
     place = {path: number for number, path in enumerate(order)}
     worths = {word: weight * rarity(word, index) for word, weight in sorted(clues.calls.items())}
@@ -52,15 +52,21 @@ def _definition(word: Word, outline: Outline) -> Definition | None:
 def _definers(word: Word, clues: Clues, index: Index) -> list[str]:
     """Many files define a `save`, and a `floor` may be the language's own. Then the caller must name one."""
     paths = [index.paths[number] for number in index.definers.get(word, ())]
-    if word in clues.compounds and len(paths) <= _MOST_DEFINERS:
+    if word not in clues.compounds:
+        named = [path for path in paths if clues.takes_from(word, path)]
+    elif len(paths) > _MOST_DEFINERS:
+        named = [path for path in paths if not clues.used.keys().isdisjoint(words(file_name(path)))]
+    else:
         return paths
-    named = [path for path in paths if not clues.used.keys().isdisjoint(words(file_name(path)))]
     return named if len(named) <= _MOST_DEFINERS else []
 
 
 def twins(clues: Clues, index: Index, read: Read) -> Iterator[tuple[str, Passage]]:
     """The few other lines that have an expression of a line that the change replaces."""
-    holders = {phrase: _holders(phrase, index) for phrase in sorted(clues.replaced)}
+    holders = {
+        phrase: index.holders_of_all(words(b" ".join(phrase).decode(errors="replace")))
+        for phrase in sorted(clues.replaced)
+    }
     searched: set[int] = set()
     wanted = set()
     for phrase in sorted(holders, key=lambda phrase: len(holders[phrase])):
@@ -71,8 +77,8 @@ def twins(clues: Clues, index: Index, read: Read) -> Iterator[tuple[str, Passage
     outlines.update(read([index.paths[number] for number in sorted(searched)]))
     found: defaultdict[Phrase, list[tuple[str, int]]] = defaultdict(list)
     for path, outline in outlines.items() if wanted else ():
-        for number, line in enumerate(outline.lines, 1):
-            if number not in outline.changed and len(line) <= MAX_LINE_CHARACTERS:
+        for number, line in enumerate(outline.bare, 1):
+            if number not in outline.changed and len(outline.lines[number - 1]) <= MAX_LINE_CHARACTERS:
                 for phrase in wanted.intersection(phrases(line)):
                     found[phrase].append((path, number))
     shared: defaultdict[tuple[str, int], list[Phrase]] = defaultdict(list)
@@ -84,9 +90,3 @@ def twins(clues: Clues, index: Index, read: Read) -> Iterator[tuple[str, Passage
         names = ", ".join(spelling(word, outline.lines[number - 1]) for word in held[0])
         why = f"has the expression with {names}, as a replaced line did"
         yield path, next(widening(outline, number, len(held), why, False))
-
-
-def _holders(phrase: Phrase, index: Index) -> set[int]:
-    """The untouched files that have all of its words."""
-    lists = [index.holders.get(word, ()) for word in words(b" ".join(phrase).decode(errors="replace"))]
-    return set(min(lists, key=len)).intersection(*lists)

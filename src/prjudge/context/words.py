@@ -17,7 +17,7 @@ _MINUS = r"-(?=\d|[a-z]++(?:_[a-z]|[A-Z]))"
 _MINUS_BYTES = re.compile(_MINUS.encode())
 _NAME = re.compile(rf"(?:\w|(?!{_MINUS})-)+")
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include|package)[ \t]")
-_COMMENT = re.compile(r"\s*(?://|/\*|\*(?:[ /]|$)|#(?:[ #]|$)|-- |<!--)")
+_MEMBER = re.compile(r"\b\w++(?=([?&]?\.|::|->)(\w+))")
 # Rarity weeds these out of a large repository, but in a small one every word is rare.
 _GRAMMAR = """
     abstract and any are async await bool boolean break but can case catch char class const continue def defer
@@ -63,11 +63,17 @@ def parts(text: str) -> list[str]:
 
 def phrases(line: str) -> set[Phrase]:
     """Each three words in a row of a line of code, if two of them could say something."""
-    if is_comment(line) or is_import(line):
+    if is_import(line):
         return set()
     found = split(line.encode(errors="replace"))
     runs = zip(found, found[1:], found[2:], strict=False)
     return {run for run in runs if sum(map(_is_meaningful, set(run))) >= 2}
+
+
+def members(code: str) -> dict[Phrase, str]:
+    """Each `order.total`, as it is written. Its two words say together what neither says alone."""
+    written = (found[0] + found[1] + found[2] for found in _MEMBER.finditer(code))
+    return {pair: text for text in written if len(pair := tuple(words(text.replace("->", ".")))) == 2}
 
 
 def calls(line: str) -> list[Word]:
@@ -97,10 +103,6 @@ def file_name(path: str) -> str:
     folder, _, name = path.rpartition("/")
     stem = name.lstrip("._").partition(".")[0].rstrip("_")
     return folder.rpartition("/")[2] if stem in _UNTELLING_STEMS else stem
-
-
-def is_comment(line: str) -> bool:
-    return _COMMENT.match(line) is not None
 
 
 def is_import(line: str) -> bool:

@@ -1,0 +1,114 @@
+"""Which of the words that a line shares with the change tie it to the change, and which are chance."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from prjudge.context.clues import Clues
+from prjudge.context.index import Index
+from prjudge.context.prose import symbols
+from prjudge.context.rank import rarity
+from prjudge.context.roles import Role, role_of
+from prjudge.context.words import Word, is_import, members, words
+from prjudge.syntax.definitions import Definition
+
+# A plain word is common if more files than the first hold it, and an `order.total` if more than the second.
+_FEW_FILES, MANY_FILES = 8, 20
+
+
+class Tie(NamedTuple):
+    word: Word
+    # The `order.total` that makes a common word a tie.
+    member: str = ""
+
+
+class TieFinder:
+    """For one untouched file. A name of several words ties unless it is common. A plain word needs more."""
+
+    def __init__(self, clues: Clues, indexes: Mapping[Role, Index], path: str):
+        self._clues, self._path, self._role = clues, path, role_of(path)
+        self._source, self._peers = indexes[Role.SOURCE], indexes[self._role]
+
+    def ties(self, shared: Iterable[Word], line: str, called: list[Word]) -> list[Tie]:
+        """`called` is the name that the line defines, if the changed code means it."""
+        found, outside_sentences = [], symbols(line)
+        for word in shared:
+            if word in called or (word in self._clues.compounds and self._compound_ties(word)):
+                found.append(Tie(word))
+            elif word not in self._clues.compounds and word in outside_sentences:
+                found += [Tie(word)] if self._plain_word_ties(word, line) else self._members(word, line)
+        return found
+
+    def called(self, definition: Definition | None) -> list[Word]:
+        """The name of this definition, if the changed code seems to mean it. Any file may have a `result`."""
+        if not definition or self._role is not Role.SOURCE:
+            return []
+        clues, is_value = self._clues, definition.sort == "value"
+        return [
+            word
+            for word in words(definition.name)
+            if word in clues.used and len(self._source.definers.get(word, ())) <= MANY_FILES
+            if word in clues.compounds
+            or (word in clues.calls and self._is_rare(word))
+            or (clues.takes_from(word, self._path) and not is_value)
+        ]
+
+    def _compound_ties(self, word: Word) -> bool:
+        clues, rare = self._clues, min(rarity(word, self._source), rarity(word, self._peers))
+        if self._role is Role.PROSE:
+            return word in clues.dropped or word in clues.redeclared
+        if self._role is Role.DATA:
+            return rare >= 0.4 and (word in clues.mentioned or word in clues.edited)
+        if word in clues.edited or word in clues.file_names:
+            return True
+        if self._role is Role.TEST and word not in clues.mentioned:
+            return False
+        # A library's name says little, and nothing if only another part of a changed file has it.
+        is_near = word in clues.mentioned or word in clues.used
+        return rare >= 0.3 if self._is_own(word) else is_near and rare >= 0.5
+
+    def _plain_word_ties(self, word: Word, line: str) -> bool:
+        clues, is_rare = self._clues, self._is_rare(word)
+        is_dropped = word in clues.symbols and word in clues.dropped
+        if self._role not in (Role.SOURCE, Role.TEST):
+            return self._role is Role.DATA and is_dropped and is_rare
+        if word in clues.file_names and (is_rare or is_import(line)):
+            return True
+        if word in clues.edited:
+            # An `Order` is the type, where an `order` may be anything.
+            types = clues.types.intersection(re.findall(r"\b[A-Z]\w+", line))
+            return is_rare or word in words(" ".join(types))
+        return is_rare and (is_dropped or (word in clues.symbols and self._is_known(word)))
+
+    def _members(self, word: Word, line: str) -> list[Tie]:
+        """An `order.total`, if the change edits the `total` of order.py, or has it as few other files do."""
+        clues = self._clues
+        if self._role not in (Role.SOURCE, Role.TEST):
+            return []
+        return [
+            Tie(word, text)
+            for pair, text in members(line).items()
+            if pair[1] == word
+            if pair in clues.edited_members
+            or (
+                pair in clues.members
+                and self._is_own(word)
+                and self._role is Role.SOURCE
+                and self._few_hold(pair)
+            )
+        ]
+
+    def _is_own(self, word: Word) -> bool:
+        """A `floor` or a `forEach` that the repository does not define is the language's, and anyone's."""
+        return word in self._clues.defined or word in self._source.definers
+
+    def _is_known(self, word: Word) -> bool:
+        """Whether the changed code defines it, or says which file it takes it from."""
+        definers = (self._source.paths[number] for number in self._source.definers.get(word, ()))
+        return word in self._clues.defined or any(self._clues.takes_from(word, path) for path in definers)
+
+    def _is_rare(self, word: Word) -> bool:
+        return all(len(index.holders.get(word, ())) <= _FEW_FILES for index in (self._source, self._peers))
+
+    def _few_hold(self, pair: Iterable[Word]) -> bool:
+        return len(self._source.holders_of_all(pair)) <= MANY_FILES
