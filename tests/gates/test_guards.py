@@ -14,6 +14,10 @@ RAILS = "class A\n  before_action :authenticate_user!,\n    except: [:show]\n  d
 SCALA = "class A {\n  @Secured\n  def delete() = 1\n}\n"
 CHAIN = 'class A { void f() {\n  h.cors();\n  h.requestMatchers("/admin/**")\n    .hasRole("A");\n} }\n'
 DOCBLOCK = '<?php\n/**\n * Lists them.\n * @IsGranted("ADMIN")\n */\nfunction a() {}\n'
+CLASSES = "class A(V):\n{}    def get(self): ...\n\nclass B(V):\n{}    def get(self): ...\n"
+ADMINS, DECORATED = "    permission_classes = [IsAdminUser]\n", "    @method_decorator(login_required)\n"
+ACTIONS = "class A\n{}  def a\n{}    go\n  end\n  def b\n{}    go\n  end\nend\n"
+CHECK, USE = "    authorize @x\n", "app.UseAuthorization();\n"
 
 
 def cs(*lines):
@@ -63,6 +67,19 @@ def weakened(base, head):
         ("a.ts", "const a = { canActivate:\n  [G] };\n", "const a = { canActivate:\n  [] };\n"),
         ("A.fs", "app.UseAuthorization()\n", "(*\napp.UseAuthorization()\n*)\n"),
         ("a.ex", "plug :protect_from_forgery\n", '@doc """\nplug :protect_from_forgery\n"""\n'),
+        ("a.py", CLASSES.format(ADMINS, ""), CLASSES.format("", ADMINS)),
+        ("a.py", CLASSES.format(DECORATED, ""), CLASSES.format("", DECORATED)),
+        ("a.rb", ACTIONS.format("", CHECK, ""), ACTIONS.format("", "", CHECK)),
+        ("a.rb", ACTIONS.format(CHECK, "", ""), ACTIONS.format("", "", CHECK)),
+        ("a.rb", ACTIONS.format("", CHECK, ""), ACTIONS.format("", f"unless b\n{CHECK}end\n", "")),
+        ("A.cs", USE, f"if (dev)\n{{\n{USE}}}\n"),
+        ("A.cs", f"if (!dev)\n{USE}", f"if (dev)\n{USE}"),
+        ("A.cs", f"if (live)\n{USE}else\nF();\n", f"if (live)\nF();\nelse\n{USE}"),
+        ("a.py", "CSRFProtect(app)\n", "if live:\n    CSRFProtect(app)\n"),
+        ("a.ts", "a.useGlobalGuards(g);\n", "if (live) {\n  a.useGlobalGuards(g);\n}\n"),
+        ("a.php", "<?php\nGate::authorize('a');\n", "<?php\nif ($b) {\nGate::authorize('a');\n}\n"),
+        ("A.java", CHAIN, CHAIN.replace("h.cors();", "if (live)")),
+        ("A.kt", "fun f() {\nh.denyAll()\n}\n", "fun f() {\nif (live) {\nh.denyAll()\n}\n}\n"),
     ],
 )
 def test_a_guard_is_taken_away(path, before, after):
@@ -85,6 +102,16 @@ def test_a_guard_is_taken_away(path, before, after):
         ("A.java", CHAIN, CHAIN.replace("h.cors()", "h.cors(c)")),
         ("a.php", DOCBLOCK, DOCBLOCK.replace("Lists", "Shows")),
         ("a.js", "f([\n  AuthorizeButton,\n  B,\n]);\n", "f([\n  B,\n]);\n"),
+        ("a.py", CLASSES.format(ADMINS, ""), CLASSES.format(ADMINS, "").replace("class A", "class C")),
+        ("a.py", CLASSES.format(ADMINS, ""), CLASSES.format(ADMINS, ADMINS)),
+        ("a.rb", ACTIONS.format("", CHECK, ""), ACTIONS.format(CHECK, "", "")),
+        (
+            "a.rb",
+            ACTIONS.format("", CHECK, ""),
+            ACTIONS.format(f"  def check\n{CHECK}  end\n", "check\n", ""),
+        ),
+        ("A.cs", f"if (a && b)\n{USE}", f"if (a\n  && b) {{\nF();\n{USE}}}\n"),
+        ("A.cs", f"if (a) F();\n{USE}", f"if (b) F();\n{USE}"),
         ("tests/test_a.py", VIEW, "@csrf_exempt\ndef a(): pass\n"),
         ("docs/a.md", VIEW, "csrf_exempt\n"),
     ],
@@ -104,6 +131,11 @@ def test_a_guard_may_move_to_other_source_but_not_to_a_test():
         (cs(LIST), cs("[AllowAnonymous]\n", LIST)),
         (cs("/*\n[AllowAnonymous]\n*/\n", LIST), cs("[AllowAnonymous]\n", LIST)),
         (cs("[AllowAnonymous]\n", LIST, DELETE), cs(LIST, "[AllowAnonymous]\n", DELETE)),
+        ("if (dev)\na.AllowAnonymous();\n", "a.AllowAnonymous();\n"),
+        (
+            cs("[AllowAnonymous]\n", LIST) + "class B {\n" + LIST + "}",
+            cs(LIST) + "class B {\n[AllowAnonymous]\n" + LIST + "}",
+        ),
     ],
 )
 def test_an_exemption_is_added(before, after):

@@ -11,6 +11,7 @@ from functools import cache, cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
+from prjudge.areas.scopes import Branches, Owner, owners_by_row, with_outer_ones
 from prjudge.change import Change, Side
 from prjudge.dependencies import is_lock_file
 from prjudge.filekinds import holds_tests, is_catalogue, is_doc, suffix_of
@@ -55,7 +56,7 @@ class Mark(NamedTuple):
     """A line of code with one of the texts."""
 
     text: str
-    # With its arguments and the `#if` around it, without blanks and comments.
+    # With its arguments and each `if` around it, without blanks and comments.
     code: bytes
     # The declaration below it, if it is an annotation.
     target: bytes
@@ -82,8 +83,8 @@ def _missing(area: Area, texts: Sequence[str], sides: list[Side], others: list[S
     if not any(source.texts for source in here.values()):
         return {}
     there = {side.path: _Source(side, texts, area) for side in others}
-    marks = {path: Counter(source.marks()) for path, source in here.items()}
-    other_marks = {path: Counter(source.marks()) for path, source in there.items()}
+    marks = {path: Counter(source.marks.values()) for path, source in here.items()}
+    other_marks = {path: Counter(source.marks.values()) for path, source in there.items()}
     arrived = [mark for path in there for mark in (other_marks[path] - marks.get(path, Counter())).elements()]
     spare = Counter(mark.code for mark in arrived)
     followed = {(mark.code, _name(mark.target)) for mark in arrived}
@@ -101,7 +102,27 @@ def _missing(area: Area, texts: Sequence[str], sides: list[Side], others: list[S
                 )
             if spare[mark.code] < 0 or stayed:
                 found.setdefault(path, mark.text)
+        if path in there and (text := _handed_over(here[path], there[path])):
+            found.setdefault(path, text)
     return found
+
+
+def _handed_over(here: "_Source", there: "_Source") -> str | None:
+    """A mark that leaves one class or function for another of its file, while both stay."""
+    if not (here.marks and there.marks):
+        return None
+    held, other_held = (
+        {(mark.code, source.owners[row]): mark.text for row, mark in source.marks.items()}
+        for source in (here, there)
+    )
+    staying = set(with_outer_ones(here.owners)).intersection(with_outer_ones(there.owners))
+    received = {code for code, owner in other_held.keys() - held.keys() if owner in staying}
+    for (code, owner), text in held.items():
+        # From a method to its class, it still applies.
+        is_covered = any((code, outer) in other_held for outer in with_outer_ones([owner]))
+        if owner and owner in staying and code in received and not is_covered:
+            return text
+    return None
 
 
 class _Source:
@@ -123,9 +144,16 @@ class _Source:
     def names(self) -> Counter[bytes]:
         return Counter(map(_name, self.lines.elements()))
 
-    def marks(self) -> Iterator[Mark]:
-        if not self.texts:
-            return
+    @cached_property
+    def owners(self) -> Sequence[Owner]:
+        return owners_by_row(self._path, self._bytes.decode())
+
+    @cached_property
+    def marks(self) -> dict[int, Mark]:
+        """By row."""
+        return dict(self._marks()) if self.texts else {}
+
+    def _marks(self) -> Iterator[tuple[int, Mark]]:
         language = language_of(self._path)
         tree = language and parse(language, self._bytes)
         self._root = tree.root_node if tree else None
@@ -135,6 +163,7 @@ class _Source:
         lines = self._bytes.split(b"\n")
         matches = self._matches(lines)
         conditions: list[bytes] = []
+        branches = Branches()
         for row, line in enumerate(lines):
             directive = self._path.endswith(_PREPROCESSED) and re.match(rb"\s*+#\s*+(if|el|endif)", line)
             if directive and directive[1] == b"if":
@@ -151,7 +180,8 @@ class _Source:
                     self._target(lines, below) if code.startswith(_ANNOTATION) else (b"", b"")
                 )
                 paths = _paths_above(lines, row, column) if text.startswith(".") else b""
-                yield Mark(text, paths + code + b"".join(conditions) + above_route, target)
+                around = b"".join(conditions) + branches.around(self._node_at(row, column))
+                yield row, Mark(text, paths + code + around + above_route, target)
 
     def _matches(self, lines: list[bytes]) -> dict[int, list[tuple[int, int, str]]]:
         """By the row where a text starts: its column, its last row, and the text."""
@@ -163,6 +193,9 @@ class _Source:
                 matches[row].append((found.start() - starts[row], row + found[0].rstrip().count(b"\n"), text))
         return matches
 
+    def _node_at(self, row: int, column: int) -> "Node | None":
+        return self._root.descendant_for_point_range((row, column), (row, column + 1)) if self._root else None
+
     def _is_code(self, line: bytes, row: int, column: int) -> bool:
         """False in a comment, an import or a block of text."""
         if not self._root:
@@ -170,7 +203,7 @@ class _Source:
         # PHP's frameworks obey annotations in a docblock.
         if self._path.endswith(".php") and re.fullmatch(rb"\s*+(?:/\*)?\*\s*+@", line[:column]):
             return True
-        node = self._root.descendant_for_point_range((row, column), (row, column + 1))
+        node = self._node_at(row, column)
         while node:
             is_long = node.start_point.row != node.end_point.row
             if re.search("comment|import|use_decl|uninterpreted", node.type):
@@ -214,9 +247,7 @@ class _Source:
     def _without_comment(self, line: bytes, row: int, column: int) -> bytes:
         """A comment that holds the text at `column` is an annotation, and stays."""
         end = len(line.rstrip())
-        node = (
-            self._root.descendant_for_point_range((row, end - 1), (row, end)) if self._root and end else None
-        )
+        node = self._node_at(row, end - 1) if end else None
         if not node or "comment" not in node.type:
             return line
         start = node.start_point.column if node.start_point.row == row else 0
