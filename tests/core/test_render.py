@@ -127,6 +127,19 @@ def test_prose_reads_as_it_was_written(text):
     assert Page(escape.prose(text)).all.strip() == text.replace("`", "")
 
 
+@pytest.mark.parametrize(
+    ("text", "markdown"),
+    [
+        ("from https://example.com/a, not here", "from `https://example.com/a`, not here"),
+        ("(ask @writer).", "(ask `@writer`)."),
+        ("see https://example.com/a_(b).", "see `https://example.com/a_(b)`."),
+        ("((...))", "((...))"),
+    ],
+)
+def test_a_sentence_s_punctuation_stays_outside_a_code_span(text, markdown):
+    assert escape.prose(text) == markdown
+
+
 @pytest.mark.parametrize("text", ["=1+1", " +1", "-1", "@A1", "\t=1"])
 def test_a_cell_is_no_formula(text):
     [[cell]] = csv.reader(io.StringIO(escape.cell(text)))

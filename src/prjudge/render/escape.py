@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 
 from prjudge.credentials import mask
 
@@ -46,7 +47,7 @@ def prose(text: str, in_table: bool = False) -> str:
     pieces = re.split(r"(?<!`)`([^`]+)`(?!`)", " ".join(mask(text).split()))
     spans: list[tuple[bool, str]] = []
     for index, piece in enumerate(pieces):
-        for word in [piece] if index % 2 else filter(None, re.split(r"([!-~]+)", piece)):
+        for word in [piece] if index % 2 else _words(piece):
             is_code = bool(index % 2 or re.search(_LIVE_WORD, word, re.IGNORECASE | re.ASCII))
             # Two code spans side by side would read as one longer fence.
             if spans and is_code and spans[-1][0]:
@@ -54,6 +55,15 @@ def prose(text: str, in_table: bool = False) -> str:
             spans.append((is_code, word))
     result = "".join(code(word, in_table) if is_code else _literal(word) for is_code, word in spans)
     return re.sub(r"^(\d*)([-+=.)])(?=[-+= ]|$)", r"\1\\\2", result)
+
+
+def _words(text: str) -> Iterator[str]:
+    """A sentence's brackets and stops are apart from the word, so that they stay out of its code span."""
+    for run in re.split(r"([!-~]+)", text):
+        word = run.lstrip("(")
+        start = run.removesuffix(word) if word else run
+        word = word.rstrip(",;." if "(" in word else ",;.)")
+        yield from filter(None, (start, word, run[len(start) + len(word) :]))
 
 
 def paragraphs(text: str) -> str:
