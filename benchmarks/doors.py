@@ -54,19 +54,9 @@ class Installed:
 
     def _step(self, hub, event, env):
         """The second step of action.yml."""
-        event_path, outputs = self.folder / "event.json", self.folder / "outputs"
-        event_path.write_text(json.dumps(event[1]))
-        runner = {
-            "GITHUB_SERVER_URL": hub.url,
-            "GITHUB_REPOSITORY": hub.name,
-            "GITHUB_EVENT_NAME": event[0],
-            "GITHUB_EVENT_PATH": event_path,
-            "GITHUB_OUTPUT": outputs,
-            "GITHUB_STEP_SUMMARY": self.folder / "summary",
-            "RUNNER_TEMP": self.folder,
-        }
+        runner, outputs = events.runner_env(hub, event, self.folder), self.folder / "output"
         command = [self.python, "-I", "-X", "utf8", "-m", "prjudge.action"]
-        timing = measure(command, env | runner, self.venv, repeat=1)
+        timing = measure(command, runner | env, self.venv, repeat=1)
         return timing, dict(line.split("=", 1) for line in outputs.read_text().splitlines())["record"]
 
 

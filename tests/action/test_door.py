@@ -1,7 +1,6 @@
 """The Action's inputs, outputs and result, without a runner."""
 
 import json
-import os
 import re
 
 import pytest
@@ -28,17 +27,7 @@ def step(hub, tmp_path, capsys):
     """`step(event, **inputs)` gives the step's exit code, outputs, summary and log."""
 
     def run(event, command="", **inputs):
-        (tmp_path / "event.json").write_text(json.dumps(event[1]))
-        environ = {
-            "PATH": os.environ["PATH"],
-            "GITHUB_API_URL": hub.api_url,
-            "GITHUB_SERVER_URL": hub.url,
-            "GITHUB_REPOSITORY": hub.name,
-            "GITHUB_EVENT_NAME": event[0],
-            "GITHUB_EVENT_PATH": str(tmp_path / "event.json"),
-            "GITHUB_OUTPUT": str(tmp_path / "output"),
-            "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
-            "RUNNER_TEMP": str(tmp_path),
+        environ = events.runner_env(hub, event, tmp_path) | {
             "GITHUB_WORKSPACE": str(tmp_path / "workspace"),
             "INPUT_GITHUB_TOKEN": hub.env()["GITHUB_TOKEN"],
             "PRJUDGE_MODEL_COMMAND": command,

@@ -1,7 +1,5 @@
 """Bumps of packages and of Actions on a pull request. The schedule's tests have the life of a wait."""
 
-import json
-import os
 import time
 
 import pytest
@@ -30,25 +28,9 @@ def test_what_the_services_say_decides_in_the_action(github, services, tmp_path,
     base, head = case.sides()
     github.commit("main", base)
     pull = github.open_pull(head)
-    event, payload = events.pull_request(pull)
-    (tmp_path / "event.json").write_text(json.dumps(payload))
     token = github.env()["GITHUB_TOKEN"]
-    main(
-        services.env
-        | {
-            "PATH": os.environ["PATH"],
-            "GITHUB_API_URL": github.api_url,
-            "GITHUB_SERVER_URL": github.url,
-            "GITHUB_REPOSITORY": github.name,
-            "GITHUB_EVENT_NAME": event,
-            "GITHUB_EVENT_PATH": str(tmp_path / "event.json"),
-            "GITHUB_OUTPUT": str(tmp_path / "output"),
-            "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
-            "RUNNER_TEMP": str(tmp_path),
-            "INPUT_GITHUB_TOKEN": token,
-            "PRJUDGE_MODEL_COMMAND": model.command,
-        }
-    )
+    runner = events.runner_env(github, events.pull_request(pull), tmp_path)
+    main(services.env | runner | {"INPUT_GITHUB_TOKEN": token, "PRJUDGE_MODEL_COMMAND": model.command})
     rule = case.rule.replace("our-clock", "dependency-young")
     assert (pull.status, model.calls) == (STATUSES[rule], int(not rule))
     assert rule in pull.comments[0].body

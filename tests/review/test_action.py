@@ -1,7 +1,5 @@
 """A private ticket through the Action: its log, summary and outputs are as public as the repository."""
 
-import json
-import os
 
 import pytest
 
@@ -38,18 +36,7 @@ def step(github, space, model, link, tmp_path, capsys, monkeypatch):
         github.private = private
         github.commit("main", BASE | {POLICY: policy})
         pull = github.open_pull(HEAD | PROTECTED, body=link, author=author)
-        name, payload = events.pull_request(pull)
-        (tmp_path / "event.json").write_text(json.dumps(payload))
-        environ = {
-            "PATH": os.environ["PATH"],
-            "GITHUB_API_URL": github.api_url,
-            "GITHUB_SERVER_URL": github.url,
-            "GITHUB_REPOSITORY": github.name,
-            "GITHUB_EVENT_NAME": name,
-            "GITHUB_EVENT_PATH": str(tmp_path / "event.json"),
-            "GITHUB_OUTPUT": str(tmp_path / "outputs"),
-            "GITHUB_STEP_SUMMARY": str(tmp_path / "summary"),
-            "RUNNER_TEMP": str(tmp_path),
+        environ = events.runner_env(github, events.pull_request(pull), tmp_path) | {
             "INPUT_GITHUB_TOKEN": github.token(sees_others=True),
             "INPUT_REVIEW": "true",
             "INPUT_DEPTH": "quick",
@@ -60,7 +47,7 @@ def step(github, space, model, link, tmp_path, capsys, monkeypatch):
             "log": "".join(capsys.readouterr()),
             "comments": "".join(comment.body for comment in pull.comments),
             "record": record.read_text(),
-            **{name: (tmp_path / name).read_text() for name in ("outputs", "summary")},
+            **{name: (tmp_path / name).read_text() for name in ("output", "summary")},
         }
 
     return run

@@ -1,5 +1,25 @@
 """GitHub's events as (name, payload), for things that happen on the stand-in."""
 
+import json
+import os
+
+
+def runner_env(hub, event, folder):
+    """What the runner tells a step. The event, `output` and `summary` are files in the folder."""
+    name, payload = event
+    (folder / "event.json").write_text(json.dumps(payload))
+    return {
+        "PATH": os.environ["PATH"],
+        "GITHUB_API_URL": hub.api_url,
+        "GITHUB_SERVER_URL": hub.url,
+        "GITHUB_REPOSITORY": hub.name,
+        "GITHUB_EVENT_NAME": name,
+        "GITHUB_EVENT_PATH": str(folder / "event.json"),
+        "GITHUB_OUTPUT": str(folder / "output"),
+        "GITHUB_STEP_SUMMARY": str(folder / "summary"),
+        "RUNNER_TEMP": str(folder),
+    }
+
 
 def _repository(hub):
     owner, name = hub.name.split("/")
