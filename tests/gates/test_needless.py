@@ -8,7 +8,6 @@ PHP = (
     "<?php\n// Sign-in.\nreturn [\n  'failed' => \"Falsch: 5 $.\",\n  'more' => array('a' => 'It\\'s'),\n];\n"
 )
 SPARED = """
-    scan/terraform/parse.go scan/DockerfileLexer.java lint/dockerfile.go
     backend/kubernetes/pod.go app/tests/cassettes/login.yaml
     tests/auth/test_login.py payments/refund_test.go spec/policies/post_policy_spec.rb src/pii/mask.test.ts
     tests/migrations/test_squash.py auth/res/values-de/strings.xml Auth/Login.de.resx
@@ -18,7 +17,8 @@ SPARED = """
 """
 STOPPED = """
     app/routes/_authenticated/guards/admin.ts app/(authenticated)/middleware/check.ts
-    k8s/apply.py k8s/apply.sh deploy/k8s/main.go terraform/kubernetes/main.go infra/terraform/main.go
+    k8s/apply.py k8s/apply.sh deploy/k8s/main.go terraform/kubernetes/main.go
+    ops/cloudformation/stack.go ops/terraform/hook.go ops/ansible/library/users.go Dockerfile.go
     config/languages/is/permissions.yml
     src/routes/_authenticated/ensureUser.ts src/routes/_authenticated/RequireUser.tsx
     tests-data/migrations/4_drop.sql shop/migrations/0004_ab_test.py deploy/test_run.py ci/run.test.js
@@ -100,13 +100,6 @@ def test_a_program_that_declares_infrastructure_is_no_product_code(change):
     assert (
         change({"k8s/Pulumi.yaml": "name: a\n"}, {"k8s/sizes/a.go": "package a\n"}).verdict().route == "human"
     )
-    beside = change({"ops/terraform/main.tf": "\n"}, {"ops/terraform/hook/a.go": "package a\n"})
-    assert beside.verdict().route == "human"
-
-
-@pytest.mark.parametrize("path", ["Dockerfile.go", "images/dockerfile.java", "images/go.dockerfile.go"])
-def test_a_dockerfile_named_for_a_language_is_no_product_code(path):
-    assert stops(path, "# syntax=docker/dockerfile:1\n  from base\n")
 
 
 def test_both_names_of_a_moved_file_count():

@@ -209,11 +209,12 @@ def test_a_lock_file_is_not_counted(change):
         ({"go.sum": sums("v1.0.1")}, "extends: strict", {("generated-only", "go.sum")}),
         ({"go.sum": sums("v1.0.0", "B")}, "", {("dependency-hash", "go.sum")}),
         ({"go.sum": sums("v1.0.1"), "gen.py": EDITED}, "", {("generated-only", "gen.py")}),
+        ({"requirements.txt": "# --hash\n"}, "", {("generated-only", "requirements.txt")}),
         ({"mix.lock": "b\n"}, "", {("generated-only", "mix.lock"), ("dependency-unreadable", "mix.lock")}),
     ],
 )
 def test_a_generated_lock_file_may_change_alone_and_explains_no_other_output(change, head, policy, expected):
-    base = {"go.sum": sums("v1.0.0"), "mix.lock": "a\n", "gen.py": CODE}
+    base = {"go.sum": sums("v1.0.0"), "mix.lock": "a\n", "requirements.txt": "kite==1.0\n", "gen.py": CODE}
     base[".gitattributes"] = "".join(f"{path} linguist-generated\n" for path in base)
     assert {(reason.rule, reason.path) for reason in change(base, head).verdict(policy).reasons} == expected
 

@@ -26,9 +26,7 @@ _PAGE_SUFFIXES = {"jsx", "tsx", "vue", "svelte", "astro", "mdx", "css", "scss"}
 _GUARD_WORDS = {"guard", "guards", "middleware", "middlewares"}
 # The names under which routers look for the code that runs before every page of a group.
 _GROUP_FILE_WORDS = {"layout", "route", "template", "hooks", "loader", "server", "lazy", "require"}
-# At the root, a folder named for Terraform, CloudFormation or Ansible is the team's own use of it.
-_DEPLOYMENT_TOOLS = r"(?i)kubernetes|k8s|helm|dockerfile|(?!^)(?:terraform|cloudformation|ansible)"
-_INFRASTRUCTURE_TOOLS = r"(?i)pulumi|cdk|aspire\.hosting|dagger|\.tf$"
+_INFRASTRUCTURE_TOOLS = r"(?i)pulumi|cdk|aspire\.hosting|dagger"
 # What a PHP file of messages holds: texts in which nothing is evaluated, comments, and arrays of them.
 _PHP_MESSAGES = r"""(?sx) \ufeff?<\?php (?:
     '(?:[^'\\]|\\.)*+' | "(?:[^"\\$]|\\.|\$(?![a-zA-Z_{\x80-\U0010ffff]))*+"
@@ -69,8 +67,8 @@ def _is_spared(area: Area, side: Side, change: Change) -> bool:
         return True
     path = side.path if _may_leave_its_group(side.path, change) else _without_accidents(side.path)
     if area.name == "infrastructure" and _is_product_code(side, change):
-        # A product that works with such a tool says nothing there about how it is deployed itself.
-        path = re.sub(_DEPLOYMENT_TOOLS, "0", path)
+        # A product that works with Kubernetes says nothing there about how it is deployed itself.
+        path = re.sub("(?i)kubernetes|k8s|helm", "0", path)
     return match.key == "words" and not area.covers(path)
 
 
@@ -89,9 +87,6 @@ def _may_leave_its_group(path: str, change: Change) -> bool:
 def _is_product_code(side: Side, change: Change) -> bool:
     """In a compiled language, and no part of a program that declares infrastructure."""
     if suffix_of(side.path) not in ("go", "rs", "java", "kt", "scala", "cs") or side.text is None:
-        return False
-    # Dockerfile.go builds an image of a Go program.
-    if "dockerfile" in side.path.lower() and re.search(r"(?im)^\ufeff?[ \t]*from[ \t\\]", side.text):
         return False
     beside = (name for up, names in change.folders.items() if side.path.startswith(up) for name in names)
     return not any(re.search(_INFRASTRUCTURE_TOOLS, text) for text in (side.text, *beside))

@@ -2,7 +2,7 @@
 
 from prjudge.areas import touched
 from prjudge.change import Change, ChangedFile
-from prjudge.dependencies import is_summarised
+from prjudge.dependencies import is_lock_file, is_summarised
 from prjudge.policy import Policy
 from prjudge.syntax.inert import is_inert_file
 from prjudge.verdict import Message, Reason
@@ -15,7 +15,9 @@ def generated_only(change: Change, policy: Policy) -> list[Reason]:
         return []
     if policy.skip_needless_stops:
         # A lock file's source is the registry, and the dependency rules account for all of its edit.
-        output -= {file.path for file in change.files if is_summarised(file, change)}
+        output -= {
+            file.path for file in change.files if is_lock_file(file.path) and is_summarised(file, change)
+        }
     message = Message("generated-alone")
     return [Reason("generated-only", path, message) for path in sorted(output)]
 
