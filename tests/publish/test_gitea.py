@@ -114,6 +114,18 @@ def test_people_have_the_last_word(gitea):  # noqa: F811
     assert judge(gitea, pull) == (0, "success")
 
 
+def test_renaming_a_force_pushed_branch_hides_no_pusher(gitea):  # noqa: F811
+    gitea.commit("main", BASE)
+    pull = gitea.open_pull(PROTECTED)
+    pull.push(ORDINARY, author="author", pusher="writer")
+    pull.force_push(PROTECTED | ORDINARY)
+    gitea.api("PATCH", f"/branches/{pull.branch}", {"name": "renamed"}, "writer")
+    pull.approve("writer")
+    assert judge(gitea, pull) == (1, "pending")
+    pull.approve("admin")
+    assert judge(gitea, pull) == (0, "success")
+
+
 def test_an_approval_survives_the_merge_of_the_branch_below(gitea):  # noqa: F811
     gitea.commit("main", BASE)
     lower = gitea.open_pull(ORDINARY)

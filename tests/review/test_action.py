@@ -1,6 +1,5 @@
 """A private ticket through the Action: its log, summary and outputs are as public as the repository."""
 
-
 import pytest
 
 from prjudge.action import main

@@ -137,6 +137,8 @@ class Push(NamedTuple):
     before: str | None
     after: str
     at: str
+    # The record has forgotten the pushes that this one replaced.
+    follows_a_gap: bool = False
 
 
 class Status(NamedTuple):

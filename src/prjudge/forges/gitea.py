@@ -385,7 +385,14 @@ class Gitea(SharedForge[GiteaObjects]):
             return pushes
         # The feed does not reach back to the branch's creation, or there is no branch.
         older = [
-            Push(rest_person(event["user"]).login, None, push["commit_ids"][-1], utc(event["created_at"]))
+            Push(
+                rest_person(event["user"]).login,
+                None,
+                push["commit_ids"][-1],
+                utc(event["created_at"]),
+                # Without a branch, only the opener can push.
+                follows_a_gap=push["is_force_push"] and bool(head["label"]),
+            )
             for event, push in self._timeline_pushes(number)
             if all(known.after != push["commit_ids"][-1] for known in pushes)
         ]

@@ -180,6 +180,8 @@ class People:
         """A whole record leads from the head back to the branch's creation, or to a commit of the base."""
         if self._pushes is None:
             return False
+        if any(push.follows_a_gap for push in self._pushes):
+            return True
         reached = self._pull.head
         for push in reversed(self._pushes):
             if push.after == reached:
