@@ -5,7 +5,9 @@ import pytest
 from prjudge.context.retrieve import gather
 
 ORDER = """import math
-from shop.rates import convert
+from shop.rates import (
+    convert,
+)
 
 class Order:
     def total(self, cart):
@@ -19,7 +21,7 @@ COMMON = "def job{0}(order, total, cart, convert, item_count):\n    return order
 
 @pytest.fixture
 def why(change):
-    def reasons(old, new, text, path="shop/other.py"):
+    def reasons(old, new, text, path="web/other.py"):
         """Why the file is shown, once a line of Order.total is edited."""
         base = {f"jobs/job{n}.py": COMMON.format(n) for n in range(30)}
         base |= {"shop/order.py": ORDER.format(old), path: text + "\n"}
@@ -43,6 +45,8 @@ def why(change):
         pytest.param("f(1)", "f(2)", "x = invoice.total", id="another's member"),
         pytest.param("f(item_count)", "f(item_count, 2)", "x = item_count", id="a name that most files have"),
         pytest.param("f(1)", "f(2)", "x = y.as_posix()", id="a library's name far from the edit"),
+        pytest.param("f(1)", "f(2)", "x = invoice.total()", id="another's method"),
+        pytest.param("f(readOnly)", "f(readOnly, 2)", "x = readonly", id="another language's word"),
         pytest.param("f(1)", "convert(1)", "def convert():\n    pass", id="a namesake of what is called"),
     ],
 )
@@ -54,11 +58,13 @@ def test_chance(why, old, new, text):
     ("old", "new", "text", "path", "expected"),
     [
         ("f(1)", "f(2)", "x = order.total(1)", "shop/other.py", "uses order.total"),
+        ("f(1)", "f(2)", "x = total(1)", "shop/other.py", "uses total"),
         ("f(1)", "f(2)", "x = Order()", "shop/other.py", "uses Order"),
         ("f(1)", "f(2)", "from shop import order", "shop/other.py", "uses order"),
         ("f(1)", "convert(1)", "def convert():\n    pass", "shop/rates.py", "defines convert"),
         ("f(1)", "cart.convert(1)", "def convert():\n    pass", "shop/cart.py", "defines convert"),
         ("emit('rebated')", "emit('paid')", "listen('rebated')", "shop/other.py", "still has rebated"),
+        ("f(1)", "f(settle)", "def settle\nend", "lib/money.rb", "defines settle"),
         ("emit('rebated')", "emit('paid')", "on: [rebated]", "events.yml", "still has rebated"),
         ("f(1)", "f(depot.elsewhere)", "x = depot.elsewhere", "shop/other.py", "has elsewhere"),
         ("f(1)", "f(depot.order)", "x = depot.order", "shop/other.py", "uses depot.order"),
@@ -79,3 +85,40 @@ def test_in_a_changed_file_a_common_word_is_no_use_of_the_edited_type(change):
     with subject.repository:
         shown = "".join(each.text for each in gather(subject))
     assert ("by_type" in shown, "by_word" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("changed", "text", "caller", "call"),
+    [
+        ("pay/card.py", "def charge(a{}):\n    pass\n", "from pay.card import (\n  charge,\n)", "charge(1)"),
+        (
+            "pay/Card.java",
+            "class Card {{\n  void charge(int a{}) {{}}\n}}\n",
+            "import pay.Card;",
+            "c.charge(1);",
+        ),
+        (
+            "pay/card.go",
+            "package pay\nfunc Charge(a{} int) {{}}\n",
+            'import "example.com/pay"',
+            "pay.Charge(1)",
+        ),
+    ],
+)
+def test_the_caller_of_a_function_whose_name_is_a_common_word(change, changed, text, caller, call):
+    suffix = changed.rpartition(".")[2]
+    base = {f"jobs/job{n}.{suffix}": "charge = 1\n" for n in range(12)}
+    base |= {changed: text.format(""), f"web/shop.{suffix}": caller + "\n" * 30 + call + "\n"}
+    subject = change(base, {changed: text.format(", b")}).subject()
+    with subject.repository:
+        assert any(call in each.text for each in gather(subject))
+
+
+def test_every_class_has_a_constructor(change):
+    text = "class {} {{\n  constructor({}) {{}}\n}}\n"
+    base = {f"job{n}.js": text.format(f"Job{n}", "") for n in range(12)} | {
+        "cart.js": text.format("Cart", "")
+    }
+    subject = change(base, {"cart.js": text.format("Cart", "a")}).subject()
+    with subject.repository:
+        assert gather(subject) == []

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from itertools import product
 from posixpath import basename, dirname
@@ -19,7 +19,7 @@ from prjudge.context.words import (
     calls,
     compounds,
     file_name,
-    is_import,
+    imports,
     members,
     open_call,
     parts,
@@ -97,9 +97,11 @@ class Clues:
         # The edited types as they are written, and each edited name after its type's or its file's.
         self.types: set[str] = set()
         self.edited_members: set[Phrase] = set()
-        # In all of the changed code: each `order.total`, and by each word, the imports that have it.
+        # In all of the changed code: each `order.total`, the imports by their words, and Go's packages.
         self._qualified: set[Phrase] = set()
-        self._imports: dict[Word, list[set[Word]]] = {}
+        self._imports: defaultdict[Word, list[set[Word]]] = defaultdict(list)
+        self._packages: set[str] = set()
+        self._taken_from: dict[tuple[Word, str], bool] = {}
         # The plain words that the changed lines' names are made of.
         self.topics: dict[str, float] = {}
         # Words that the changed lines had and no longer have.
@@ -128,11 +130,16 @@ class Clues:
         )
 
     def takes_from(self, word: Word, path: str) -> bool:
-        """Whether the changed code says that its `word` is this file's, by the file's or folder's name."""
-        name = words(file_name(path))
-        homes = name + words(basename(dirname(path)))
-        is_imported = any(not line.isdisjoint(name) for line in self._imports.get(word, ()))
-        return word in name or is_imported or any((home, word) in self._qualified for home in homes)
+        """Whether the changed code says that its `word` is this file's."""
+        if (word, path) not in self._taken_from:
+            homes = {*_homes(path), *words(basename(dirname(path)))}
+            self._taken_from[word, path] = (
+                word in words(file_name(path))
+                or any((home, word) in self._qualified for home in _homes(path))
+                or any(not homes.isdisjoint(imported) for imported in self._imports.get(word, ()))
+                or (word in self.calls and path.endswith(".go") and dirname(path) in self._packages)
+            )
+        return self._taken_from[word, path]
 
     def _read(self, file: ChangedFile) -> None:
         role = role_of(file.path)
@@ -165,9 +172,10 @@ class Clues:
             if role is Role.SOURCE:
                 self.replaced.update(*map(phrases, before.split("\n")))
             self._qualified.update(members("\n".join(new.bare)))
-            for imported in (set(words(line)) for line in filter(is_import, new.bare)):
+            for imported in imports(new.bare):
                 for word in imported:
-                    self._imports.setdefault(word, []).append(imported)
+                    self._imports[word].append(imported)
+            self._packages.update([dirname(file.path)] if file.path.endswith(".go") else [])
             self.members.update(members(f"{before}\n{after}"))
             self.compounds |= compounds("\n".join(new.bare or old.bare))
             # Comments tie no lines, but they help to rank files that are alike.
@@ -185,7 +193,7 @@ class Clues:
 
     def _note_definitions(self, path: str, side: Outline, weight: float, is_old: bool) -> None:
         role, changed, bodies, reached = role_of(path), sorted(side.changed), set(side.changed), 0
-        file_words: list[Word] = words(file_name(path))
+        file_words = _homes(path)
         type_words: list[Word] = []
         for each in side.definitions:
             name = _public(each.name, role)
@@ -206,6 +214,11 @@ class Clues:
             _count(self.used, words(side.code(sorted(bodies))), weight)
 
 
+def _homes(path: str) -> list[Word]:
+    """What other code writes before this file's names. In Go that is its folder."""
+    return words(basename(dirname(path)) if path.endswith(".go") else file_name(path))
+
+
 def _public(name: str, role: Role) -> Collection[Word]:
     """Other code does not refer to the `user` of a test, or to the `version` of a manifest."""
     return words(name) if role is Role.SOURCE else compounds(name)
@@ -221,10 +234,10 @@ def _size(file: ChangedFile) -> int:
 
 
 def outline(path: str, text: str) -> Outline:
+    defined = [] if role_of(path) is Role.PROSE else definitions(path, text)
     lines = lines_of(text)
-    return Outline(
-        lines, without_prose(path, lines), [] if role_of(path) is Role.PROSE else definitions(path, text)
-    )
+    # A last line that is all comment must keep its place.
+    return Outline(lines, without_prose(path, text).split("\n")[: len(lines)], defined)
 
 
 def _version(side: Side | None, changed: Iterable[int]) -> Outline:

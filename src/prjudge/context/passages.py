@@ -72,7 +72,7 @@ class Reader:
         """Callers and callees. Mere likeness says nothing here, where every word is one of the change's."""
         clues, outline = self._clues, edit.new
         declared = _declarations(outline)
-        finder = TieFinder(clues, self._indexes, edit.path)
+        finder = TieFinder(clues, self._indexes, edit.path, outline)
         own = {word for each in outline.definitions if each.sort != "type" for word in words(each.name)}
         seen: Counter[Word] = Counter()
         leads = []
@@ -93,7 +93,7 @@ class Reader:
     def in_other_file(self, path: str, outline: Outline) -> tuple[float, list[Passage]]:
         """The weight of its ties, and its passages, best first. Their worths are shares of the file's."""
         lines, declared = _code(outline), _declarations(outline)
-        named, telling = self._named(lines, declared, TieFinder(self._clues, self._indexes, path))
+        named, telling = self._named(lines, declared, TieFinder(self._clues, self._indexes, path, outline))
         if not telling:
             return 0, []
         own = _shares(named) + _shares(self._topical(lines))

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
-from prjudge.context.clues import Clues
+from prjudge.context.clues import Clues, Outline
 from prjudge.context.index import Index
 from prjudge.context.prose import symbols
 from prjudge.context.rank import rarity
 from prjudge.context.roles import Role, role_of
-from prjudge.context.words import Word, is_import, members, words
+from prjudge.context.words import Word, calls, compounds, imports, is_import, members, words
 from prjudge.syntax.definitions import Definition
 
 # A plain word is common if more files than the first hold it, and an `order.total` if more than the second.
@@ -25,17 +26,22 @@ class Tie(NamedTuple):
 class TieFinder:
     """For one untouched file. A name of several words ties unless it is common. A plain word needs more."""
 
-    def __init__(self, clues: Clues, indexes: Mapping[Role, Index], path: str):
+    def __init__(self, clues: Clues, indexes: Mapping[Role, Index], path: str, outline: Outline):
         self._clues, self._path, self._role = clues, path, role_of(path)
         self._source, self._peers = indexes[Role.SOURCE], indexes[self._role]
+        self._imported = set().union(*imports(outline.bare))
+        self._defined = {word for each in outline.definitions for word in words(each.name)}
 
     def ties(self, shared: Iterable[Word], line: str, called: list[Word]) -> list[Tie]:
         """`called` is the name that the line defines, if the changed code means it."""
-        found, outside_sentences = [], symbols(line)
+        clues, found = self._clues, []
+        outside_sentences, names = symbols(line), compounds(line)
         for word in shared:
-            if word in called or (word in self._clues.compounds and self._compound_ties(word)):
+            # The `readonly` of one language is not the `readOnly` of another.
+            is_compound = word in clues.compounds and (word in names or word in clues.edited)
+            if word in called or (is_compound and self._compound_ties(word)):
                 found.append(Tie(word))
-            elif word not in self._clues.compounds and word in outside_sentences:
+            elif not is_compound and word in outside_sentences:
                 found += [Tie(word)] if self._plain_word_ties(word, line) else self._members(word, line)
         return found
 
@@ -48,10 +54,14 @@ class TieFinder:
             word
             for word in words(definition.name)
             if word in clues.used and len(self._source.definers.get(word, ())) <= MANY_FILES
-            if word in clues.compounds
-            or (word in clues.calls and self._is_rare(word))
-            or (clues.takes_from(word, self._path) and not is_value)
+            if word in clues.compounds or (not is_value and self._is_taken_from_here(word))
         ]
+
+    def _is_taken_from_here(self, word: Word) -> bool:
+        clues = self._clues
+        # In Ruby a call needs no brackets.
+        is_called = word in (clues.symbols if self._path.endswith(".rb") else clues.calls)
+        return (is_called and self._is_rare(word)) or clues.takes_from(word, self._path)
 
     def _compound_ties(self, word: Word) -> bool:
         clues, rare = self._clues, min(rarity(word, self._source), rarity(word, self._peers))
@@ -77,8 +87,22 @@ class TieFinder:
         if word in clues.edited:
             # An `Order` is the type, where an `order` may be anything.
             types = clues.types.intersection(re.findall(r"\b[A-Z]\w+", line))
-            return is_rare or word in words(" ".join(types))
+            return is_rare or word in words(" ".join(types)) or self._calls_the_edited(word, line)
         return is_rare and (is_dropped or (word in clues.symbols and self._is_known(word)))
+
+    def _calls_the_edited(self, word: Word, line: str) -> bool:
+        """If the file imports its home, or if it is called bare and has no other definition."""
+        if word not in calls(line):
+            return False
+        if word in self._homes_imported:
+            return True
+        is_bare = word not in words(" ".join(re.findall(r"[.>:]\w+", line)))
+        return is_bare and word not in self._source.definers and word not in self._defined
+
+    @cached_property
+    def _homes_imported(self) -> set[Word]:
+        """The edited names whose file or type this file imports."""
+        return {word for home, word in self._clues.edited_members if home in self._imported and home != word}
 
     def _members(self, word: Word, line: str) -> list[Tie]:
         """An `order.total`, if the change edits the `total` of order.py, or has it as few other files do."""

@@ -1,7 +1,7 @@
 """Names as they are compared: `company_name`, `companyName` and `company-name` are one word."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from prjudge.credentials import MASK
 from prjudge.filekinds import name_words
@@ -107,3 +107,15 @@ def file_name(path: str) -> str:
 
 def is_import(line: str) -> bool:
     return _IMPORT.match(line) is not None
+
+
+def imports(lines: Iterable[str]) -> Iterator[set[Word]]:
+    """The words of each import, which may run over several lines in brackets."""
+    statement, depth = set[Word](), 0
+    for line in lines:
+        if depth > 0 or is_import(line):
+            statement.update(words(line))
+            depth = max(0, depth + sum(map(line.count, "({")) - sum(map(line.count, ")}")))
+            if not depth:
+                yield statement
+                statement = set()

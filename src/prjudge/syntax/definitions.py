@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from prjudge.syntax.languages import language_of, parse
 
 if TYPE_CHECKING:
-    from tree_sitter import Node
+    from tree_sitter import Node, Tree
 
 Sort = Literal["type", "function", "value"]
 
@@ -80,9 +81,15 @@ _OPENER = r"[\"'.#&]{0,2}(?P<name>[\w-]+)(?:[\"']?:\s*[{\[]?|(?:\(\))? *\{)\s*$"
 
 def definitions(path: str, text: str) -> list[Definition]:
     """In order, outer ones first. What is local to a named function is left out."""
+    tree = tree_of(path, text)
+    return list(_in_tree(tree.root_node, text.encode())) if tree else _by_indentation(text.split("\n"))
+
+
+# Context asks for a file's comments right after its definitions.
+@lru_cache(maxsize=1)
+def tree_of(path: str, text: str) -> "Tree | None":
     language, source = language_of(path), text.encode()
-    tree = parse(language, source) if language and len(source) <= _MAX_PARSED_BYTES else None
-    return list(_in_tree(tree.root_node, source)) if tree else _by_indentation(text.split("\n"))
+    return parse(language, source) if language and len(source) <= _MAX_PARSED_BYTES else None
 
 
 def likely_names(source: bytes) -> list[bytes]:
