@@ -90,15 +90,19 @@ class Reader:
             why = self._why(edit.path, Tie(word), outline.bare[number - 1], declared.get(number))
             yield from widening(outline, number, worth, why, number in declared)
 
-    def in_other_file(self, path: str, outline: Outline) -> tuple[float, list[Passage]]:
+    def in_other_file(self, path: str, outline: Outline) -> tuple[float, Iterator[Passage]]:
         """The weight of its ties, and its passages, best first. Their worths are shares of the file's."""
         lines, declared = _code(outline), _declarations(outline)
         named, telling = self._named(lines, declared, TieFinder(self._clues, self._indexes, path, outline))
-        if not telling:
-            return 0, []
+        strength = math.fsum(self._weights[word] for word in {tie.word for tie in telling.values()})
+        return strength, self._passages(path, outline, named, telling)
+
+    def _passages(
+        self, path: str, outline: Outline, named: Mapping[int, float], telling: Mapping[int, Tie]
+    ) -> Iterator[Passage]:
+        lines, declared = _code(outline), _declarations(outline)
         own = _shares(named) + _shares(self._topical(lines))
         heat = {n: own[n] + 0.25 * sum(own[m] for m in range(n - 5, n + 6) if m != n) for n in telling}
-        offered: list[Passage] = []
         leads: list[int] = []
         for number in sorted(heat, key=lambda n: (-round(heat[n], 9), n)):
             if leads and heat[number] < _FAINT * heat[leads[0]]:
@@ -106,11 +110,10 @@ class Reader:
             if any(abs(number - lead) <= _MARGIN for lead in leads):
                 continue
             why = self._why(path, telling[number], lines[number], declared.get(number))
-            offered += widening(outline, number, heat[number] ** 0.7, why, number in declared)
+            yield from widening(outline, number, heat[number] ** 0.7, why, number in declared)
             leads.append(number)
             if len(leads) == _LEADS_IN_A_FILE:
                 break
-        return math.fsum(self._weights[word] for word in {tie.word for tie in telling.values()}), offered
 
     def _named(
         self, lines: Mapping[int, str], declared: Mapping[int, Definition], finder: TieFinder

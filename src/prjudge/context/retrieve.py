@@ -85,8 +85,7 @@ def _choose(clues: Clues, indexes: Mapping[Role, Index], read: Read, budget: int
     leading: list[Offer] = []
     further: list[Offer] = []
     for role, scores in order.items():
-        most = _FILES[role] * scale
-        for path, passages in _best_tied(reader, scores, read([*scores][: most * 3 // 2 + 2]))[:most]:
+        for path, passages in _best_tied(reader, scores, read, _FILES[role] * scale):
             place = len(leading) + 1
             leading.append(offer(path, passages[0]._replace(worth=1 / place)))
             for passage in passages:
@@ -104,15 +103,16 @@ def _choose(clues: Clues, indexes: Mapping[Role, Index], read: Read, budget: int
 
 
 def _best_tied(
-    reader: Reader, scores: Mapping[str, float], files: Iterable[tuple[str, Outline]]
+    reader: Reader, scores: Mapping[str, float], read: Read, most: int
 ) -> list[tuple[str, list[Passage]]]:
     """The scores counted every word. Now that the lines are read, those that tie count again."""
     found = []
-    for path, text in files:
+    for path, text in read(list(scores)[: most * 3 // 2 + 2]):
         strength, passages = reader.in_other_file(path, text)
-        if passages:
+        if strength:
             found.append((scores[path] + 0.3 * math.log(0.02 + strength), path, passages))
-    return [(path, passages) for _, path, passages in sorted(found, key=lambda each: -round(each[0], 6))]
+    found.sort(key=lambda each: -round(each[0], 6))
+    return [(path, list(passages)) for _, path, passages in found[:most]]
 
 
 def _room(clues: Clues, budget: int) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from prjudge.context.clues import Clues, Outline
@@ -31,19 +31,32 @@ class TieFinder:
         self._source, self._peers = indexes[Role.SOURCE], indexes[self._role]
         self._imported = set().union(*imports(outline.bare))
         self._defined = {word for each in outline.definitions for word in words(each.name)}
+        self._may_tie = cache(self._could_tie)
 
     def ties(self, shared: Iterable[Word], line: str, called: list[Word]) -> list[Tie]:
         """`called` is the name that the line defines, if the changed code means it."""
         clues, found = self._clues, []
-        outside_sentences, names = symbols(line), compounds(line)
         for word in shared:
-            # The `readonly` of one language is not the `readOnly` of another.
-            is_compound = word in clues.compounds and (word in names or word in clues.edited)
-            if word in called or (is_compound and self._compound_ties(word)):
+            if word in called:
                 found.append(Tie(word))
-            elif not is_compound and word in outside_sentences:
-                found += [Tie(word)] if self._plain_word_ties(word, line) else self._members(word, line)
+            elif not self._may_tie(word):
+                continue
+            # The `readonly` of one language is not the `readOnly` of another.
+            elif word in clues.compounds and (word in clues.edited or word in compounds(line)):
+                found += [Tie(word)] if self._compound_ties(word) else []
+            else:
+                plain = [Tie(word)] if self._plain_word_ties(word, line) else self._members(word, line)
+                found += plain if plain and word in symbols(line) else []
         return found
+
+    def _could_tie(self, word: Word) -> bool:
+        """On any line. Most shared words cannot, and then no line needs a closer look."""
+        clues = self._clues
+        if word in clues.edited or word in clues.file_names:
+            return True
+        if word in clues.compounds and self._compound_ties(word):
+            return True
+        return word in clues.mentioned and (self._is_rare(word) or self._is_own(word))
 
     def called(self, definition: Definition | None) -> list[Word]:
         """The name of this definition, if the changed code seems to mean it. Any file may have a `result`."""
@@ -107,7 +120,7 @@ class TieFinder:
     def _members(self, word: Word, line: str) -> list[Tie]:
         """An `order.total`, if the change edits the `total` of order.py, or has it as few other files do."""
         clues = self._clues
-        if self._role not in (Role.SOURCE, Role.TEST):
+        if self._role is not Role.SOURCE and not (self._role is Role.TEST and word in clues.edited):
             return []
         return [
             Tie(word, text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from prjudge.credentials import MASK
 from prjudge.filekinds import name_words
@@ -16,6 +17,7 @@ _SHORTEST, _LONGEST = 3, 80
 _MINUS = r"-(?=\d|[a-z]++(?:_[a-z]|[A-Z]))"
 _MINUS_BYTES = re.compile(_MINUS.encode())
 _NAME = re.compile(rf"(?:\w|(?!{_MINUS})-)+")
+_LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]+")
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include|package)[ \t]")
 _MEMBER = re.compile(r"\b\w++(?=([?&]?\.|::|->)(\w+))")
 # Rarity weeds these out of a large repository, but in a small one every word is rare.
@@ -57,8 +59,14 @@ def spelling(word: Word, text: str) -> str:
 
 def parts(text: str) -> list[str]:
     """The singular plain words that names are made of: `featured_tags` has "featured" and "tag"."""
-    found = (part for part in name_words(text) if len(part) >= _SHORTEST and not part.isdigit())
-    return [part.removesuffix("s") for part in found if part.encode() not in _MEANINGLESS]
+    return [part for name in _LETTERS_AND_DIGITS.findall(text) for part in _parts_of_name(name)]
+
+
+# Code repeats its names.
+@lru_cache(maxsize=2**15)
+def _parts_of_name(name: str) -> tuple[str, ...]:
+    found = (part for part in name_words(name) if len(part) >= _SHORTEST and not part.isdigit())
+    return tuple(part.removesuffix("s") for part in found if part.encode() not in _MEANINGLESS)
 
 
 def phrases(line: str) -> set[Phrase]:
@@ -94,8 +102,12 @@ def open_call(lines: Sequence[str]) -> list[Word]:
 
 def compounds(text: str) -> set[Word]:
     """The names made of several words, which two files seldom share by chance."""
-    names = set(_NAME.findall(text))
-    return {word for name in names if sum(map(str.isalpha, name_words(name))) > 1 for word in words(name)}
+    return {word for name in _NAME.findall(text) for word in _if_compound(name)}
+
+
+@lru_cache(maxsize=2**15)
+def _if_compound(name: str) -> tuple[Word, ...]:
+    return tuple(words(name)) if sum(map(str.isalpha, name_words(name))) > 1 else ()
 
 
 def file_name(path: str) -> str:
