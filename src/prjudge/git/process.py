@@ -1,4 +1,4 @@
-"""Run git: once, or as a long-lived process that answers one question at a time."""
+"""Run git: once, or as a long-lived process that answers many questions."""
 
 import contextlib
 import os
@@ -12,6 +12,7 @@ from typing import IO, NamedTuple
 from prjudge.errors import GitError
 
 TIMEOUT_SECONDS = 120
+_PIPE_BYTES = 4096
 _NO_GIT = "git is not on PATH: install git 2.34 or newer"
 
 
@@ -112,12 +113,14 @@ class CatFile(_LongLived):
 
     def read(self, names: Iterable[str]) -> dict[str, GitObject]:
         """Each of the named objects that exists."""
-        wanted = dict.fromkeys(names)
+        batches, objects = list(_batches(dict.fromkeys(names))), {}
         with self._turn():
-            return {name: found for name in wanted if (found := self._ask(name))}
+            for batch in batches:
+                answer = self._send("\n".join(batch))
+                objects.update({name: found for name in batch if (found := self._receive(name, answer))})
+        return objects
 
-    def _ask(self, name: str) -> GitObject | None:
-        answer = self._send(name)
+    def _receive(self, name: str, answer: IO[bytes]) -> GitObject | None:
         header = answer.readline().split()
         if header and not header[-1].isdigit():
             return None
@@ -126,6 +129,21 @@ class CatFile(_LongLived):
         if not header or (self._with_content and answer.read(1) != b"\n"):
             raise GitError(f"git could not read the object {name}: check the repository with `git fsck`")
         return GitObject(header[0].decode(), header[1], size, content)
+
+
+def _batches(names: Iterable[str]) -> Iterator[list[str]]:
+    """As many as fit in any pipe. With more, we and git could each wait for the other to read."""
+    batch: list[str] = []
+    size = 0
+    for name in names:
+        length = len(from_path(name)) + 1
+        if batch and size + length > _PIPE_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(name)
+        size += length
+    if batch:
+        yield batch
 
 
 class DiffTree(_LongLived):
