@@ -18,6 +18,7 @@ from prjudge.render.wording import (
     outcome,
     place,
     sentence,
+    waiting_findings,
 )
 from prjudge.verdict import Bar, Reason, Usage, Verdict
 
@@ -94,9 +95,7 @@ class _Page:
         return self._list(items, len(messages))
 
     def _waiting_findings(self) -> list[str]:
-        """Open findings that are no reason yet. Whoever cuts a wait short must still know of them."""
-        shown = {reason.finding for reason in self._verdict.reasons}
-        waiting = [each for each in self._verdict.findings if not each.fixed and each.id not in shown]
+        waiting = waiting_findings(self._verdict)
         items = [
             _item([self._place(each.risk.path, each.risk.line, each.id)], self._paragraphs(each.risk.message))
             for each in waiting[: self._items]

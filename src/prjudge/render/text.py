@@ -14,6 +14,7 @@ from prjudge.render.wording import (
     next_steps,
     place,
     sentence,
+    waiting_findings,
 )
 from prjudge.verdict import Reason, Verdict
 
@@ -60,11 +61,11 @@ def _lines(message: str, reasons: list[Reason]) -> list[str]:
 
 
 def _findings(verdict: Verdict) -> Iterator[str]:
-    shown = {reason.finding for reason in verdict.reasons}
+    waiting = waiting_findings(verdict)
     for finding in verdict.findings:
         if finding.fixed:
             yield f"fixed: {finding.id}: {finding.evidence or finding.risk.message}"
-        elif finding.id not in shown:
+        elif finding in waiting:
             yield f"still open: {finding.id}: {finding.risk.message}"
     for name, findings in named_answers(verdict, "en"):
         numbers = sentence("en", "numbers", findings.confidence, findings.defect_probability)

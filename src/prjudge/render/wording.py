@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from prjudge.render.catalogue import say, words
-from prjudge.verdict import Approver, Bump, Findings, Note, Reason, Verdict
+from prjudge.verdict import Approver, Bump, Finding, Findings, Note, Reason, Verdict
 
 # These steps do not say that a review is needed, since the list of approvers does.
 _STEP_IS_A_HINT = {"protected-path", "low-confidence", "defect-probability"}
@@ -44,6 +44,12 @@ def by_rule(reasons: Iterable[Reason], language: str = "en") -> dict[str, dict[s
     for reason in sorted(reasons, key=lambda reason: reason.rule != "credential"):
         groups.setdefault(reason.rule, {}).setdefault(say(reason.message, language), []).append(reason)
     return groups
+
+
+def waiting_findings(verdict: Verdict) -> list[Finding]:
+    """Open findings that are no reason yet. Whoever cuts a wait short must still know of them."""
+    shown = {reason.finding for reason in verdict.reasons}
+    return [each for each in verdict.findings if not each.fixed and each.id not in shown]
 
 
 def next_steps(verdict: Verdict, language: str = "en") -> dict[str, str]:
