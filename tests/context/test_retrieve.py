@@ -6,6 +6,7 @@ from prjudge.context.head import ContextError
 from prjudge.context.retrieve import gather
 from prjudge.errors import GitError
 from support.cli import prjudge
+from support.context import context
 from support.repos import Special, two_commits
 
 STEPS = "".join(f"    step{number} = {number}\n" for number in range(8))
@@ -35,12 +36,6 @@ SHOP = {
     "config/events.yml": "listen:\n  - discount-applied\n",
     **{f"shop/other{n}.py": f"def helper{n}(thing):\n    return thing\n" for n in range(30)},
 }
-
-
-def context(repo, policy=""):
-    subject = repo.subject(policy)
-    with subject.repository:
-        return gather(subject)
 
 
 def paths(snippets):

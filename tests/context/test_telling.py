@@ -2,7 +2,7 @@
 
 import pytest
 
-from prjudge.context.retrieve import gather
+from support.context import context
 
 ORDER = """import math
 from shop.rates import (
@@ -25,9 +25,8 @@ def why(change):
         """Why the file is shown, once a line of Order.total is edited."""
         base = {f"jobs/job{n}.py": COMMON.format(n) for n in range(30)}
         base |= {"shop/order.py": ORDER.format(old), path: text + "\n"}
-        subject = change(base, {"shop/order.py": ORDER.format(new)}).subject()
-        with subject.repository:
-            return [each.why.split(",")[0] for each in gather(subject) if each.path == path]
+        found = context(change(base, {"shop/order.py": ORDER.format(new)}))
+        return [each.why.split(",")[0] for each in found if each.path == path]
 
     return reasons
 
@@ -81,9 +80,8 @@ def test_in_a_changed_file_a_common_word_is_no_use_of_the_edited_type(change):
     base = (
         f"class Order:\n    rate = 1{far}def by_word(x):\n    sort(order){far}def by_type():\n    Order()\n"
     )
-    subject = change(other | {"a.py": base}, {"a.py": base.replace("= 1", "= 2")}).subject()
-    with subject.repository:
-        shown = "".join(each.text for each in gather(subject))
+    found = context(change(other | {"a.py": base}, {"a.py": base.replace("= 1", "= 2")}))
+    shown = "".join(each.text for each in found)
     assert ("by_type" in shown, "by_word" in shown) == (True, False)
 
 
@@ -109,9 +107,8 @@ def test_the_caller_of_a_function_whose_name_is_a_common_word(change, changed, t
     suffix = changed.rpartition(".")[2]
     base = {f"jobs/job{n}.{suffix}": "charge = 1\n" for n in range(12)}
     base |= {changed: text.format(""), f"web/shop.{suffix}": caller + "\n" * 30 + call + "\n"}
-    subject = change(base, {changed: text.format(", b")}).subject()
-    with subject.repository:
-        assert any(call in each.text for each in gather(subject))
+    found = context(change(base, {changed: text.format(", b")}))
+    assert any(call in each.text for each in found)
 
 
 def test_every_class_has_a_constructor(change):
@@ -119,6 +116,5 @@ def test_every_class_has_a_constructor(change):
     base = {f"job{n}.js": text.format(f"Job{n}", "") for n in range(12)} | {
         "cart.js": text.format("Cart", "")
     }
-    subject = change(base, {"cart.js": text.format("Cart", "a")}).subject()
-    with subject.repository:
-        assert gather(subject) == []
+    found = context(change(base, {"cart.js": text.format("Cart", "a")}))
+    assert found == []

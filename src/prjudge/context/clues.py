@@ -154,6 +154,7 @@ class Clues:
         if file.status == "modified" and not before.strip() and not after.strip():
             return  # An edit to comments alone reaches no other file.
 
+        changed_code = f"{before}\n{after}"
         self.lines_changed += file.lines_changed
         self.has_source |= role is Role.SOURCE
         for word, count in (removed + added).items():
@@ -162,8 +163,8 @@ class Clues:
         self._kept.update(added)
         for path in file.paths:
             _count(self.file_names, _public(file_name(path), role), weight)
-        self.compounds |= compounds(f"{before}\n{after}")
-        self.symbols.update(symbols(f"{before}\n{after}"))
+        self.compounds |= compounds(changed_code)
+        self.symbols.update(symbols(changed_code))
         self._note_definitions(file.path, old, weight, is_old=True)
         self._note_definitions(file.path, new, weight, is_old=False)
         # The parts of one source file belong together. The keys of one configuration file do not.
@@ -175,13 +176,14 @@ class Clues:
             for imported in imports(new.bare):
                 for word in imported:
                     self._imports[word].append(imported)
-            self._packages.update([dirname(file.path)] if file.path.endswith(".go") else [])
-            self.members.update(members(f"{before}\n{after}"))
+            if file.path.endswith(".go"):
+                self._packages.add(dirname(file.path))
+            self.members.update(members(changed_code))
             self.compounds |= compounds("\n".join(new.bare or old.bare))
             # Comments tie no lines, but they help to rank files that are alike.
             whole = "\n".join(new.lines or old.lines)
             weights.update(dict.fromkeys(set(words(whole)).difference(weights), _UNCHANGED))
-            for part in parts(f"{before}\n{after}"):
+            for part in parts(changed_code):
                 self.topics[part] = self.topics.get(part, 0) + weight
 
     def _note_calls(self, side: Outline, weight: float) -> None:
@@ -236,7 +238,7 @@ def _size(file: ChangedFile) -> int:
 def outline(path: str, text: str) -> Outline:
     defined = [] if role_of(path) is Role.PROSE else definitions(path, text)
     lines = lines_of(text)
-    # A last line that is all comment must keep its place.
+    # Not `lines_of`, which would drop a last line that was all comment.
     return Outline(lines, without_prose(path, text).split("\n")[: len(lines)], defined)
 
 

@@ -95,12 +95,18 @@ class Reader:
         lines, declared = _code(outline), _declarations(outline)
         named, telling = self._named(lines, declared, TieFinder(self._clues, self._indexes, path, outline))
         strength = math.fsum(self._weights[word] for word in {tie.word for tie in telling.values()})
-        return strength, self._passages(path, outline, named, telling)
+        return strength, self._passages(path, outline, lines, declared, named, telling)
 
     def _passages(
-        self, path: str, outline: Outline, named: Mapping[int, float], telling: Mapping[int, Tie]
+        self,
+        path: str,
+        outline: Outline,
+        lines: Mapping[int, str],
+        declared: Mapping[int, Definition],
+        named: Mapping[int, float],
+        telling: Mapping[int, Tie],
     ) -> Iterator[Passage]:
-        lines, declared = _code(outline), _declarations(outline)
+        """Made only when asked for, since a third of the files that are read are not shown."""
         own = _shares(named) + _shares(self._topical(lines))
         heat = {n: own[n] + 0.25 * sum(own[m] for m in range(n - 5, n + 6) if m != n) for n in telling}
         leads: list[int] = []

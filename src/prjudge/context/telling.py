@@ -24,12 +24,12 @@ class Tie(NamedTuple):
 
 
 class TieFinder:
-    """For one untouched file. A name of several words ties unless it is common. A plain word needs more."""
+    """For one file. A name of several words ties unless it is common. A plain word needs more."""
 
     def __init__(self, clues: Clues, indexes: Mapping[Role, Index], path: str, outline: Outline):
         self._clues, self._path, self._role = clues, path, role_of(path)
         self._source, self._peers = indexes[Role.SOURCE], indexes[self._role]
-        self._imported = set().union(*imports(outline.bare))
+        self._code = outline.bare
         self._defined = {word for each in outline.definitions for word in words(each.name)}
         self._may_tie = cache(self._could_tie)
 
@@ -115,24 +115,20 @@ class TieFinder:
     @cached_property
     def _homes_imported(self) -> set[Word]:
         """The edited names whose file or type this file imports."""
-        return {word for home, word in self._clues.edited_members if home in self._imported and home != word}
+        imported = set().union(*imports(self._code))
+        return {word for home, word in self._clues.edited_members if home in imported and home != word}
 
     def _members(self, word: Word, line: str) -> list[Tie]:
         """An `order.total`, if the change edits the `total` of order.py, or has it as few other files do."""
         clues = self._clues
-        if self._role is not Role.SOURCE and not (self._role is Role.TEST and word in clues.edited):
+        may_share = self._role is Role.SOURCE and self._is_own(word)
+        if not (may_share or (word in clues.edited and self._role in (Role.SOURCE, Role.TEST))):
             return []
         return [
             Tie(word, text)
             for pair, text in members(line).items()
             if pair[1] == word
-            if pair in clues.edited_members
-            or (
-                pair in clues.members
-                and self._is_own(word)
-                and self._role is Role.SOURCE
-                and self._few_hold(pair)
-            )
+            if pair in clues.edited_members or (may_share and pair in clues.members and self._few_hold(pair))
         ]
 
     def _is_own(self, word: Word) -> bool:
